@@ -1,0 +1,1 @@
+"""Duplicate deals, statistics, tournaments and reports."""

@@ -1,0 +1,1 @@
+"""Whoever plays: heuristics, exported bots and outside programs."""

@@ -1,0 +1,165 @@
+"""`expert`: the strongest player here without a network.
+
+Every choice is made by comparing *burdens*: how far ten cards are from winning, in units of deadwood, plus what the
+discard gives away. `benchmarks/tune_expert.py` fits the weights.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gin_agents.players.base import Player
+from gin_env.engine.bits import bit_of, card_at, count, lowest_place, place_of, value_at
+from gin_env.engine.jit import kernel
+from gin_env.engine.melds import best_melds, least_deadwood, meld_partners
+from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
+from gin_env.engine.reading import READING, meld_odds, read_opponent
+from gin_env.engine.state import DISCARD, FORCED_DRAW, KNOCK, ME, OFFER, OPPONENT, PASS, STOCK, TAKE, WALL, Record
+from gin_env.engine.view import discardable, unseen_cards
+
+
+class Weights(NamedTuple):
+    # The burden of a hand.
+    early_deadwood: float = 0.5  # a point of deadwood on the first turn; it grows to 1 as a knock gets nearer
+    loose_card: float = 1.5
+    loose_card_low_limit: float = 2.0  # more, when only a hand close to gin may knock
+    expected_drop: float = 1.2
+    expected_melding: float = 6.0
+    follow_ups: float = 3.0
+    knock_chance: float = 3.0
+    gin_chance: float = 30.0
+    layoff: float = 0.3  # a point of deadwood that probably fits the opponent's melds
+    feeding: float = 6.0  # discarding a card that surely melds for the opponent
+    # How much lighter the top discard must make the hand, since taking it shows the card and gives up a fresh one.
+    take_melding: float = 0.0
+    take_loose: float = 6.0
+    # The urge to knock, against playing on for gin or an undercut.
+    urge: float = -6.0
+    urge_per_opponent_deadwood: float = 0.4
+    urge_per_own_deadwood: float = -0.5
+    urge_per_gin_chance: float = -40.0
+    urge_per_near_gin_chance: float = -3.0
+    urge_per_undercut_room: float = -0.3  # each point between our deadwood and the limit, at a bonus of 25
+    urge_per_undercut_bonus: float = -0.1
+    urge_to_finish: float = 8.0  # when a knock probably wins the match
+    urge_per_lead: float = 0.02
+    urge_at_the_wall: float = 6.0
+
+
+_WORKSPACE = np.dtype([("reading", READING), ("odds", DRAW_ODDS)], align=True)
+
+
+@kernel
+def _feed_chance(work: Record, place: int) -> float:
+    as_set, as_run = meld_odds(work.reading.holds, place)
+    return min(as_set + as_run, 1.0)
+
+
+@kernel
+def _burden(view: Record, work: Record, cards: int, weights: Weights) -> float:
+    ahead = look_ahead(cards, work.odds, view.limit)
+    per_point = min(weights.early_deadwood + view.turns / 30, 1.0)
+    per_card = weights.loose_card + weights.loose_card_low_limit * (1 - view.limit / 10)
+    burden = per_point * ahead.deadwood + per_card * ahead.loose
+    burden -= weights.expected_drop * ahead.expected_drop + weights.expected_melding * ahead.expected_loose_drop
+    burden -= weights.follow_ups * ahead.follow_ups
+    burden -= weights.knock_chance * ahead.knock_chance + weights.gin_chance * ahead.gin_chance
+    sets, runs = best_melds(cards)
+    loose = cards ^ sets ^ runs
+    while loose:
+        burden -= weights.layoff * value_at(lowest_place(loose)) * _feed_chance(work, lowest_place(loose))
+        loose &= loose - 1
+    return burden
+
+
+@kernel
+def _best_discard(view: Record, work: Record, cards: int, choices: int, weights: Weights) -> tuple[int, float]:
+    """(place, burden) of the best discard from eleven cards."""
+    best, least = 0, 1e9
+    while choices:
+        place = lowest_place(choices)
+        choices &= choices - 1
+        burden = _burden(view, work, cards ^ 1 << place, weights) + weights.feeding * _feed_chance(work, place)
+        if burden < least:
+            best, least = place, burden
+    return best, least
+
+
+@kernel
+def _least_deadwood_discard(cards: int, choices: int) -> int:
+    best, least = 0, 1000
+    while choices:
+        place = lowest_place(choices)
+        choices &= choices - 1
+        if least_deadwood(cards ^ 1 << place) < least:
+            best, least = place, least_deadwood(cards ^ 1 << place)
+    return best
+
+
+@kernel
+def _opponent_deadwood(view: Record) -> float:
+    """A rough guess: deadwood falls with each turn, and faster for a player seen to make melds."""
+    return 4 + 52 * math.exp(-0.075 * view.turns - 0.25 * count(view.known[OPPONENT]))
+
+
+@kernel
+def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: Weights) -> bool:
+    theirs, bonus = _opponent_deadwood(view), view.rules.undercut_bonus
+    needed = view.rules.winning_score - view.score[ME]
+    urge = weights.urge + weights.urge_per_opponent_deadwood * theirs + weights.urge_per_own_deadwood * deadwood
+    urge += weights.urge_per_gin_chance * playing_on.gin_chance * view.rules.gin_bonus / 25
+    urge += weights.urge_per_near_gin_chance * playing_on.one_loose_chance
+    urge += weights.urge_per_undercut_room * (view.limit - deadwood) * bonus / 25
+    urge += weights.urge_per_undercut_bonus * bonus
+    urge += weights.urge_to_finish * ((theirs - deadwood) * view.multiplier >= needed)
+    urge += weights.urge_per_lead * (view.score[ME] - view.score[OPPONENT])
+    urge += weights.urge_at_the_wall * (view.stock_left <= WALL + 2)
+    return urge > 0
+
+
+@kernel
+def _wants_top_discard(view: Record, work: Record, weights: Weights) -> bool:
+    cards = view.hand | bit_of(view.top)
+    if least_deadwood(cards ^ 1 << _least_deadwood_discard(cards, view.hand)) == 0:
+        return True
+    discard, burden = _best_discard(view, work, cards, view.hand, weights)
+    sets, runs = best_melds(cards ^ 1 << discard)
+    melds = meld_partners(view.hand) & (sets | runs) & 1 << place_of(view.top)
+    gain = _burden(view, work, view.hand, weights) - burden
+    return gain > (weights.take_melding if melds else weights.take_loose)
+
+
+@kernel
+def _decide(view: Record, work: Record, weights: Weights) -> int:
+    if view.phase == FORCED_DRAW:
+        return STOCK
+    read_opponent(view, work.reading)
+    set_draw_odds(work.odds, unseen_cards(view), work.reading.holds)
+    if view.phase != DISCARD:
+        return TAKE if _wants_top_discard(view, work, weights) else PASS if view.phase == OFFER else STOCK
+    discard, _ = _best_discard(view, work, view.hand, discardable(view), weights)
+    knock = _least_deadwood_discard(view.hand, discardable(view))
+    deadwood = least_deadwood(view.hand ^ 1 << knock)
+    if deadwood <= view.limit:
+        playing_on = look_ahead(view.hand ^ 1 << discard, work.odds, view.limit)
+        if deadwood == 0 or _wants_to_knock(view, deadwood, playing_on, weights):
+            return KNOCK + card_at(knock)
+    return card_at(discard)
+
+
+@kernel
+def _decide_all(views: np.ndarray, workspace: np.ndarray, weights: Weights, actions: np.ndarray) -> None:
+    for row in range(len(views)):
+        actions[row] = _decide(views[row], workspace[0], weights)
+
+
+class ExpertPlayer(Player):
+    def __init__(self, weights: Weights | None = None) -> None:
+        super().__init__("expert")
+        self._weights = weights or Weights()
+
+    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        actions = np.empty(len(views), np.int64)
+        _decide_all(views, np.empty(1, _WORKSPACE), self._weights, actions)
+        return actions

@@ -1,0 +1,35 @@
+"""Players that choose the legal move with the highest score from a model."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from gin_agents.players.base import Player
+from gin_env.observations import Encoding
+from gin_env.position import legal_masks
+
+ILLEGAL_SCORE = -1e9
+POINTS_PER_UNIT = 25  # networks count reward in units of this many points
+_BATCH = 512  # larger batches fall out of the processor's cache
+_TIE = 1e-5  # rounding differs with batch size, and must not decide between equal moves
+
+
+class ScoringPlayer(Player):
+    encoding: Encoding
+    scores_are_logits = True  # or else expected rewards
+
+    @abstractmethod
+    def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(a score for each action, with illegal ones at ILLEGAL_SCORE; the position's value in points)."""
+
+    def assess(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        batches = (views[start : start + _BATCH] for start in range(0, len(views), _BATCH))
+        scores, values = zip(*(self.run(self.encoding.encode(v), legal_masks(v).view(bool)) for v in batches), strict=True)
+        return np.concatenate(scores), np.concatenate(values)
+
+    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        return best_actions(self.assess(views)[0])
+
+
+def best_actions(scores: np.ndarray) -> np.ndarray:
+    return (scores >= scores.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)

@@ -1,0 +1,1 @@
+"""Trainers, checkpoints and export: the only package that imports torch."""

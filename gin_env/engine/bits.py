@@ -1,0 +1,79 @@
+"""Sets of cards as 64-bit words, and the counter-based random numbers behind deals.
+
+Each suit has a 16-bit lane. The three spare bits keep shifts from running into the next suit:
+
+    bit   63..61 60......48 47..45 44......32 31..29 28......16 15..13 12.......0
+           ---   K clubs  A  ---   K diam.  A  ---   K hearts A  ---   K spades A
+
+A *card* is the public index 0-51, a *place* is its bit's position, and a *bit* is `1 << place`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from gin_env.engine.jit import kernel
+
+LANE = 0x1FFF
+COLUMN = 0x0001_0001_0001_0001  # the four aces; shift by a rank for that rank's cards
+DECK = LANE * COLUMN
+
+
+@intrinsic
+def count(typing_context: Any, word: Any) -> Any:
+    """The number of bits set."""
+    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_place(typing_context: Any, word: Any) -> Any:
+    """The position of the lowest bit set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), generate
+
+
+@kernel
+def place_of(card: int) -> int:
+    return card + 3 * (card // 13)
+
+
+@kernel
+def bit_of(card: int) -> int:
+    return 1 << place_of(card)
+
+
+@kernel
+def card_at(place: int) -> int:
+    return place - 3 * (place >> 4)
+
+
+@kernel
+def value_at(place: int) -> int:
+    return min((place & 15) + 1, 10)
+
+
+@kernel
+def mix(key: int, counter: int) -> int:
+    """The `counter`-th output of the SplitMix64 stream that starts at `key`."""
+    word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(word ^ (word >> np.uint64(31)))  # type: ignore[return-value]
+
+
+@kernel
+def below(noise: int, bound: int) -> int:
+    """A random word as a number in `range(bound)`."""
+    return (((noise >> 16) & 0xFFFF_FFFF_FFFF) * bound) >> 48
+
+
+@kernel
+def nth_card(cards: int, index: int) -> int:
+    for _ in range(index):
+        cards &= cards - 1
+    return card_at(lowest_place(cards))

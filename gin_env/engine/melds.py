@@ -1,0 +1,143 @@
+"""Exact deadwood. Runs never compete with each other, so only the choice of sets is searched.
+
+A *cost* is `16 * deadwood + number of unmelded cards`: one comparison settles both.
+"""
+
+import numpy as np
+
+from gin_env.engine.bits import COLUMN, DECK, LANE, count, lowest_place, value_at
+from gin_env.engine.jit import kernel
+
+NO_COST = 1 << 13  # above the cost of any hand
+
+
+def _suit_costs() -> tuple[np.ndarray, np.ndarray]:
+    """For every holding in one suit: its cost with runs alone, and the change from its best discard."""
+    suits = np.arange(LANE + 1)
+    starts = suits & (suits >> 1) & (suits >> 2)
+    loose = suits & ~(starts | starts << 1 | starts << 2)
+    cost = np.sum([(loose >> rank & 1) * (16 * min(rank + 1, 10) + 1) for rank in range(13)], axis=0)
+    less_one = [np.where(suits >> rank & 1, cost[suits ^ (1 << rank)], NO_COST) for rank in range(13)]
+    return cost.astype(np.int16), (np.min(less_one, axis=0) - cost).astype(np.int16)
+
+
+SUIT_COST, SUIT_DISCARD_CHANGE = _suit_costs()
+
+
+@kernel
+def run_cards(cards: int) -> int:
+    starts = cards & (cards >> 1) & (cards >> 2)
+    return starts | starts << 1 | starts << 2
+
+
+@kernel
+def set_ranks(cards: int) -> int:
+    """The ranks held three or four times, as one lane."""
+    spades, hearts, diamonds, clubs = cards, cards >> 16, cards >> 32, cards >> 48
+    return ((spades & hearts & (diamonds | clubs)) | (diamonds & clubs & (spades | hearts))) & LANE
+
+
+@kernel
+def meld_partners(cards: int) -> int:
+    """Every other card that forms a meld with two of `cards`."""
+    spades, hearts, diamonds, clubs = cards, cards >> 16, cards >> 32, cards >> 48
+    pairs = ((spades & hearts) | (diamonds & clubs) | ((spades | hearts) & (diamonds | clubs))) & LANE
+    above, under = (cards << 1) & DECK, (cards >> 1) & DECK
+    runs = (above & under) | (above & (above << 1)) | (under & (under >> 1))
+    return (pairs * COLUMN | runs) & DECK & ~cards
+
+
+@kernel
+def count_set_choices(cards: int) -> int:
+    """Three of a rank are a set or not; four are no set, one set of four, or one of four sets of three."""
+    choices = 1 << count(set_ranks(cards))
+    for _ in range(count(cards & cards >> 16 & cards >> 32 & cards >> 48)):
+        choices *= 3
+    return choices
+
+
+@kernel
+def chosen_sets(cards: int, choice: int) -> int:
+    """The cards that go into sets under one of `range(count_set_choices(cards))`."""
+    ranks, sets = set_ranks(cards), 0
+    while choice:
+        column = cards & (COLUMN << lowest_place(ranks))
+        ranks &= ranks - 1
+        if count(column) == 3:
+            option, choice = choice & 1, choice >> 1
+        else:
+            option, choice = choice % 6, choice // 6
+        if option == 1:
+            sets |= column
+        elif option > 1:
+            sets |= column & ~(LANE << 16 * (option - 2))
+    return sets
+
+
+@kernel
+def runs_cost(cards: int) -> int:
+    low = SUIT_COST[cards & LANE] + SUIT_COST[cards >> 16 & LANE]
+    return low + SUIT_COST[cards >> 32 & LANE] + SUIT_COST[cards >> 48 & LANE]
+
+
+@kernel
+def _runs_cost_after_discard(cards: int) -> int:
+    change = SUIT_DISCARD_CHANGE
+    low = min(change[cards & LANE], change[cards >> 16 & LANE])
+    return runs_cost(cards) + min(low, change[cards >> 32 & LANE], change[cards >> 48 & LANE])
+
+
+@kernel
+def least_cost(cards: int) -> int:
+    best = runs_cost(cards)
+    if set_ranks(cards):
+        for choice in range(1, count_set_choices(cards)):
+            best = min(best, runs_cost(cards ^ chosen_sets(cards, choice)))
+    return best
+
+
+@kernel
+def least_cost_after_discard(cards: int) -> int:
+    """The least cost over all discards. A discard out of a set is covered by the choice without that card."""
+    best = _runs_cost_after_discard(cards)
+    if set_ranks(cards):
+        for choice in range(1, count_set_choices(cards)):
+            best = min(best, _runs_cost_after_discard(cards ^ chosen_sets(cards, choice)))
+    return best
+
+
+@kernel
+def least_deadwood(cards: int) -> int:
+    return least_cost(cards) >> 4
+
+
+@kernel
+def total_value(cards: int) -> int:
+    total = 0
+    while cards:
+        total += value_at(lowest_place(cards))
+        cards &= cards - 1
+    return total
+
+
+@kernel
+def open_layoffs(sets: int, runs: int) -> int:
+    """The cards that fit directly on these melds."""
+    return (set_ranks(sets) * COLUMN | runs << 1 | runs >> 1) & DECK & ~(sets | runs)
+
+
+@kernel
+def best_melds(cards: int) -> tuple[int, int]:
+    """(cards in sets, cards in runs) with the least deadwood, then the fewest and cheapest open layoffs."""
+    if not set_ranks(cards):
+        return 0, run_cards(cards)
+    least = least_deadwood(cards)
+    best_sets, best_exposure = 0, 1 << 30
+    for choice in range(count_set_choices(cards)):
+        sets = chosen_sets(cards, choice)
+        if runs_cost(cards ^ sets) >> 4 == least:
+            openings = open_layoffs(sets, run_cards(cards ^ sets)) & ~cards
+            exposure = 256 * count(openings) + total_value(openings)
+            if exposure < best_exposure:
+                best_sets, best_exposure = sets, exposure
+    return best_sets, run_cards(cards ^ best_sets)

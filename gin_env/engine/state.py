@@ -1,0 +1,88 @@
+"""The records that kernels work on. They never reach a file, so their layout is free to change."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Record: TypeAlias = Any  # one element of a structured array, as numba presents it
+
+# Actions: 0-51 discard that card, 52-103 knock with it.
+KNOCK, STOCK, TAKE, PASS, ACTIONS = 52, 104, 105, 106, 107
+# Phases.
+OFFER, FORCED_DRAW, DRAW, DISCARD, HAND_OVER = range(5)
+# Endings.
+ENDINGS = ("draw", "knock", "gin", "undercut", "forfeit")
+DRAWN, KNOCKED, GIN, UNDERCUT, FORFEIT = range(5)
+# Who deals next.
+NEXT_DEALERS = ("winner", "loser", "alternate")
+WINNER_DEALS, LOSER_DEALS, ALTERNATE = range(3)
+
+NONE = -1  # no card, no seat, or a rule that is off
+ME, OPPONENT = 0, 1  # indices of a view's paired fields
+STOCK_SIZE, WALL = 31, 2
+MAX_TURNS = 100
+MAX_MOVES = 2 + 2 * MAX_TURNS
+MAX_SCORELESS_HANDS = 50
+
+RULES = np.dtype(
+    [
+        ("knock_limit", "i2"),
+        ("ace_means_gin", "i2"),
+        ("spades_double", "i2"),
+        ("gin_bonus", "i2"),
+        ("undercut_bonus", "i2"),
+        ("big_gin_bonus", "i2"),
+        ("winning_score", "i2"),
+        ("next_dealer", "i2"),
+    ],
+    align=True,
+)
+
+# All that one seat knows: a position, and what follows from it.
+VIEW = np.dtype(
+    [
+        ("hand", "i8"),
+        ("pile", "i8"),
+        ("known", "i8", (2,)),  # taken from the pile and still held
+        ("discarded", "i8", (2,)),
+        ("refused", "i8", (2,)),  # on offer and not taken
+        ("rules", RULES),
+        ("score", "i4", (2,)),
+        ("dealer", "i2"),
+        ("my_turn", "i2"),
+        ("phase", "i2"),
+        ("upcard", "i2"),
+        ("top", "i2"),  # the card on offer; NONE from a take to the next discard
+        ("just_taken", "i2"),
+        ("limit", "i2"),
+        ("multiplier", "i2"),
+        ("stock_left", "i2"),
+        ("turns", "i2"),
+        ("move_count", "i2"),
+        ("moves", "u1", (MAX_MOVES,)),
+    ],
+    align=True,
+)
+
+TABLE = np.dtype(
+    [
+        ("key", "i8"),  # from the seed and the table's number
+        ("hand_number", "i8"),
+        ("noise_key", "i8"),
+        ("rules", RULES),
+        ("scores", "i4", (2,)),
+        ("dealer", "i2"),
+        ("to_move", "i2"),
+        ("scoreless_hands", "i2"),
+        ("match_over", "i2"),
+        ("match_winner", "i2"),
+        ("hand_over", "i2"),
+        ("ending", "i2"),  # these three describe the hand that ended last
+        ("hand_winner", "i2"),
+        ("points", "i2"),
+        ("deck", "u1", (52,)),  # seat 0's ten cards, seat 1's, the upcard, the stock
+        ("views", VIEW, (2,)),
+    ],
+    align=True,
+)
+UPCARD_AT = 20

@@ -1,0 +1,159 @@
+"""A table: deals, moves, and the match around them. The only code that sees both hands."""
+
+import numpy as np
+
+from gin_env.engine.bits import below, bit_of, mix
+from gin_env.engine.jit import kernel
+from gin_env.engine.melds import least_deadwood
+from gin_env.engine.scoring import forfeit_points, score_showdown
+from gin_env.engine.state import (
+    ALTERNATE,
+    DRAWN,
+    FORFEIT,
+    HAND_OVER,
+    KNOCK,
+    MAX_SCORELESS_HANDS,
+    ME,
+    NONE,
+    OPPONENT,
+    STOCK,
+    TABLE,
+    TAKE,
+    UNDERCUT,
+    UPCARD_AT,
+    WINNER_DEALS,
+    Record,
+)
+from gin_env.engine.view import is_legal, open_view, see_move
+
+# A hand's random stream: counters 0-51 shuffle, and these two pick the first dealer and feed the players' dice.
+_DEALER_COUNTER, _NOISE_COUNTER = 52, 53
+# Independent families of deals, so that no seed can make training see a hand that judges it.
+PLAY_DEALS, TRAINING_DEALS, VALIDATION_DEALS, ARENA_DEALS = range(4)
+
+
+def new_tables(rules: np.ndarray, numbers: np.ndarray, seed: int | None, family: int = PLAY_DEALS) -> np.ndarray:
+    """Undealt tables. What one is dealt depends only on the seed, the family, its number and the hand's number."""
+    if seed is not None and (isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0):
+        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
+    tables = np.zeros(len(numbers), TABLE)
+    tables["rules"] = rules
+    tables["hand_number"] = -1
+    key = np.random.SeedSequence(seed, spawn_key=(family,)).generate_state(1, np.uint64).view(np.int64)[0]
+    _set_keys(tables, key, numbers)
+    return tables
+
+
+@kernel
+def _set_keys(tables: np.ndarray, key: int, numbers: np.ndarray) -> None:
+    for row in range(len(tables)):
+        tables[row].key = mix(key, numbers[row])
+
+
+@kernel
+def start_match(table: Record, dealer: int) -> None:
+    """Clear the score and deal. A dealer of NONE is chosen at random."""
+    table.scores[0] = table.scores[1] = 0
+    table.scoreless_hands = table.match_over = 0
+    table.match_winner = NONE
+    coin = below(mix(mix(table.key, table.hand_number + 1), _DEALER_COUNTER), 2)
+    table.dealer = coin if dealer == NONE else dealer
+    deal_next_hand(table)
+
+
+@kernel
+def deal_next_hand(table: Record) -> None:
+    table.hand_number += 1
+    hand_key = mix(table.key, table.hand_number)
+    table.noise_key = mix(hand_key, _NOISE_COUNTER)
+    deck = table.deck
+    for card in range(52):
+        other = below(mix(hand_key, card), card + 1)
+        deck[card] = deck[other]
+        deck[other] = card
+    hand_out_deck(table)
+
+
+@kernel
+def hand_out_deck(table: Record) -> None:
+    table.hand_over = False
+    table.to_move = 1 - table.dealer
+    for seat in range(2):
+        view = table.views[seat]
+        view.rules = table.rules
+        view.score[ME], view.score[OPPONENT] = table.scores[seat], table.scores[1 - seat]
+        view.hand = 0
+        for at in range(10 * seat, 10 * seat + 10):
+            view.hand |= bit_of(np.int64(table.deck[at]))
+        open_view(view, np.int64(table.deck[UPCARD_AT]), seat == table.dealer)
+
+
+@kernel
+def move_noise(table: Record) -> int:
+    """Dice for the player to move, fixed by the deal and the move's number so that batching cannot change them."""
+    return mix(table.noise_key, np.int64(table.views[0].move_count))
+
+
+@kernel
+def apply_move(table: Record, action: int) -> None:
+    """Play a legal move. A finished hand stays on the table until `deal_next_hand`."""
+    seat = table.to_move
+    mover, other = table.views[seat], table.views[1 - seat]
+    before = mover.hand
+    if action == STOCK:
+        mover.hand |= bit_of(np.int64(table.deck[52 - mover.stock_left]))
+    elif action == TAKE:
+        mover.hand |= bit_of(mover.top)
+    elif action < STOCK:
+        mover.hand ^= bit_of(action % KNOCK)
+    see_move(mover, action)
+    see_move(other, action)
+    if KNOCK <= action < STOCK:
+        ending, points = score_showdown(table.rules, mover.hand, other.hand, least_deadwood(before) == 0)
+        _end_hand(table, ending, 1 - seat if ending == UNDERCUT else seat, points * mover.multiplier)
+    elif mover.phase == HAND_OVER:
+        _end_hand(table, np.int64(DRAWN), np.int64(NONE), np.int64(0))
+    elif other.my_turn:
+        table.to_move = 1 - seat
+
+
+@kernel
+def apply_or_forfeit(table: Record, action: int) -> bool:
+    """Play a move if it is legal, and say whether it was. If not, the mover forfeits the hand."""
+    if is_legal(table.views[table.to_move], action):
+        apply_move(table, action)
+        return True
+    _end_hand(table, np.int64(FORFEIT), 1 - table.to_move, forfeit_points(table.rules))
+    return False
+
+
+@kernel
+def _end_hand(table: Record, ending: int, winner: int, points: int) -> None:
+    table.hand_over = True
+    table.ending, table.hand_winner, table.points = ending, winner, points
+    table.scoreless_hands = 0 if points else table.scoreless_hands + 1
+    table.match_over = table.scoreless_hands == MAX_SCORELESS_HANDS
+    if winner != NONE:
+        table.scores[winner] += points
+        if table.scores[winner] >= table.rules.winning_score:
+            table.match_over, table.match_winner = True, winner
+        if table.rules.next_dealer == ALTERNATE:
+            table.dealer = 1 - table.dealer
+        else:
+            table.dealer = winner if table.rules.next_dealer == WINNER_DEALS else 1 - winner
+    for seat in range(2):
+        view = table.views[seat]
+        view.phase, view.my_turn = HAND_OVER, False
+        view.score[ME], view.score[OPPONENT] = table.scores[seat], table.scores[1 - seat]
+
+
+@kernel
+def copy_movers(tables: np.ndarray, rows: np.ndarray, views: np.ndarray, noise: np.ndarray) -> None:
+    """Copy out what the player to move may know at each of these tables."""
+    for at in range(len(rows)):
+        table = tables[rows[at]]
+        views[at] = table.views[table.to_move]
+        noise[at] = move_noise(table)
+        # Moves of earlier hands are public, but a view should be a function of its position.
+        for stale in range(views[at].move_count, len(views[at].moves)):
+            views[at].moves[stale] = 0

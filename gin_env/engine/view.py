@@ -1,0 +1,135 @@
+"""One seat's knowledge: how public moves change it, and which moves it allows."""
+
+import numpy as np
+
+from gin_env.engine.bits import DECK, bit_of, card_at, lowest_place
+from gin_env.engine.jit import kernel
+from gin_env.engine.melds import least_cost_after_discard, least_deadwood
+from gin_env.engine.scoring import knock_limit, multiplier
+from gin_env.engine.state import (
+    ACTIONS,
+    DISCARD,
+    DRAW,
+    FORCED_DRAW,
+    HAND_OVER,
+    KNOCK,
+    MAX_TURNS,
+    ME,
+    NONE,
+    OFFER,
+    OPPONENT,
+    PASS,
+    STOCK,
+    STOCK_SIZE,
+    TAKE,
+    WALL,
+    Record,
+)
+
+
+@kernel
+def open_view(view: Record, upcard: int, dealer: bool) -> None:
+    """Start a hand. The caller fills in the rules first, and the hand and the score."""
+    view.upcard = view.top = upcard
+    view.pile = bit_of(upcard)
+    view.dealer = dealer
+    view.my_turn = not dealer
+    view.phase = OFFER
+    view.just_taken = NONE
+    view.limit = knock_limit(view.rules, upcard)
+    view.multiplier = multiplier(view.rules, upcard)
+    view.stock_left = STOCK_SIZE
+    view.turns = view.move_count = 0
+    for who in (ME, OPPONENT):
+        view.known[who] = view.discarded[who] = view.refused[who] = 0
+
+
+@kernel
+def see_move(view: Record, action: int) -> None:
+    """Apply the public side of a legal move. The seat's own cards are the caller's business."""
+    who = ME if view.my_turn else OPPONENT
+    view.moves[view.move_count] = action
+    view.move_count += 1
+    if action == PASS:
+        view.refused[who] |= bit_of(view.top)
+        view.phase = OFFER if view.move_count == 1 else FORCED_DRAW
+        view.my_turn = not view.my_turn
+    elif action == STOCK:
+        view.refused[who] |= bit_of(view.top)
+        view.stock_left -= 1
+        view.phase = DISCARD
+    elif action == TAKE:
+        view.known[who] |= bit_of(view.top)
+        view.pile ^= bit_of(view.top)
+        view.just_taken, view.top = view.top, NONE
+        view.phase = DISCARD
+    else:
+        card = action % KNOCK
+        view.known[who] &= ~bit_of(card)
+        view.discarded[who] |= bit_of(card)
+        view.pile |= bit_of(card)
+        view.just_taken, view.top = NONE, card
+        view.turns += 1
+        ended = action >= KNOCK or view.stock_left == WALL or view.turns == MAX_TURNS
+        view.phase = HAND_OVER if ended else DRAW
+        view.my_turn = not view.my_turn and not ended
+
+
+@kernel
+def unseen_cards(view: Record) -> int:
+    """The stock, and the opponent's cards that did not come from the pile."""
+    return DECK & ~(view.hand | view.pile | view.known[OPPONENT])
+
+
+@kernel
+def discardable(view: Record) -> int:
+    return view.hand if view.just_taken == NONE else view.hand & ~bit_of(view.just_taken)
+
+
+@kernel
+def knock_discards(view: Record) -> int:
+    """The cards that may be discarded with a knock."""
+    if least_cost_after_discard(view.hand) >> 4 > view.limit:
+        return 0
+    cards, knocks = discardable(view), 0
+    while cards:
+        bit = cards & -cards
+        cards ^= bit
+        if least_deadwood(view.hand ^ bit) <= view.limit:
+            knocks |= bit
+    return knocks
+
+
+@kernel
+def is_legal(view: Record, action: int) -> bool:
+    if not view.my_turn:
+        return False
+    if view.phase == OFFER:
+        return action in (TAKE, PASS)
+    if view.phase != DISCARD:
+        return action == STOCK or (action == TAKE and view.phase == DRAW)
+    if action < 0 or action >= STOCK or not discardable(view) & bit_of(action % KNOCK):
+        return False
+    return action < KNOCK or least_deadwood(view.hand ^ bit_of(action - KNOCK)) <= view.limit
+
+
+@kernel
+def write_mask(view: Record, mask: np.ndarray) -> None:
+    """A seat with nothing to decide gets `pass`, because samplers misbehave on an empty mask."""
+    for action in range(ACTIONS):
+        mask[action] = 0
+    if view.my_turn and view.phase == DISCARD:
+        for offset, cards in ((0, discardable(view)), (KNOCK, knock_discards(view))):
+            while cards:
+                mask[offset + card_at(lowest_place(cards))] = 1
+                cards &= cards - 1
+    else:
+        mask[STOCK] = is_legal(view, STOCK)
+        mask[TAKE] = is_legal(view, TAKE)
+        mask[PASS] = is_legal(view, PASS) or not view.my_turn
+
+
+@kernel
+def write_masks(views: np.ndarray, masks: np.ndarray) -> None:
+    for row in range(len(views)):
+        write_mask(views[row], masks[row])

@@ -1,0 +1,56 @@
+"""What every encoding has in common: a name, a version and a named layout."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of an observation. `features` names the entries along its last axis, or along its first for planes."""
+
+    shape: tuple[int, ...]
+    features: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A flat float32 observation with every entry in [0, 1]. The version changes whenever any value would."""
+
+    name: str
+    version: int
+    blocks: Mapping[str, Block]
+    write: Callable[[np.ndarray, np.ndarray], None]
+
+    @cached_property
+    def slices(self) -> dict[str, slice]:
+        slices, start = {}, 0
+        for name, block in self.blocks.items():
+            slices[name] = slice(start, start + math.prod(block.shape))
+            start = slices[name].stop
+        return slices
+
+    @cached_property
+    def size(self) -> int:
+        return sum(math.prod(block.shape) for block in self.blocks.values())
+
+    def encode(self, views: np.ndarray) -> np.ndarray:
+        observations = np.empty((len(views), self.size), np.float32)
+        self.write(views, observations)
+        return observations
+
+    def split(self, observation: np.ndarray) -> dict[str, np.ndarray]:
+        """The blocks of one observation, or of a batch, by name and in their own shapes."""
+        batch = observation.shape[:-1]
+        return {name: observation[..., at].reshape(batch + self.blocks[name].shape) for name, at in self.slices.items()}
+
+    def describe(self) -> dict[str, Any]:
+        blocks = [
+            {"name": name, "start": self.slices[name].start, "shape": [*block.shape], "features": [*block.features]}
+            for name, block in self.blocks.items()
+        ]
+        return {"name": self.name, "version": self.version, "size": self.size, "blocks": blocks}

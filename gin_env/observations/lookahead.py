@@ -1,0 +1,225 @@
+"""`lookahead`: for each card that could be discarded, the hand it would leave and what it might give away.
+
+There are always eleven candidates. When a draw is due they are the hand and the card on offer, which comes last: so the
+first ten say what taking it could lead to, and the last describes the hand as it stands.
+"""
+
+import numpy as np
+
+from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at
+from gin_env.engine.jit import kernel
+from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, open_layoffs
+from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds, total_of, worth_of
+from gin_env.engine.reading import READING, meld_odds, read_opponent, same_rank
+from gin_env.engine.state import DISCARD, ME, NONE, OPPONENT, Record
+from gin_env.engine.view import unseen_cards
+from gin_env.observations import counters
+from gin_env.observations.counters import unit, write_counters
+from gin_env.observations.layout import Block, Encoding
+
+_HAND_LEFT = (
+    *("deadwood", "low_deadwood", "can_knock", "gin", "loose_cards", "deadwood_of_nine", "outs", "meld_chance"),
+    *("expected_drop", "expected_loose_drop", "knock_chance", "gin_chance", "one_loose_chance", "two_loose_chance"),
+    *("follow_ups", "outs_withheld", "outs_worth", "risk_kept", "my_layoffs", "opponent_layoffs"),
+)
+_VERSUS_BEST = ("extra_deadwood", "extra_expected_deadwood", "extra_expected_loose", "lost_gin_chance")
+_CARD = (
+    *("value", "rank", "from_pile", "shown_to_opponent", "melded", "feeds_set", "feeds_run", "feeds_known"),
+    *("rank_mine", "rank_loose", "rank_unseen", "rank_held", "rank_shed", "rank_spurned", "next_loose", "near_known"),
+)
+_NEIGHBOURS = tuple(
+    f"{neighbour}_{fact}"
+    for neighbour in ("two_under", "under", "over", "two_over")
+    for fact in ("mine", "unseen", "held", "unwanted")
+)
+_FEATURES = _HAND_LEFT + _VERSUS_BEST + _CARD + _NEIGHBOURS
+_SUMMARY = (
+    *("takes", "two_takes", "just_took", "turns_since_take", "known_cards", "known_deadwood", "known_outs"),
+    *("last_discard", "second_last_discard", "third_last_discard", "mean_discard", "low_discards", "expected_holding"),
+    *("my_shown_cards", "very_low_draws", "low_draws", "middle_draws", "last_turn", "second_last_turn", "early"),
+)
+SLOTS, WIDTH = 11, len(_FEATURES)
+_VERSUS_AT = len(_HAND_LEFT)
+_CARD_AT = _VERSUS_AT + len(_VERSUS_BEST)
+_NEIGHBOURS_AT = _CARD_AT + len(_CARD)
+_COUNTERS_AT = SLOTS * WIDTH
+_SUMMARY_AT = _COUNTERS_AT + counters.SIZE
+_CARDS_AT = _SUMMARY_AT + len(_SUMMARY)
+_LOW_CARDS = 0x001F_001F_001F_001F
+
+_WORKSPACE = np.dtype(
+    [
+        ("reading", READING),
+        ("odds", DRAW_ODDS),
+        ("places", "i8", (SLOTS,)),
+        ("feeds", "f4", (64,)),
+        ("badness", "f4", (len(_VERSUS_BEST), SLOTS)),
+    ],
+    align=True,
+)
+
+
+@kernel
+def list_candidates(view: Record, places: np.ndarray) -> int:
+    """Fill in the candidates' places in card order, but with a card from the pile last. Returns all eleven cards."""
+    from_pile = view.just_taken if view.phase == DISCARD else view.top
+    last = 0 if from_pile == NONE else bit_of(from_pile)
+    cards = view.hand & ~last
+    for slot in range(SLOTS):
+        places[slot] = lowest_place(cards if cards else last)
+        cards &= cards - 1
+    return view.hand | last
+
+
+@kernel
+def _write_hand_left(view: Record, work: Record, cards: int, slot: int, out: np.ndarray) -> None:
+    ahead, holds = look_ahead(cards, work.odds, view.limit), work.reading.holds
+    sets, runs = best_melds(cards) if ahead.loose < 10 else (0, 0)
+    loose = cards ^ sets ^ runs
+    values = (
+        unit(ahead.deadwood * 0.01),
+        unit(ahead.deadwood * 0.05),
+        unit(ahead.deadwood <= view.limit),
+        unit(ahead.deadwood == 0),
+        unit(ahead.loose * 0.1),
+        unit(ahead.deadwood_of_nine * 0.025),
+        unit(count(ahead.outs) * (1 / 16)),
+        unit(ahead.meld_chance * 2),
+        unit(ahead.expected_drop * (1 / 16)),
+        unit(ahead.expected_loose_drop * 0.75),
+        unit(ahead.knock_chance),
+        unit(ahead.gin_chance * 3),
+        unit(ahead.one_loose_chance * 2),
+        unit(ahead.two_loose_chance * 2),
+        unit(ahead.follow_ups * 2),
+        unit(total_of(holds, ahead.outs) * 0.2),
+        unit(worth_of(work.odds.chance, ahead.outs) * 0.25),
+        unit(total_of(work.feeds, loose) * (1 / 3)),
+        unit(worth_of(work.feeds, loose) * 0.05),
+        unit(worth_of(holds, open_layoffs(sets, runs)) * 0.05),
+    )
+    for at in range(len(values)):
+        out[at] = values[at]
+    work.badness[0, slot] = ahead.deadwood * 0.05
+    work.badness[1, slot] = (ahead.deadwood - ahead.expected_drop) * 0.1
+    work.badness[2, slot] = (ahead.loose - ahead.expected_loose_drop) * 0.5
+    work.badness[3, slot] = -ahead.gin_chance * 4
+
+
+@kernel
+def _write_card(view: Record, work: Record, cards: int, loose: int, place: int, out: np.ndarray) -> None:
+    reading, bit, rank, known = work.reading, 1 << place, same_rank(place), view.known[OPPONENT]
+    as_set, as_run = meld_odds(reading.holds, place)
+    beside = (bit << 1 | bit >> 1) & DECK
+    near = beside | (beside << 1 | beside >> 1) & DECK & ~bit
+    values = (
+        unit(value_at(place) * 0.1),
+        unit((place & 15) * (1 / 12)),
+        unit((view.pile & bit != 0) or card_at(place) == view.just_taken),
+        unit(view.known[ME] & bit != 0),
+        unit(loose & bit == 0),
+        unit(as_set),
+        unit(as_run),
+        unit(meld_partners(known) & bit != 0),
+        unit(count(cards & rank) * (1 / 3)),
+        unit(count(loose & rank) * 0.5),
+        unit(count(work.odds.live & rank) * (1 / 3)),
+        unit(total_of(reading.holds, rank) * (1 / 3)),
+        unit(total_of(reading.shed, rank) * 0.5),
+        unit(total_of(reading.spurned, rank) * 0.5),
+        unit(count(loose & near) * 0.5),
+        unit(count(known & (near | rank)) * 0.5),
+    )
+    for at in range(len(values)):
+        out[_CARD_AT + at] = values[at]
+    at = _NEIGHBOURS_AT
+    for step in (-2, -1, 1, 2):
+        neighbour = (place + step) & 63
+        out[at] = cards >> neighbour & 1
+        out[at + 1] = work.odds.live >> neighbour & 1
+        out[at + 2] = unit(reading.holds[neighbour])
+        out[at + 3] = max(reading.shed[neighbour], np.float32(0.5) * reading.spurned[neighbour])
+        at += 4
+
+
+@kernel
+def _write_summary(view: Record, work: Record, out: np.ndarray) -> None:
+    reading, odds, known = work.reading, work.odds, view.known[OPPONENT]
+    values = (
+        unit(reading.takes * 0.2),
+        unit(reading.takes >= 2),
+        unit(reading.takes > 0 and reading.turns_since_take <= 1),
+        unit(reading.turns_since_take * 0.1),
+        unit(count(known) * 0.2),
+        unit(least_deadwood(known) * 0.025),
+        unit(count(meld_partners(known) & odds.live) * 0.2),
+        unit(reading.last_discards[0] * 0.1),
+        unit(reading.last_discards[1] * 0.1),
+        unit(reading.last_discards[2] * 0.1),
+        unit(reading.discard_total / max(reading.discards, 1) * 0.1),
+        unit(count(view.discarded[OPPONENT] & _LOW_CARDS) * 0.2),
+        unit(worth_of(reading.holds, odds.live | known) * 0.01),
+        unit(count(view.known[ME]) * 0.2),
+        unit(odds.at_most[2] * 2),
+        unit(odds.at_most[4]),
+        unit(odds.at_most[7]),
+        unit(view.stock_left <= 3),
+        unit(view.stock_left <= 5),
+        unit(4 / (4 + view.turns)),
+    )
+    for at in range(len(values)):
+        out[_SUMMARY_AT + at] = values[at]
+
+
+@kernel
+def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
+    cards = list_candidates(view, work.places)
+    sets, runs = best_melds(cards)
+    for place in work.places:
+        as_set, as_run = meld_odds(work.reading.holds, place)
+        work.feeds[place] = min(as_set + as_run, 1.0)
+    for slot in range(SLOTS):
+        place, features = work.places[slot], out[slot * WIDTH :]
+        _write_hand_left(view, work, cards ^ 1 << place, slot, features)
+        _write_card(view, work, cards, cards ^ sets ^ runs, place, features)
+        out[_CARDS_AT + slot] = card_at(place) * (1 / 51)
+    allowed = SLOTS if view.just_taken == NONE else SLOTS - 1
+    for measure in range(len(work.badness)):
+        best = work.badness[measure, 0]
+        for slot in range(1, allowed):
+            best = min(best, work.badness[measure, slot])
+        for slot in range(SLOTS):
+            out[slot * WIDTH + _VERSUS_AT + measure] = unit(work.badness[measure, slot] - best)
+
+
+@kernel
+def _write_all(views: np.ndarray, observations: np.ndarray, workspace: np.ndarray) -> None:
+    work = workspace[0]
+    for row in range(len(views)):
+        view, out = views[row], observations[row]
+        read_opponent(view, work.reading)
+        set_draw_odds(work.odds, unseen_cards(view), work.reading.holds)
+        if view.my_turn:
+            _write_candidates(view, work, out)
+        else:
+            for at in range(len(out)):
+                out[at] = 0
+        write_counters(view, out, _COUNTERS_AT)
+        _write_summary(view, work, out)
+
+
+def _write(views: np.ndarray, observations: np.ndarray) -> None:
+    _write_all(views, observations, np.empty(1, _WORKSPACE))
+
+
+LOOKAHEAD = Encoding(
+    "lookahead",
+    1,
+    {
+        "candidates": Block((SLOTS, WIDTH), _FEATURES),
+        "counters": counters.COUNTERS,
+        "summary": Block((len(_SUMMARY),), _SUMMARY),
+        "cards": Block((SLOTS,), tuple(f"card_{slot}" for slot in range(SLOTS))),
+    },
+    _write,
+)
