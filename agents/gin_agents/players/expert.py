@@ -21,30 +21,30 @@ from gin_env.engine.view import discardable, unseen_cards
 
 class Weights(NamedTuple):
     # The burden of a hand.
-    early_deadwood: float = 0.5  # a point of deadwood on the first turn; it grows to 1 as a knock gets nearer
-    loose_card: float = 1.5
-    loose_card_low_limit: float = 2.0  # more, when only a hand close to gin may knock
-    expected_drop: float = 1.2
-    expected_melding: float = 6.0
-    follow_ups: float = 3.0
-    knock_chance: float = 3.0
-    gin_chance: float = 30.0
-    layoff: float = 0.3  # a point of deadwood that probably fits the opponent's melds
-    feeding: float = 6.0  # discarding a card that surely melds for the opponent
+    early_deadwood: float = 0.28  # a point of deadwood on the first turn; it grows to 1 as a knock gets nearer
+    loose_card: float = 3.27
+    loose_card_low_limit: float = 5.41  # more, when only a hand close to gin may knock
+    expected_drop: float = 0.94
+    expected_melding: float = 15.06
+    follow_ups: float = 6.16
+    knock_chance: float = 3.82
+    gin_chance: float = 73.03
+    layoff: float = 0.34  # a point of deadwood that probably fits the opponent's melds
+    feeding: float = 6.43  # discarding a card that surely melds for the opponent
     # How much lighter the top discard must make the hand, since taking it shows the card and gives up a fresh one.
-    take_melding: float = 0.0
-    take_loose: float = 6.0
+    take_melding: float = -2.62
+    take_loose: float = 6.69
     # The urge to knock, against playing on for gin or an undercut.
-    urge: float = -6.0
-    urge_per_opponent_deadwood: float = 0.4
-    urge_per_own_deadwood: float = -0.5
-    urge_per_gin_chance: float = -40.0
-    urge_per_near_gin_chance: float = -3.0
-    urge_per_undercut_room: float = -0.3  # each point between our deadwood and the limit, at a bonus of 25
-    urge_per_undercut_bonus: float = -0.1
-    urge_to_finish: float = 8.0  # when a knock probably wins the match
-    urge_per_lead: float = 0.02
-    urge_at_the_wall: float = 6.0
+    urge: float = -5.56
+    urge_per_opponent_deadwood: float = 0.7
+    urge_per_own_deadwood: float = -0.62
+    urge_per_gin_chance: float = -97.13
+    urge_per_near_gin_chance: float = -5.2
+    urge_per_undercut_room: float = -0.49  # each point between our deadwood and the limit, at a bonus of 25
+    urge_per_undercut_bonus: float = -0.15
+    urge_to_finish: float = 15.78  # when a knock probably wins the match
+    urge_per_lead: float = 0.01
+    urge_at_the_wall: float = 6.51
 
 
 _WORKSPACE = np.dtype([("reading", READING), ("odds", DRAW_ODDS)], align=True)

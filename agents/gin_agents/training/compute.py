@@ -1,0 +1,113 @@
+"""Where and how networks run: device, precision, threads and optimiser."""
+
+import contextlib
+import ctypes
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from gin_agents.training.config import TrainConfig
+from gin_agents.training.networks import Network, Output
+
+_MAX_GRADIENT_NORM = 1.0
+
+
+class DivergenceError(RuntimeError):
+    """The loss or its gradient stopped being a number."""
+
+
+@dataclass(frozen=True)
+class Compute:
+    device: torch.device
+    bfloat16: bool = False
+
+    @classmethod
+    def choose(cls, device_name: str, precision: str) -> "Compute":
+        if device_name.lower() == "auto":
+            device_name = "cuda" if torch.cuda.is_available() else "cpu"
+        try:
+            device = torch.device(device_name.strip().lower())
+            torch.zeros(1, device=device).cpu()
+        except Exception as error:  # torch raises several types, by backend
+            raise ValueError(f"device {device_name!r} cannot be used here: {str(error).splitlines()[0]}") from None
+        # Without native instructions, bfloat16 is much slower than float32.
+        native = device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+        return cls(device, precision == "bfloat16" or (precision == "auto" and native))
+
+    def autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+
+CPU = Compute(torch.device("cpu"))
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning each batch's tensors to the system: faulting them back in takes a fifth of a run."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3
+        ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
+@contextlib.contextmanager
+def torch_threads(threads: int) -> Iterator[None]:
+    usual = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
+
+
+class Optimiser:
+    """One gradient step for either algorithm, with the guard against divergence."""
+
+    def __init__(self, network: Network, config: TrainConfig) -> None:
+        self._named = dict(network.named_parameters())
+        self._prediction_weight = config.prediction_weight
+        self._scale = config.muon_scale
+        matrices = [p for n, p in self._named.items() if p.ndim == 2 and "head" not in n and config.optimizer == "muon"]
+        rest = [p for p in self._named.values() if not any(p is matrix for matrix in matrices)]
+        self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)]
+        if matrices:
+            self._parts.append(torch.optim.Muon(matrices, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw"))
+
+    def step(self, loss: Tensor, learning_rate: float) -> None:
+        for parameter in self._named.values():
+            parameter.grad = None
+        loss.backward()
+        norm = torch.nn.utils.clip_grad_norm_(self._named.values(), _MAX_GRADIENT_NORM, foreach=True)
+        if not torch.isfinite(norm + loss):
+            raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
+        for index, part in enumerate(self._parts):
+            part.param_groups[0]["lr"] = learning_rate * (self._scale if index else 1)
+            part.step()
+
+    def prediction_loss(self, output: Output, hidden: Tensor) -> Tensor:
+        """Guessing the hidden facts is a dense lesson in reading the opponent. They are targets here, never inputs."""
+        return self._prediction_weight * binary_cross_entropy_with_logits(output.predictions, hidden)
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{name}/{key}": value
+            for part in self._parts
+            for name, parameter in self._named.items()
+            for key, value in part.state.get(parameter, {}).items()
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        moments: dict[Tensor, dict[str, Any]] = {}
+        for path, value in state.items():
+            name, key = path.split("/")
+            moments.setdefault(self._named[name], {})[key] = value.to(self._named[name].device)
+        for part in self._parts:
+            part.state.update({p: moments[p] for p in part.param_groups[0]["params"] if p in moments})

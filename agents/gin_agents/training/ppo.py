@@ -1,0 +1,121 @@
+"""sb3-contrib's MaskablePPO, with its two inner loops rewritten over whole arrays and for a critic that sees more."""
+
+import copy
+from typing import Any
+
+import numpy as np
+import torch
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
+from torch import Tensor
+from torch.nn.functional import mse_loss
+
+from gin_agents.training.compute import Compute
+from gin_agents.training.config import TrainConfig
+from gin_agents.training.learner import Learner
+from gin_agents.training.networks import Network, Output, masked
+from gin_agents.training.policies import GinPolicy
+from gin_agents.training.practice import PracticeTables
+from gin_agents.training.sampling import roll, sample_actions
+from gin_env.observations.critic import CRITIC
+
+
+class Rollout(MaskableRolloutBuffer):
+    """Allocated once, where SB3's is for every rollout, and with room for the hidden facts."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.action_masks = self.action_masks.astype(bool)
+        self.actions = np.zeros((self.buffer_size, self.n_envs), np.int64)
+        self.hidden = np.zeros((self.buffer_size, self.n_envs, CRITIC.size), np.float32)
+
+
+class PPOLearner(Learner, MaskablePPO):
+    rollout_buffer: Rollout
+
+    def __init__(self, config: TrainConfig, network: Network, tables: PracticeTables, compute: Compute) -> None:
+        settings = config.ppo
+        super().__init__(
+            config,
+            network,
+            tables,
+            compute,
+            policy=GinPolicy,
+            n_steps=settings.rollout_steps,
+            batch_size=settings.batch_size,
+            n_epochs=settings.epochs,
+            gae_lambda=settings.gae_lambda,
+            rollout_buffer_class=Rollout,
+        )
+        self.policy.network = network
+        self._anchor = copy.deepcopy(network).requires_grad_(False)
+
+    def _judge(self, observations: Tensor, hidden: Tensor) -> tuple[Output, Tensor]:
+        """The network's output, and the value that advantages are measured from."""
+        with self.compute.autocast():
+            output = self.network(observations)
+            return output, self.network.critic(output, hidden) if self.config.ppo.hidden_critic else output.value
+
+    @torch.no_grad()
+    def collect_rollouts(self, *_: Any, **__: Any) -> bool:
+        buffer, tensor = self.rollout_buffer, self.compute.tensor
+        done = np.zeros(self.n_envs, bool)
+        for step in range(self.n_steps):
+            sight = self.sight
+            output, values = self._judge(tensor(sight.observations), tensor(sight.hidden))
+            actions, log_probs = sample_actions(output.scores.cpu().numpy(), sight.masks, roll(self.random, self.n_envs))
+            buffer.observations[step], buffer.action_masks[step], buffer.hidden[step] = sight
+            buffer.actions[step], buffer.log_probs[step], buffer.values[step] = actions, log_probs, values.cpu().numpy()
+            buffer.episode_starts[step] = done
+            buffer.rewards[step], done = self.play(actions)
+        buffer.compute_returns_and_advantage(self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))[1], done)
+        return True
+
+    def train(self) -> None:
+        buffer = self.rollout_buffer
+        advantages = (buffer.advantages - buffer.advantages.mean()) / (buffer.advantages.std() + 1e-8)
+        arrays = (buffer.observations, buffer.action_masks, buffer.hidden, buffer.actions, buffer.log_probs)
+        columns = [self.compute.tensor(array).flatten(0, 1) for array in (*arrays, advantages, buffer.returns)]
+        for _ in range(self.n_epochs):
+            for rows in self.compute.tensor(self.random.permutation(len(columns[0]))).split(self.config.ppo.batch_size):
+                self._update(*(column.index_select(0, rows) for column in columns))
+        if self.config.ppo.anchor:
+            for slow, fast in zip(self._anchor.state_dict().values(), self.network.state_dict().values(), strict=True):
+                slow.lerp_(fast, 0.05)
+
+    def _update(
+        self,
+        observations: Tensor,
+        masks: Tensor,
+        hidden: Tensor,
+        actions: Tensor,
+        old_log_probs: Tensor,
+        advantages: Tensor,
+        returns: Tensor,
+    ) -> None:
+        settings = self.config.ppo
+        output, values = self._judge(observations, hidden)
+        logits = masked(output.scores, masks)
+        log_probs, probs = logits.log_softmax(1), logits.softmax(1)
+        entropy = -(probs * log_probs).sum() / len(actions)
+        log_ratio = log_probs.gather(1, actions[:, None])[:, 0] - old_log_probs
+        ratio = log_ratio.exp()
+        clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
+        policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()
+        # The public value is trained too, because it is the one that is exported.
+        value_loss = (mse_loss(values, returns) + mse_loss(output.value, returns)) / 2
+        prediction_loss = self.optimiser.prediction_loss(output, hidden)
+        bonus = self.scheduled(settings.entropy, settings.final_entropy) * entropy
+        if settings.anchor:
+            with torch.no_grad(), self.compute.autocast():
+                slow = masked(self._anchor(observations).scores, masks).log_softmax(1)
+            bonus = bonus - settings.anchor * (probs * (log_probs - slow)).sum() / len(actions)
+        self.descend(
+            policy_loss + self.vf_coef * value_loss + prediction_loss - bonus,
+            settings.learning_rate,
+            policy_loss=policy_loss,
+            value_loss=value_loss,
+            prediction_loss=prediction_loss,
+            entropy=entropy,
+            approx_kl=(ratio - 1 - log_ratio).mean(),
+        )
