@@ -9,15 +9,19 @@ from gin_agents.players.loading import load_player
 from gin_env.engine.table import TRAINING_DEALS
 from gin_env.rules import PRESETS
 
-GENERATIONS, DIRECTIONS, PAIRS = 40, 12, 100
-PANEL = (("greedy", "standard"), ("greedy", "oklahoma"), ("gin-hunter", "club"), ("expert", "oklahoma"))
+GENERATIONS, DIRECTIONS, PAIRS = 30, 12, 100
+PANEL = (("greedy", "standard"), ("greedy", "oklahoma"), ("greedy", "oklahoma"), ("expert", "club"))
 
 
 def fitness(weights: np.ndarray, seed: int) -> float:
     player, rates = ExpertPlayer(Weights(*weights.tolist())), []
-    for opponent, rules in PANEL:
+    for at, (opponent, rules) in enumerate(PANEL):
         players = (player, load_player(opponent))
-        wins = match_win_rate(play_pairs(players, PRESETS[rules], seed, range(PAIRS), matches=True, family=TRAINING_DEALS))
+        wins = match_win_rate(
+            play_pairs(
+                players, PRESETS[rules], seed, range(at * PAIRS, (at + 1) * PAIRS), matches=True, family=TRAINING_DEALS
+            )
+        )
         rates.append(wins.mean if wins else 0.0)
     return float(np.mean(rates))
 

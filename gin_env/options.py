@@ -9,7 +9,9 @@ from gin_env.engine.episodes import HAND, MATCH
 from gin_env.engine.state import ACTIONS
 from gin_env.errors import brief, choose, unknown, whole_number
 from gin_env.observations import Encoding
+from gin_env.render import draw_text
 from gin_env.rules import RulesLike, as_rules
+from gin_env.scene import table_scene
 from gin_env.seats import Seats
 
 MAX_TABLES = 1 << 20
@@ -67,3 +69,11 @@ def as_actions(actions: Any, count: int) -> np.ndarray:
     if array.dtype.kind not in "iu" or array.size != count:
         raise ValueError(f"expected {count} whole-number action{'s' * (count > 1)}, not {brief(actions)}")
     return np.array(array.reshape(count), np.int64)
+
+
+def render_table(table: np.void, seat: int, render_mode: str | None) -> Any:
+    if render_mode == "rgb_array":
+        from gin_env.picture import draw_picture  # late, as only pictures need Pillow
+
+        return draw_picture(table_scene(table, seat))
+    return draw_text(table_scene(table, seat)) if render_mode else None

@@ -114,6 +114,17 @@ class Position(Mapping[str, Any]):
         return None if top == NONE else CARDS[top]
 
     @property
+    def discard_pile(self) -> tuple[str, ...]:
+        """From the bottom up."""
+        pile = [self.upcard]
+        for move in self.moves:
+            if move == "take":
+                pile.pop()
+            elif " " in move:
+                pile.append(move[-2:])
+        return tuple(pile)
+
+    @property
     def stock_left(self) -> int:
         return int(self._view["stock_left"][0])
 

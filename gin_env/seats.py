@@ -61,9 +61,16 @@ class Seats:
 
     @property
     def views(self) -> np.ndarray:
+        self._require_reset()
+        return self.tables["views"][:, LEARNER]
+
+    def table(self, row: int) -> np.void:
+        self._require_reset()
+        return self.tables[row]
+
+    def _require_reset(self) -> None:
         if not len(self.tables):
             raise RuntimeError("call reset() before using the environment")
-        return self.tables["views"][:, LEARNER]
 
     def reset(self, seed: int | None) -> None:
         """Start every episode afresh: from the first deals of `seed`, or with no seed from the next deals."""
@@ -77,8 +84,7 @@ class Seats:
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(rewards, done, illegal). A table that was already done ignores its action and restarts."""
-        if not len(self.tables):
-            raise RuntimeError("call reset() before step()")
+        self._require_reset()
         if self._raises and (row := kernels.first_illegal(self.tables, self.episodes, actions)) != NONE:
             raise ValueError(why_illegal(self.views[row], actions[row]) + f" (table {row})" * (self.count > 1))
         self._play_outside_opponents(kernels.play_learners(self.tables, self.episodes, actions, self._waiting))

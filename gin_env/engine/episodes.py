@@ -30,6 +30,12 @@ EPISODE = np.dtype(
 
 
 @kernel
+def forfeit_reward(rules: Record, span: int, reward_wins: bool) -> float:
+    """Worse than the worst legal ending, so that giving up never pays."""
+    return -2.0 if reward_wins else -(forfeit_points(rules) + (rules.winning_score if span == MATCH else 0)) / 100
+
+
+@kernel
 def _restart(table: Record, episode: Record) -> None:
     episode.started = episode.done = episode.illegal = False
     episode.unpaid = 0
@@ -89,9 +95,7 @@ def play_learners(tables: np.ndarray, episodes: np.ndarray, actions: np.ndarray,
             continue
         episode.started = True
         if not apply_or_forfeit(table, actions[row]):
-            # Worse than the worst legal ending, so that giving up never pays.
-            lost = forfeit_points(table.rules) + (table.rules.winning_score if episode.span == MATCH else 0)
-            episode.unpaid = -2.0 if episode.reward_wins else -lost / 100
+            episode.unpaid = forfeit_reward(table.rules, np.int64(episode.span), episode.reward_wins != 0)
             episode.done = episode.illegal = True
     return _advance_all(tables, episodes, waiting)
 

@@ -24,7 +24,14 @@ def kernel(function: Function) -> Function:
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
     try:
-        compiled = numba.njit(cache=folder is not None, _nrt=False, error_model="numpy", no_cfunc_wrapper=True, fastmath=True, forceinline=True)
+        compiled = numba.njit(
+            cache=folder is not None,
+            _nrt=False,
+            error_model="numpy",
+            no_cfunc_wrapper=True,
+            fastmath=True,
+            forceinline=True,
+        )
         return cast(Function, compiled(function))
     finally:
         numba.config.CACHE_DIR = usual_folder

@@ -1,6 +1,7 @@
 """Running totals of a pairing. They are whole numbers, so the order in which batches are added cannot matter."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -72,3 +73,14 @@ class Tally:
         self.half_wins += other.half_wins
         self.style.view(np.int64)[:] += other.style.view(np.int64)
         self.first_faults = [mine or theirs for mine, theirs in zip(self.first_faults, other.first_faults, strict=True)]
+
+    def to_dict(self) -> dict[str, Any]:
+        style = {name: self.style[name][0].tolist() for name in STYLE.names or ()}
+        return {"moments": self.moments.tolist(), "half_wins": self.half_wins.tolist(), **style}
+
+    @classmethod
+    def from_dict(cls, totals: dict[str, Any]) -> "Tally":
+        tally = cls(np.array(totals["moments"], np.int64), np.array(totals["half_wins"], np.int64))
+        for name in STYLE.names or ():
+            tally.style[name] = totals[name]
+        return tally

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from gin_agents.failures import Failure
 from gin_env.cards import MOVES
 from gin_env.position import PositionLike, to_views
 
@@ -19,7 +20,7 @@ class Fault:
     position: dict[str, Any]
 
 
-class PlayerError(RuntimeError):
+class PlayerError(Failure):
     """An outside player moved illegally, crashed, printed rubbish or ran out of time."""
 
 
@@ -27,6 +28,7 @@ class Player(ABC):
     """A gin rummy player. `load_player` makes one; `close` it, or use `with`, to end any program behind it."""
 
     slow = False  # the arena hands slow players smaller batches
+    source: Any = None  # what `load_player` was given, from which a worker can load it again
     faults = 0
     first_fault: Fault | None = None
 

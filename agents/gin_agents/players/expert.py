@@ -31,6 +31,8 @@ class Weights(NamedTuple):
     gin_chance: float = 73.03
     layoff: float = 0.34  # a point of deadwood that probably fits the opponent's melds
     feeding: float = 6.43  # discarding a card that surely melds for the opponent
+    feeding_per_turn: float = 0.2  # more, as the opponent gets nearer to going out
+    near_gin_chance: float = 3.0  # of being left with one unmelded card at most
     # How much lighter the top discard must make the hand, since taking it shows the card and gives up a fresh one.
     take_melding: float = -2.62
     take_loose: float = 6.69
@@ -42,6 +44,7 @@ class Weights(NamedTuple):
     urge_per_near_gin_chance: float = -5.2
     urge_per_undercut_room: float = -0.49  # each point between our deadwood and the limit, at a bonus of 25
     urge_per_undercut_bonus: float = -0.15
+    urge_per_limit_shortfall: float = -0.3  # each point of the limit under 10: the opponent is then slow to knock
     urge_to_finish: float = 15.78  # when a knock probably wins the match
     urge_per_lead: float = 0.01
     urge_at_the_wall: float = 6.51
@@ -63,7 +66,7 @@ def _burden(view: Record, work: Record, cards: int, weights: Weights) -> float:
     per_card = weights.loose_card + weights.loose_card_low_limit * (1 - view.limit / 10)
     burden = per_point * ahead.deadwood + per_card * ahead.loose
     burden -= weights.expected_drop * ahead.expected_drop + weights.expected_melding * ahead.expected_loose_drop
-    burden -= weights.follow_ups * ahead.follow_ups
+    burden -= weights.follow_ups * ahead.follow_ups + weights.near_gin_chance * ahead.one_loose_chance
     burden -= weights.knock_chance * ahead.knock_chance + weights.gin_chance * ahead.gin_chance
     sets, runs = best_melds(cards)
     loose = cards ^ sets ^ runs
@@ -77,10 +80,11 @@ def _burden(view: Record, work: Record, cards: int, weights: Weights) -> float:
 def _best_discard(view: Record, work: Record, cards: int, choices: int, weights: Weights) -> tuple[int, float]:
     """(place, burden) of the best discard from eleven cards."""
     best, least = 0, 1e9
+    feeding = weights.feeding + weights.feeding_per_turn * view.turns
     while choices:
         place = lowest_place(choices)
         choices &= choices - 1
-        burden = _burden(view, work, cards ^ 1 << place, weights) + weights.feeding * _feed_chance(work, place)
+        burden = _burden(view, work, cards ^ 1 << place, weights) + feeding * _feed_chance(work, place)
         if burden < least:
             best, least = place, burden
     return best, least
@@ -112,6 +116,7 @@ def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: W
     urge += weights.urge_per_near_gin_chance * playing_on.one_loose_chance
     urge += weights.urge_per_undercut_room * (view.limit - deadwood) * bonus / 25
     urge += weights.urge_per_undercut_bonus * bonus
+    urge += weights.urge_per_limit_shortfall * (10 - view.limit)
     urge += weights.urge_to_finish * ((theirs - deadwood) * view.multiplier >= needed)
     urge += weights.urge_per_lead * (view.score[ME] - view.score[OPPONENT])
     urge += weights.urge_at_the_wall * (view.stock_left <= WALL + 2)

@@ -23,6 +23,12 @@ def load_player(name: PathLike, *, seed: int | None = None, move_seconds: float 
     """
     if not isinstance(name, str | os.PathLike):
         raise ValueError(f"a player is named by a string or a path, not {brief(name)}")
+    player = _load(name, seed, move_seconds)
+    player.source = name
+    return player
+
+
+def _load(name: PathLike, seed: int | None, move_seconds: float) -> Player:
     text = os.fspath(name).strip()
     word = text.lower() if isinstance(name, str) else ""
     if word in BASELINES:

@@ -24,7 +24,9 @@ class ScoringPlayer(Player):
 
     def assess(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         batches = (views[start : start + _BATCH] for start in range(0, len(views), _BATCH))
-        scores, values = zip(*(self.run(self.encoding.encode(v), legal_masks(v).view(bool)) for v in batches), strict=True)
+        scores, values = zip(
+            *(self.run(self.encoding.encode(v), legal_masks(v).view(bool)) for v in batches), strict=True
+        )
         return np.concatenate(scores), np.concatenate(values)
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:

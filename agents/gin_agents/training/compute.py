@@ -79,7 +79,9 @@ class Optimiser:
         rest = [p for p in self._named.values() if not any(p is matrix for matrix in matrices)]
         self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)]
         if matrices:
-            self._parts.append(torch.optim.Muon(matrices, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw"))
+            self._parts.append(
+                torch.optim.Muon(matrices, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+            )
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         for parameter in self._named.values():

@@ -111,6 +111,10 @@ class TrainConfig:
     checkpoints: CheckpointConfig = field(default_factory=CheckpointConfig)
 
     def __post_init__(self) -> None:
+        if self.minutes is None and self.steps is None:
+            object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        own_selves = {name: name.strip().lower() for name in self.opponents if name.strip().lower() in (SELF, POOL)}
+        object.__setattr__(self, "opponents", {own_selves.get(name, name): w for name, w in self.opponents.items()})
         if not self.rule_sets:
             raise ValueError("rules must name at least one rule set")
         if not 0 < sum(weight > 0 for weight in self.opponents.values()) <= self.tables:
@@ -126,8 +130,16 @@ class TrainConfig:
         return [as_rules(each) for each in (self.rules if isinstance(self.rules, list | tuple) else [self.rules])]
 
     @property
-    def budget_seconds(self) -> float | None:
-        return 60 * (self.minutes or DEFAULT_MINUTES) if self.minutes or not self.steps else None
+    def named_opponents(self) -> list[str]:
+        return [name for name, weight in self.opponents.items() if weight > 0 and name not in (SELF, POOL)]
+
+    @property
+    def panel(self) -> list[str]:
+        """The configured panel; or else the named opponents, joined in self-play by the strongest heuristic."""
+        named, self_play = self.named_opponents, self.opponents.get(SELF) or self.opponents.get(POOL)
+        return list(
+            dict.fromkeys(self.validation.panel or ([*(named or ["greedy"]), "expert"] if self_play else named))
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, in types that TOML and JSON can hold."""

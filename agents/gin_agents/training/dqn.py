@@ -36,7 +36,9 @@ class DQNLearner(Learner, DQN):
             learning_starts=max(settings.warmup_steps, settings.n_step * config.tables),
             batch_size=settings.batch_size,
             train_freq=settings.rollout_steps,
-            gradient_steps=max(round(settings.replay_ratio * settings.rollout_steps * config.tables / settings.batch_size), 1),
+            gradient_steps=max(
+                round(settings.replay_ratio * settings.rollout_steps * config.tables / settings.batch_size), 1
+            ),
             target_update_interval=max(settings.target_update_steps, config.tables),
             replay_buffer_class=CompactReplay,
             replay_buffer_kwargs={"n_step": settings.n_step},

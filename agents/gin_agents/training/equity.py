@@ -34,7 +34,9 @@ class MatchEquity:
         for mine in range(1, size + 1):
             after_winning = chances @ table[np.maximum(mine - points, 0)]
             for theirs in range(1, size + 1):
-                table[mine, theirs] = (after_winning[theirs] + chances @ table[mine, np.maximum(theirs - points, 0)]) / 2
+                table[mine, theirs] = (
+                    after_winning[theirs] + chances @ table[mine, np.maximum(theirs - points, 0)]
+                ) / 2
 
     def chance(self, mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
         my_need, their_need = (-(-np.maximum(self._target - score, 0) // self._grain) for score in (mine, theirs))

@@ -56,7 +56,9 @@ class League:
         if POOL not in self.names or (self.pool and steps - self._seated_at < _SPELL_STEPS * self._config.tables):
             return
         if self._spell_hands:
-            self.records[self._seated] += _MEMORY * (self._spell_reward / self._spell_hands - self.records[self._seated])
+            self.records[self._seated] += _MEMORY * (
+                self._spell_reward / self._spell_hands - self.records[self._seated]
+            )
         if not self.pool or steps - self._snapshot_at >= self._config.league.snapshot_steps:
             if len(self.pool) >= self._config.league.pool_size:
                 easiest = int(np.argmax(self.records))

@@ -92,4 +92,6 @@ class GinQPolicy(DQNPolicy):
         super().__init__(observation_space, action_space, lr_schedule)
 
     def make_q_net(self) -> Any:
-        return GinQNetwork(self.observation_space, self.action_space, build_network(self._encoding, self._network_config))
+        return GinQNetwork(
+            self.observation_space, self.action_space, build_network(self._encoding, self._network_config)
+        )

@@ -63,12 +63,16 @@ class PPOLearner(Learner, MaskablePPO):
         for step in range(self.n_steps):
             sight = self.sight
             output, values = self._judge(tensor(sight.observations), tensor(sight.hidden))
-            actions, log_probs = sample_actions(output.scores.cpu().numpy(), sight.masks, roll(self.random, self.n_envs))
+            actions, log_probs = sample_actions(
+                output.scores.cpu().numpy(), sight.masks, roll(self.random, self.n_envs)
+            )
             buffer.observations[step], buffer.action_masks[step], buffer.hidden[step] = sight
             buffer.actions[step], buffer.log_probs[step], buffer.values[step] = actions, log_probs, values.cpu().numpy()
             buffer.episode_starts[step] = done
             buffer.rewards[step], done = self.play(actions)
-        buffer.compute_returns_and_advantage(self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))[1], done)
+        buffer.compute_returns_and_advantage(
+            self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))[1], done
+        )
         return True
 
     def train(self) -> None:

@@ -64,7 +64,9 @@ class PracticeTables(GinVecEnv):
     def report(self) -> dict[str, float]:
         """How the learner's hands have ended since the last report."""
         hands = int(self._endings.sum())
-        won = {f"play/{ending}_rate": self._endings[0, ENDINGS.index(ending)] for ending in ("gin", "knock", "undercut")}
+        won = {
+            f"play/{ending}_rate": self._endings[0, ENDINGS.index(ending)] for ending in ("gin", "knock", "undercut")
+        }
         totals = won | {"play/draw_rate": self._endings[1, DRAWN], "play/points_per_hand": self._points}
         self._endings[:], self._points = 0, 0.0
         return {name: float(total / hands) for name, total in totals.items()} if hands else {}

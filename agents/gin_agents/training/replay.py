@@ -58,7 +58,9 @@ class CompactReplay(BaseBuffer):
     def draw(self, count: int, random: np.random.Generator) -> Transitions:
         """Random transitions, from those whose n successors are stored."""
         ages = random.integers(self.n_step + 1, self.size() + 1, count)
-        return self._get_samples((self.pos - ages) % self.buffer_size * self.n_envs + random.integers(self.n_envs, size=count))
+        return self._get_samples(
+            (self.pos - ages) % self.buffer_size * self.n_envs + random.integers(self.n_envs, size=count)
+        )
 
     def _get_samples(self, batch_inds: np.ndarray, env: Any = None) -> Any:
         def take(name: str, later: int = 0) -> np.ndarray:

@@ -66,7 +66,7 @@ class RunFolder:
             raise ValueError(f"{self.path} already exists and is not an empty folder: choose another --out")
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self, tidy: bool = True) -> Iterator[None]:
         """Be the run's only writer. The system drops the lock when the process dies, however it dies."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
@@ -74,7 +74,7 @@ class RunFolder:
         except filelock.Timeout:
             raise ValueError(f"another process is training in {self.path}") from None
         with lock:
-            for partial in self.path.rglob(f".*{PARTIAL_SUFFIX}"):
+            for partial in self.path.rglob(f".*{PARTIAL_SUFFIX}") if tidy else ():
                 partial.unlink()
             yield
 

@@ -52,13 +52,13 @@ def train(
     resolved = make_config(apply_overrides(settings, _as_overrides(overrides)))
     folder = RunFolder(Path(resolved.out).expanduser()) if resolved.out else RunFolder.unused(resolved.algo)
     # Without `out`, the stored config can start another run, and the folder can move.
-    resolved = dataclasses.replace(resolved, out=None, minutes=resolved.budget_seconds and resolved.budget_seconds / 60)
+    resolved = dataclasses.replace(resolved, out=None)
     folder.check_unused()
     with folder.locked():
         folder.check_unused()
         folder.write_config(resolved)
         try:
-            return _run(folder, resolved, on_status)
+            return run_in(folder, resolved, on_status)
         except ValueError:
             if not folder.checkpoints():
                 folder.config.unlink()  # a mistyped name should not use up the folder
@@ -75,13 +75,20 @@ def resume(folder: PathLike, /, *, on_status: OnStatus | None = None, **override
         raise ValueError("a resumed run stays in its folder, so it takes no --out")
     config = make_config(apply_overrides(run.read_config().to_dict(), _as_overrides(overrides)))
     with run.locked():
-        return _run(run, config, on_status)
+        return run_in(run, config, on_status)
 
 
-def _run(folder: RunFolder, config: TrainConfig, on_status: OnStatus | None) -> Run:
+def run_in(
+    folder: RunFolder,
+    config: TrainConfig,
+    on_status: OnStatus | None = None,
+    local_names: Mapping[str, str] | None = None,
+    leg_seconds: float | None = None,
+) -> Run:
+    """Train in a locked folder. `local_names` says where the config's players are on this machine, if elsewhere."""
     from gin_agents.training.trainer import open_trainer
 
-    with open_trainer(folder, config) as trainer:
-        stopped_by = trainer.run(on_status or (lambda status: None))
+    with open_trainer(folder, config, local_names or {}) as trainer:
+        stopped_by = trainer.run(on_status or (lambda status: None), leg_seconds)
     summary = folder.read_summary()
     return Run(folder.path, summary["steps"], summary["seconds"], stopped_by)

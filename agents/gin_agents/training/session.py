@@ -58,7 +58,9 @@ class Session:
         self.league = League(config, self.bot, compute, named)
         self.tables = PracticeTables(config, self.league)
         self.tables.seats.encoding = network.encoding  # a stored network keeps the version that it was trained on
-        self.learner: Learner = (PPOLearner if config.algo == "ppo" else DQNLearner)(config, network, self.tables, compute)
+        self.learner: Learner = (PPOLearner if config.algo == "ppo" else DQNLearner)(
+            config, network, self.tables, compute
+        )
         self.best = Best()
         self.seconds = 0.0
 
@@ -69,8 +71,8 @@ class Session:
     @property
     def progress(self) -> float:
         """The share of the budget that is spent, which is what every schedule follows."""
-        steps, seconds = self.config.steps, self.config.budget_seconds
-        return min(max(self.steps / steps if steps else 0, self.seconds / seconds if seconds else 0), 1.0)
+        steps, minutes = self.config.steps, self.config.minutes
+        return min(max(self.steps / steps if steps else 0, self.seconds / 60 / minutes if minutes else 0), 1.0)
 
     def start(self) -> None:
         self.tables.seats.reset(self.config.seed)
@@ -92,8 +94,14 @@ class Session:
         weights, (pool, league) = self.weights(), self.league.state()
         games = {name: torch.from_numpy(array) for name, array in self.tables.seats.save_games().items()}
         tensors = weights.tensors | with_prefix("optimiser", self.learner.optimiser.state())
-        tensors |= with_prefix("learner", self.learner.state()) | with_prefix("pool", pool) | with_prefix("games", games)
-        facts = {"league": league, "best": dataclasses.asdict(self.best), "random": self.learner.random.bit_generator.state}
+        tensors |= (
+            with_prefix("learner", self.learner.state()) | with_prefix("pool", pool) | with_prefix("games", games)
+        )
+        facts = {
+            "league": league,
+            "best": dataclasses.asdict(self.best),
+            "random": self.learner.random.bit_generator.state,
+        }
         return Checkpoint(tensors, weights.facts | facts)
 
     def restore(self, checkpoint: Checkpoint) -> None:

@@ -5,21 +5,23 @@ import copy
 import dataclasses
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from gin_agents.arena.duplicate import play_pairs
+from gin_agents.failures import Failure
 from gin_agents.interrupts import deferred_interrupts
 from gin_agents.players.base import Player
 from gin_agents.players.loading import load_player
 from gin_agents.training.checkpoints import read_first_sound, write_checkpoint
 from gin_agents.training.compute import Compute, DivergenceError, keep_freed_memory, torch_threads
-from gin_agents.training.config import POOL, SELF, TrainConfig
+from gin_agents.training.config import TrainConfig
+from gin_agents.training.export import read_any_weights
 from gin_agents.training.logs import RunLog
 from gin_agents.training.run_folder import RunFolder, library_versions
 from gin_agents.training.session import Session, fresh_network
 from gin_agents.training.torch_player import TorchPlayer
-from gin_agents.training.validation import panel_names, validate
+from gin_agents.training.validation import validate
 from gin_env.engine.table import TRAINING_DEALS
 
 _MIN_REPORTS = 6  # even a short run gets a curve
@@ -37,7 +39,7 @@ class Trainer:
     def __init__(self, folder: RunFolder, session: Session, named: dict[str, Player]) -> None:
         self._folder, self._session, self._named = folder, session, named
         config = session.config
-        self._panel = {name: named[name] for name in panel_names(config)}
+        self._panel = {name: named[name] for name in config.panel}
         self._player = TorchPlayer("learner", session.bot, session.learner.compute, config.threads)
         self._log = RunLog(folder, session.steps)
         self._strength: dict[str, float] = {}
@@ -45,8 +47,11 @@ class Trainer:
         self._saved_at = (session.steps, session.seconds, session.progress)
         self._started = time.monotonic() - session.seconds
 
-    def run(self, on_status: Callable[[Status], None]) -> int | None:
-        """Train to the end of the budget. Returns the signal that stopped it early, if one did."""
+    def run(self, on_status: Callable[[Status], None], leg_seconds: float | None = None) -> int | None:
+        """Train to the end of the budget, or to the first checkpoint after `leg_seconds`.
+
+        Returns the signal that stopped it early, if one did.
+        """
         session = self._session
         with deferred_interrupts() as signals:
             try:
@@ -63,6 +68,8 @@ class Trainer:
                     due = 2 * session.seconds - before + pause - saved_seconds >= session.config.checkpoints.seconds
                     if due or signals or session.progress >= min(saved_progress + 1 / _MIN_REPORTS, 1):
                         pause = self._report_and_save(validating=not signals)
+                        if leg_seconds is not None and session.seconds - first_seconds >= leg_seconds:
+                            break
                     speed = (session.steps - first_steps) / (session.seconds - first_seconds)
                     on_status(Status(session.progress, session.steps, speed, self._strength))
             except (OSError, DivergenceError) as error:
@@ -131,19 +138,19 @@ class Trainer:
                 warnings.warn(f"{name} forfeits hands{reason}, which pays the learner for nothing", stacklevel=2)
 
 
-class TrainingError(RuntimeError):
+class TrainingError(Failure):
     """A run could not go on. Its last good checkpoint is untouched."""
 
 
 @contextlib.contextmanager
-def open_trainer(folder: RunFolder, config: TrainConfig) -> Iterator[Trainer]:
+def open_trainer(folder: RunFolder, config: TrainConfig, local_names: Mapping[str, str]) -> Iterator[Trainer]:
     """A trainer at the run's newest sound checkpoint, or at its start if it has none."""
     compute = Compute.choose(config.device, config.precision)
     keep_freed_memory()
     with contextlib.ExitStack() as stack:
         stack.enter_context(torch_threads(config.threads))
-        mix = [name for name, weight in config.opponents.items() if weight > 0 and name not in (SELF, POOL)]
-        named = {name: stack.enter_context(load_player(name)) for name in dict.fromkeys(mix + panel_names(config))}
+        names = dict.fromkeys(config.named_opponents + config.panel)
+        named = {name: stack.enter_context(load_player(local_names.get(name, name))) for name in names}
         if stored := folder.checkpoints():
             checkpoint = read_first_sound(stored)
             _check_same_run(config, checkpoint.facts["config"])
@@ -152,9 +159,7 @@ def open_trainer(folder: RunFolder, config: TrainConfig) -> Iterator[Trainer]:
             del checkpoint
         else:
             if config.init:
-                from gin_agents.training.export import read_any_weights
-
-                network = read_any_weights(config.init).bot().network
+                network = read_any_weights(local_names.get(config.init, config.init)).bot().network
                 config = dataclasses.replace(config, network=network.config, observation=network.encoding.name)  # type: ignore[arg-type]
             else:
                 network = fresh_network(config)
@@ -167,7 +172,17 @@ def open_trainer(folder: RunFolder, config: TrainConfig) -> Iterator[Trainer]:
 def _check_same_run(config: TrainConfig, stored: dict) -> None:
     """Most settings may change on resume, but not those that give the stored state its shape."""
     now = config.to_dict()
-    for key in ("algo", "seed", "tables", "rules", "observation", "network", "optimizer", "dqn.replay_size", "dqn.n_step"):
+    for key in (
+        "algo",
+        "seed",
+        "tables",
+        "rules",
+        "observation",
+        "network",
+        "optimizer",
+        "dqn.replay_size",
+        "dqn.n_step",
+    ):
         section, _, name = key.partition(".")
         old, new = (stored[section][name], now[section][name]) if name else (stored[key], now[key])
         if old != new:

@@ -9,20 +9,12 @@ from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.statistics import Estimate, match_win_rate, points_per_hand
 from gin_agents.arena.tally import Tally
 from gin_agents.players.base import Player
-from gin_agents.training.config import POOL, SELF, TrainConfig
+from gin_agents.training.config import TrainConfig
 from gin_env.engine.table import VALIDATION_DEALS
 
 _HANDS_A_MATCH = 8
 _BATCH_PAIRS = 512
 _SLOW_SHARE = 20  # a program that is asked move by move plays this many times fewer hands
-
-
-def panel_names(config: TrainConfig) -> list[str]:
-    """The configured panel; or else the named opponents, joined in self-play by the strongest heuristic."""
-    mix = [name for name, weight in config.opponents.items() if weight > 0]
-    named = [name for name in mix if name not in (SELF, POOL)]
-    default = named if named == mix else [*(named or ["greedy"]), "expert"]
-    return list(dict.fromkeys(config.validation.panel or default))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,50 @@
+"""The arena's unit of work: a batch of pairs, which gives the same result wherever it is played."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gin_agents.arena.duplicate import play_pairs
+from gin_agents.arena.tally import Tally
+from gin_agents.players.base import Player
+from gin_agents.players.parcels import Parcel, open_player
+from gin_env.game import HandRecord, record_hand
+from gin_env.rules import Rules
+
+_KEPT_PLAYERS = 8
+_loaded: dict[str, Player] = {}  # a worker's players, by parcel, least recently used first
+
+
+@dataclass(frozen=True)
+class Batch:
+    names: tuple[str, str]
+    rules: Rules
+    seed: int
+    pairs: range
+    matches: bool
+    recorded_tables: int  # hands are recorded at this many tables, from the first
+
+
+def play_batch(batch: Batch, *players: Player) -> tuple[Tally, list[HandRecord]]:
+    by_table: list[list[HandRecord]] = [[] for _ in range(batch.recorded_tables)]
+
+    def record(row: int, table: np.void) -> None:
+        if row < len(by_table):
+            by_table[row].append(record_hand(table, (batch.names[row % 2], batch.names[1 - row % 2])))
+
+    on_hand = record if by_table else None
+    tally = play_pairs(players, batch.rules, batch.seed, batch.pairs, matches=batch.matches, on_hand=on_hand)
+    return tally, [hand for hands in by_table for hand in hands]
+
+
+def play_batch_on_worker(batch: Batch, *parcels: Parcel) -> tuple[Tally, list[HandRecord]]:
+    return play_batch(batch, *_players_in(parcels))
+
+
+def _players_in(parcels: Sequence[Parcel]) -> list[Player]:
+    for parcel in parcels:
+        _loaded[parcel.label] = _loaded.pop(parcel.label, None) or open_player(parcel.unpack(), parcel.move_seconds)
+    while len(_loaded) > _KEPT_PLAYERS:
+        _loaded.pop(next(iter(_loaded))).close()
+    return [_loaded[parcel.label] for parcel in parcels]

@@ -1,0 +1,197 @@
+"""What a tournament found, and its JSON and CSV forms."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gin_agents.arena import statistics
+from gin_agents.arena.statistics import Estimate
+from gin_agents.arena.tally import LIMITS, Tally
+from gin_agents.players.base import Fault
+from gin_agents.spreadsheets import to_csv
+from gin_env.engine.state import ENDINGS, FORFEIT
+from gin_env.errors import check_version
+from gin_env.files import PathLike, parse_json, read_text, write_atomically
+from gin_env.game import HandRecord
+from gin_env.record import from_line, to_line
+from gin_env.rules import Rules, as_rules
+
+RESULTS_VERSION = 1
+MAX_RESULTS_BYTES = 1 << 26
+
+
+@dataclass
+class Pairing:
+    """Two players' result, seen from the first."""
+
+    players: tuple[str, str]
+    indices: tuple[int, int]  # in the tournament's list of players
+    sequential: bool = False
+    tally: Tally = field(default_factory=Tally, repr=False)
+    sample_hands: list[HandRecord] = field(default_factory=list, repr=False)
+
+    @property
+    def hands(self) -> int:
+        return self.tally.hands
+
+    @property
+    def matches(self) -> int:
+        return 2 * int(self.tally.half_wins.sum())
+
+    @property
+    def points_per_hand(self) -> Estimate:
+        return statistics.points_per_hand(self.tally, anytime=self.sequential)
+
+    @property
+    def match_win_rate(self) -> Estimate | None:
+        return statistics.match_win_rate(self.tally, anytime=self.sequential)
+
+    @property
+    def decided_for(self) -> str | None:
+        """The better player, if a sequential test was asked for and has found one."""
+        verdict = statistics.sequential_verdict(self.tally) if self.sequential else 0
+        return self.players[verdict < 0] if verdict else None
+
+    @property
+    def faults(self) -> tuple[int, int]:
+        """The hands that each player forfeited."""
+        won = self.tally.style["won"][0, :, FORFEIT]
+        return int(won[1]), int(won[0])
+
+    @property
+    def first_faults(self) -> list[Fault | None]:
+        return self.tally.first_faults
+
+    def to_dict(self) -> dict[str, Any]:
+        wins = self.match_win_rate
+        entry: dict[str, Any] = {"players": list(self.players), "hands": self.hands}
+        entry |= {"points_per_hand": vars(self.points_per_hand), "match_win_rate": vars(wins) if wins else None}
+        if self.sequential:
+            entry["decided_for"] = self.decided_for
+        if any(self.faults):
+            entry["faults"] = list(self.faults)
+            entry["first_faults"] = [fault and dataclasses.asdict(fault) for fault in self.first_faults]
+        return entry
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a player's hands go. A rate is the share of its hands that it wins that way, or that are drawn."""
+
+    hands: int
+    gin_rate: float
+    knock_rate: float
+    undercut_rate: float
+    draw_rate: float
+    mean_knock_turn: float | None  # counted in its own turns, gins included
+    by_knock_limit: dict[int, tuple[int, float]]  # hands, and points a hand
+
+
+@dataclass
+class Results:
+    players: list[str]
+    rules: Rules
+    seed: int
+    pairings: list[Pairing]
+    interrupted: bool = False
+
+    @property
+    def by_matches(self) -> bool:
+        return any(pairing.matches for pairing in self.pairings)
+
+    def ratings(self) -> list[Estimate | None]:
+        """For each player: Elo from matches, or points a hand from hands. None for one that has not played."""
+        differences = [
+            (
+                *pairing.indices,
+                statistics.elo_difference(wins, pairing.tally.pairs) if wins else pairing.points_per_hand,
+            )
+            for pairing in self.pairings
+            for wins in [pairing.match_win_rate]
+        ]
+        played = {index for pairing in self.pairings for index in pairing.indices}
+        fitted = statistics.ratings(len(self.players), differences) if played else []
+        return [fitted[index] if index in played else None for index in range(len(self.players))]
+
+    def versus(self, first: int, second: int) -> Estimate | None:
+        """A cell of the cross table: the match win rate, or with hands the points a hand."""
+        for pairing in self.pairings:
+            wins = pairing.match_win_rate
+            if pairing.indices == (first, second):
+                return wins or pairing.points_per_hand
+            if pairing.indices == (second, first):
+                return wins.mirrored(1) if wins else pairing.points_per_hand.mirrored()
+        return None
+
+    def style(self, player: int) -> Style | None:
+        won, knocks, turns = np.zeros(len(ENDINGS)), 0, 0
+        hands, points = np.zeros(LIMITS, np.int64), np.zeros(LIMITS)
+        for pairing in self.pairings:
+            if player in pairing.indices:
+                side, totals = pairing.indices.index(player), pairing.tally.style[0]
+                won += totals["won"][side]
+                knocks, turns = knocks + totals["knocks"][side], turns + totals["knock_turns"][side]
+                hands += totals["hands_by_limit"]
+                points += totals["points_by_limit"] * (1 - 2 * side)
+        if not hands.any():
+            return None
+        rates = {f"{kind}_rate": float(won[ENDINGS.index(kind)] / hands.sum()) for kind in ENDINGS[:FORFEIT]}
+        by_limit = {
+            int(limit): (int(hands[limit]), float(points[limit] / hands[limit])) for limit in hands.nonzero()[0]
+        }
+        turn = float(turns / knocks) if knocks else None
+        return Style(int(hands.sum()), mean_knock_turn=turn, by_knock_limit=by_limit, **rates)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        brief = {"schema": RESULTS_VERSION, "pairings": [pairing.to_dict() for pairing in self.pairings]}
+        return brief | ({"interrupted": True} if self.interrupted else {})
+
+    def save(self, path: PathLike) -> None:
+        """Write `to_dict()` with the settings, ratings, styles and totals added, so that `load` gets it all back."""
+        full = self.to_dict() | {"players": self.players, "rules": self.rules.to_json(), "seed": self.seed}
+        full["ratings"] = [rating and vars(rating) for rating in self.ratings()]
+        full["styles"] = [style and vars(style) for style in map(self.style, range(len(self.players)))]
+        for entry, pairing in zip(full["pairings"], self.pairings, strict=True):
+            entry |= {"indices": pairing.indices, "matches": pairing.matches, "totals": pairing.tally.to_dict()}
+            entry["sample_hands"] = [json.loads(to_line(hand)) for hand in pairing.sample_hands]
+        write_atomically(path, json.dumps(full) + "\n")
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Results":
+        full = parse_json(read_text(path, "results", MAX_RESULTS_BYTES))
+        try:
+            check_version(str(path), full.get("schema"), RESULTS_VERSION)
+            pairings = [_load_pairing(entry) for entry in full["pairings"]]
+            return cls(full["players"], as_rules(full["rules"]), full["seed"], pairings, "interrupted" in full)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"{path} is not a file from --save: it lacks {error}") from None
+
+    def to_csv(self) -> str:
+        """A row for each pairing."""
+        rows = []
+        for pairing in self.pairings:
+            row: dict[str, Any] = {
+                "schema": RESULTS_VERSION,
+                "player": pairing.players[0],
+                "opponent": pairing.players[1],
+            }
+            row |= {"hands": pairing.hands, "matches": pairing.matches}
+            for name in ("points_per_hand", "match_win_rate"):
+                estimate = getattr(pairing, name)
+                row |= {name + suffix: estimate and getattr(estimate, part) for part, suffix in _CSV_PARTS}
+            rows.append(row | {"faults": pairing.faults[0], "opponent_faults": pairing.faults[1]})
+        return to_csv(rows)
+
+
+_CSV_PARTS = (("mean", ""), ("low", "_low"), ("high", "_high"))
+
+
+def _load_pairing(entry: dict[str, Any]) -> Pairing:
+    tally = Tally.from_dict(entry["totals"])
+    tally.first_faults = [fault and Fault(**fault) for fault in entry.get("first_faults", [None, None])]
+    hands = [from_line(json.dumps(hand)) for hand in entry["sample_hands"]]
+    return Pairing(tuple(entry["players"]), tuple(entry["indices"]), "decided_for" in entry, tally, hands)

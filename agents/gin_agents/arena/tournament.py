@@ -1,0 +1,145 @@
+"""Tournaments: which pairings are played, in which batches, and when they stop."""
+
+import contextlib
+import itertools
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import IO, Any
+
+from gin_agents.arena.batches import Batch, play_batch, play_batch_on_worker
+from gin_agents.arena.results import Pairing, Results
+from gin_agents.executors import Executor, InlineExecutor, open_executor
+from gin_agents.players.base import Player
+from gin_agents.players.loading import BUILT_IN, MOVE_SECONDS
+from gin_agents.players.parcels import open_player, pack
+from gin_env.errors import whole_number
+from gin_env.files import PathLike, atomic_file, check_writable
+from gin_env.record import to_line
+from gin_env.rules import RulesLike, as_rules
+
+DEFAULT_MATCHES = 2000
+MAX_GAMES = 10**9
+MAX_PLAYERS = 64
+_SAMPLE_HANDS = 4
+_PAIRING_STRIDE = 1 << 40  # each pairing has deals of its own, so that ratings combine independent results
+
+
+class TournamentInterrupted(KeyboardInterrupt):
+    """Ctrl-C, with what was known by then."""
+
+    def __init__(self, results: Results) -> None:
+        super().__init__()
+        self.results = results
+
+
+@dataclass(frozen=True)
+class _Plan:
+    pairs: int
+    matches: bool
+    record_file: IO[bytes] | None
+    on_progress: Callable[[float], None]
+
+
+def evaluate(
+    players: Sequence[Any],
+    *,
+    hands: int | None = None,
+    matches: int | None = None,
+    rules: RulesLike = "oklahoma",
+    seed: int = 0,
+    sequential: bool = False,
+    workers: int = 1,
+    ray: str | None = None,
+    move_seconds: float = MOVE_SECONDS,
+    record: PathLike | None = None,
+    on_progress: Callable[[float], None] | None = None,
+) -> Results:
+    """Play a round robin on duplicate deals; a single player meets the baselines. See docs/arena.md.
+
+    A player is a name, a path, or any object with `move(position)`. `hands` or `matches` is the number for each
+    pairing, rounded up to whole pairs. Ctrl-C raises a KeyboardInterrupt whose `results` holds what was known.
+    """
+    sources = list(players) if isinstance(players, list | tuple) else [players]
+    whole_number("the number of players", len(sources), 1, MAX_PLAYERS)
+    if hands is not None and matches is not None:
+        raise ValueError("give hands or matches, not both")
+    unit, games = (
+        ("hands", hands) if hands is not None else ("matches", DEFAULT_MATCHES if matches is None else matches)
+    )
+    pairs = max((whole_number(unit, games, 1, MAX_GAMES) + 1) // 2, 2)  # an interval needs two pairs
+    rules, seed = as_rules(rules), whole_number("seed", seed, 0, (1 << 63) - 1)
+    if record is not None:
+        check_writable(record)
+    with contextlib.ExitStack() as stack:
+        loaded = [_open(source, move_seconds, stack) for source in sources]
+        meetings = list(itertools.combinations(range(len(sources)), 2))
+        if len(sources) == 1:
+            sources += [name for name in BUILT_IN if name != loaded[0].name]
+            loaded += [_open(source, move_seconds, stack) for source in sources[1:]]
+            meetings = [(0, other) for other in range(1, len(sources))]
+        names = [player.name for player in loaded]
+        results = Results(names, rules, seed, [Pairing((names[a], names[b]), (a, b), sequential) for a, b in meetings])
+        executor = stack.enter_context(open_executor(workers, ray))
+        record_file = None if record is None else stack.enter_context(atomic_file(record))
+        plan = _Plan(pairs, unit == "matches", record_file, on_progress or (lambda share: None))
+        try:
+            _play(results, plan, loaded, _submitter(executor, loaded, move_seconds), executor.slots)
+        except KeyboardInterrupt:
+            results.interrupted = True
+            results.pairings = [pairing for pairing in results.pairings if pairing.hands]
+    if results.interrupted:
+        raise TournamentInterrupted(results)
+    return results
+
+
+def _open(source: Any, move_seconds: float, stack: contextlib.ExitStack) -> Player:
+    player = open_player(source, move_seconds)
+    return stack.enter_context(player) if isinstance(source, str | os.PathLike) else player
+
+
+Submit = Callable[[Batch, tuple[int, int]], Future[Any]]
+
+
+def _submitter(executor: Executor, players: list[Player], move_seconds: float) -> Submit:
+    if isinstance(executor, InlineExecutor):
+        return lambda batch, indices: executor.submit(play_batch, batch, *(players[index] for index in indices))
+    parcels = [executor.share(pack(player, move_seconds, with_files=not executor.shares_disk)) for player in players]
+    return lambda batch, indices: executor.submit(play_batch_on_worker, batch, *(parcels[index] for index in indices))
+
+
+def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[tuple[int, Batch]]:
+    """Batch sizes depend on the players alone, never on the workers, so neither can the result."""
+    for number, pairing in enumerate(results.pairings):
+        size = 128 if pairing.sequential else 512
+        if any(players[index].slow for index in pairing.indices):
+            size = 2 if plan.matches else 8
+        numbers = range(number * _PAIRING_STRIDE, number * _PAIRING_STRIDE + plan.pairs)
+        for start in range(0, plan.pairs, size):
+            if pairing.decided_for is not None:
+                break
+            pairs = numbers[start : start + size]
+            recorded = 2 * len(pairs) if plan.record_file else _SAMPLE_HANDS * (start == 0)
+            yield number, Batch(pairing.players, results.rules, results.seed, pairs, plan.matches, recorded)
+
+
+def _play(results: Results, plan: _Plan, players: list[Player], submit: Submit, slots: int) -> None:
+    """Batches are counted in order, however they finish."""
+    batches, running = _batches(results, plan, players), deque[tuple[int, Future[Any]]]()
+    while True:
+        for number, batch in itertools.islice(batches, 4 * slots - 3 - len(running)):
+            running.append((number, submit(batch, results.pairings[number].indices)))
+        if not running:
+            plan.on_progress(1.0)
+            return
+        number, future = running.popleft()
+        pairing = results.pairings[number]
+        if pairing.decided_for is None:
+            tally, hands = future.result()
+            if plan.record_file:
+                plan.record_file.write("".join(to_line(hand) + "\n" for hand in hands).encode())
+            pairing.tally.add(tally)
+            pairing.sample_hands = pairing.sample_hands or hands[:_SAMPLE_HANDS]
+            plan.on_progress((number + pairing.tally.pairs / plan.pairs) / len(results.pairings))

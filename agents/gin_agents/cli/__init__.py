@@ -1,0 +1,60 @@
+"""The `okgin` command. Each command imports what it needs when it runs, so that playing never loads torch."""
+
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import typer
+
+from gin_agents.cli import coaching, evaluate, play, portable, sweep, train
+from gin_agents.cli.output import printable
+from gin_agents.failures import Failure
+
+app = typer.Typer(
+    help="Train, benchmark and export gin rummy bots.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    *(train.train, evaluate.evaluate, portable.export, portable.serve),
+    *(coaching.advise, play.play, coaching.review, sweep.sweep),
+):
+    app.command()(command)
+
+
+def _fail(message: object, status: int) -> NoReturn:
+    print(f"okgin: {printable(str(message))}", file=sys.stderr)
+    sys.exit(status)
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    print(f"okgin: warning: {printable(str(message))}", file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Exit status: 2 for a user's mistake, 1 for work that failed, 130 after Ctrl-C."""
+    warnings.showwarning = _show_warning
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too cleans up after itself
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        app(args=arguments, prog_name="okgin")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except ValueError as error:
+        _fail(error, 2)
+    except OSError as error:
+        _fail(f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error, 2)
+    except ModuleNotFoundError as error:
+        _fail(f"this needs the package {error.name!r}, which is not installed", 2)
+    except Failure as error:
+        _fail(error, 1)

@@ -1,0 +1,37 @@
+"""Printing. Users' text is never read as markup, and cannot send control codes to the terminal."""
+
+import re
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+from rich.text import Text
+
+from gin_agents.arena.tables import TextTable
+
+
+def printable(text: str) -> str:
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def print_table(table: TextTable, left_columns: int = 1) -> None:
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, column in enumerate(table.columns):
+        drawn.add_column(Text(printable(column)), justify="left" if index < left_columns else "right", overflow="fold")
+    for row in table.rows:
+        drawn.add_row(*(Text(printable(cell)) for cell in row))
+    say(table.title)
+    Console(width=None if Console().is_terminal else 200).print(drawn)
+    say()
+
+
+def progress_bar() -> Progress:
+    """On standard error, and only in a terminal."""
+    console, label = Console(stderr=True), TextColumn("{task.description}", markup=False)
+    columns = (BarColumn(bar_width=14), TaskProgressColumn(), TimeRemainingColumn(compact=True), label)
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=3)

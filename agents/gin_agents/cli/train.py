@@ -1,0 +1,62 @@
+"""`okgin train`."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from gin_agents.cli.options import RULES_HELP, parse_rules
+from gin_agents.cli.output import printable, progress_bar, say
+
+
+def train(
+    config: Annotated[Path | None, Option(help="A TOML recipe.")] = None,
+    algo: Annotated[str | None, Option(help="ppo (the default) or dqn.")] = None,
+    minutes: Annotated[float | None, Option(help="The run's total time budget; 5 by default.")] = None,
+    steps: Annotated[int | None, Option(help="The run's total budget in the learner's decisions.")] = None,
+    opponent: Annotated[list[str] | None, Option(help="Any player, 'self' or 'pool'. Repeat for an even mix.")] = None,
+    rules: Annotated[list[str] | None, Option(help=f"{RULES_HELP} Repeat for a mix.")] = None,
+    seed: Annotated[int | None, Option()] = None,
+    out: Annotated[str | None, Option(help="The run's folder; by default a new one under runs/.")] = None,
+    resume: Annotated[Path | None, Option(help="Go on with the run in this folder.")] = None,
+    init: Annotated[str | None, Option(help="Start from this run's, checkpoint's or bot's weights.")] = None,
+    device: Annotated[str | None, Option(help="cpu (the default), cuda, mps or auto.")] = None,
+    setting: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config value.")] = None,
+) -> None:
+    """Train a bot, or resume a run."""
+    from gin_agents.training import runs
+    from gin_agents.training.config import parse_override
+
+    if resume and (config or init):
+        raise ValueError("--resume uses the run's own config and weights; change a setting with --set")
+    flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed, "out": out, "init": init, "device": device}
+    flags |= {"opponents": opponent and dict.fromkeys(opponent, 1.0), "rules": rules and list(map(parse_rules, rules))}  # type: ignore[dict-item]
+    overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
+    overrides |= dict(map(parse_override, setting or []))
+    with progress_bar() as bar:
+        task, shown = bar.add_task("starting", total=1), {}
+
+        def show(status: Any) -> None:
+            nonlocal shown
+            strength = "".join(f", {points:+.1f} a hand vs {name}" for name, points in status.strength.items())
+            line = printable(f"{status.steps / 1e6:.1f}M steps, {status.steps_per_second:,.0f}/s{strength}")
+            bar.update(task, completed=status.progress, description=line)
+            if bar.disable and status.strength != shown:
+                shown = status.strength
+                print(f"{status.progress:4.0%} {line}", file=sys.stderr, flush=True)
+
+        run = (
+            runs.resume(resume, on_status=show, **overrides)
+            if resume
+            else runs.train(config, on_status=show, **overrides)
+        )
+    folder = shlex.quote(str(run.folder))
+    say(
+        f"{'Stopped and saved' if run.stopped_by else 'Trained'}: {run.steps:,} steps in {run.seconds:.0f} s, in {folder}"
+    )
+    say(f"Go on with: okgin train --resume {folder}" if run.stopped_by else f"Measure it with: okgin evaluate {folder}")
+    if run.stopped_by:
+        raise typer.Exit(128 + run.stopped_by)

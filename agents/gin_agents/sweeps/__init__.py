@@ -1,0 +1,1 @@
+"""Grids of training runs, evaluated on the same deals."""
