@@ -8,7 +8,7 @@ import numpy as np
 
 from gin_env.engine import episodes as kernels
 from gin_env.engine.baselines import BASELINES
-from gin_env.engine.episodes import EPISODE, LEARNER, OUTSIDE
+from gin_env.engine.episodes import EPISODE, LEARNER, MIRROR, OUTSIDE
 from gin_env.engine.state import NONE
 from gin_env.engine.table import PLAY_DEALS, new_tables
 from gin_env.errors import choose
@@ -19,6 +19,7 @@ from gin_env.position import legal_masks, why_illegal
 from gin_env.rules import Rules, pack_rules
 
 _FIRST_DEALERS = {"random": NONE, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
+BOTH_SEATS = object()  # as an opponent: the learner moves for both seats, and rewards stay seat 0's
 _STORED_FIELDS = ("key", "hand_number", "scores", "dealer", "scoreless_hands")
 
 
@@ -54,9 +55,12 @@ class Seats:
         self.episodes["first_dealer"] = _FIRST_DEALERS[choose("seat", seat, _FIRST_DEALERS)]
         for index, opponent in enumerate(opponents):
             name = opponent if isinstance(opponent, str) else getattr(opponent, "compiled_baseline", None)
-            if name is None:
-                self._policies[index] = as_policy(opponent)
-            kind = OUTSIDE if name is None else BASELINES.index(choose("opponent", name, BASELINES))
+            if name is not None:
+                kind = BASELINES.index(choose("opponent", name, BASELINES))
+            elif opponent is BOTH_SEATS:
+                kind = MIRROR
+            else:
+                kind, self._policies[index] = OUTSIDE, as_policy(opponent)
             self.episodes["opponent"][opponent_at == index] = kind
 
     @property

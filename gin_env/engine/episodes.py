@@ -12,7 +12,8 @@ from gin_env.engine.view import is_legal
 LEARNER = 0
 # An episode is one hand from 0-0, a whole match, or one hand of a match that goes on in the next episode.
 HAND, MATCH, HAND_OF_MATCH = range(3)
-OUTSIDE = NONE  # an opponent that is not a compiled baseline
+# Opponents other than the compiled baselines: one that Python asks, and the learner itself playing both seats.
+OUTSIDE, MIRROR = -1, -2
 
 EPISODE = np.dtype(
     [
@@ -65,7 +66,7 @@ def _advance(table: Record, episode: Record) -> bool:
     while not episode.done:
         if table.hand_over:
             _settle_hand(table, episode)
-        elif table.to_move == LEARNER:
+        elif table.to_move == LEARNER or episode.opponent == MIRROR:
             break
         elif episode.opponent == OUTSIDE:
             return True

@@ -3,7 +3,6 @@
 import numpy as np
 
 from gin_env.engine.bits import bit_of
-from gin_env.engine.episodes import LEARNER
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_cost, least_cost_after_discard, meld_partners, total_value
 from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
@@ -41,7 +40,7 @@ def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarr
     work = workspace[0]
     for row in range(len(tables)):
         table, out = tables[row], observations[row]
-        view, theirs = table.views[LEARNER], table.views[1 - LEARNER].hand
+        view, theirs = table.views[table.to_move], table.views[1 - table.to_move].hand
         if not view.my_turn:
             for at in range(len(out)):
                 out[at] = 0

@@ -21,33 +21,31 @@ from gin_env.engine.view import discardable, unseen_cards
 
 class Weights(NamedTuple):
     # The burden of a hand.
-    early_deadwood: float = 0.28  # a point of deadwood on the first turn; it grows to 1 as a knock gets nearer
-    loose_card: float = 3.27
-    loose_card_low_limit: float = 5.41  # more, when only a hand close to gin may knock
-    expected_drop: float = 0.94
-    expected_melding: float = 15.06
-    follow_ups: float = 6.16
-    knock_chance: float = 3.82
-    gin_chance: float = 73.03
-    layoff: float = 0.34  # a point of deadwood that probably fits the opponent's melds
-    feeding: float = 6.43  # discarding a card that surely melds for the opponent
-    feeding_per_turn: float = 0.2  # more, as the opponent gets nearer to going out
-    near_gin_chance: float = 3.0  # of being left with one unmelded card at most
+    loose_card: float = 8.1
+    loose_card_low_limit: float = 5.86  # more, when only a hand close to gin may knock
+    expected_melding: float = 26.86
+    follow_ups: float = 9.89
+    knock_chance: float = 4.1
+    gin_chance: float = 99.91
+    layoff: float = 0.39  # a point of deadwood that probably fits the opponent's melds
+    feeding: float = 6.51  # discarding a card that surely melds for the opponent
+    feeding_per_turn: float = 0.32  # more, as the opponent gets nearer to going out
+    near_gin_chance: float = 4.9  # of being left with one unmelded card at most
     # How much lighter the top discard must make the hand, since taking it shows the card and gives up a fresh one.
-    take_melding: float = -2.62
-    take_loose: float = 6.69
+    take_melding: float = -2.1
+    take_loose: float = 9.39
     # The urge to knock, against playing on for gin or an undercut.
-    urge: float = -5.56
-    urge_per_opponent_deadwood: float = 0.7
-    urge_per_own_deadwood: float = -0.62
-    urge_per_gin_chance: float = -97.13
-    urge_per_near_gin_chance: float = -5.2
-    urge_per_undercut_room: float = -0.49  # each point between our deadwood and the limit, at a bonus of 25
-    urge_per_undercut_bonus: float = -0.15
-    urge_per_limit_shortfall: float = -0.3  # each point of the limit under 10: the opponent is then slow to knock
-    urge_to_finish: float = 15.78  # when a knock probably wins the match
+    urge: float = -3.97
+    urge_per_opponent_deadwood: float = 0.65
+    urge_per_own_deadwood: float = -0.8
+    urge_per_gin_chance: float = -142.43
+    urge_per_near_gin_chance: float = -5.55
+    urge_per_undercut_room: float = -0.7  # each point between our deadwood and the limit, at a bonus of 25
+    urge_per_undercut_bonus: float = -0.16
+    urge_per_limit_shortfall: float = -0.22  # each point of the limit under 10: the opponent is then slow to knock
+    urge_to_finish: float = 15.21  # when a knock probably wins the match
     urge_per_lead: float = 0.01
-    urge_at_the_wall: float = 6.51
+    urge_at_the_wall: float = 2.94
 
 
 _WORKSPACE = np.dtype([("reading", READING), ("odds", DRAW_ODDS)], align=True)
@@ -62,10 +60,10 @@ def _feed_chance(work: Record, place: int) -> float:
 @kernel
 def _burden(view: Record, work: Record, cards: int, weights: Weights) -> float:
     ahead = look_ahead(cards, work.odds, view.limit)
-    per_point = min(weights.early_deadwood + view.turns / 30, 1.0)
+    per_point = min(view.turns / 30, 1.0)  # high cards cost nothing at first, and in full once a knock is near
     per_card = weights.loose_card + weights.loose_card_low_limit * (1 - view.limit / 10)
     burden = per_point * ahead.deadwood + per_card * ahead.loose
-    burden -= weights.expected_drop * ahead.expected_drop + weights.expected_melding * ahead.expected_loose_drop
+    burden -= weights.expected_melding * ahead.expected_loose_drop
     burden -= weights.follow_ups * ahead.follow_ups + weights.near_gin_chance * ahead.one_loose_chance
     burden -= weights.knock_chance * ahead.knock_chance + weights.gin_chance * ahead.gin_chance
     sets, runs = best_melds(cards)

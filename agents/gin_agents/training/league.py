@@ -11,6 +11,7 @@ from gin_agents.training.compute import Compute
 from gin_agents.training.config import POOL, SELF, TrainConfig
 from gin_agents.training.networks import Bot
 from gin_agents.training.torch_player import TorchPlayer
+from gin_env.seats import BOTH_SEATS
 
 _SPELL_STEPS = 128  # decisions at each table before another snapshot takes the pool's seats: several hands
 _TEMPERATURE = 0.05  # in reward a hand: a snapshot that is this much harder is chosen e times as often
@@ -29,8 +30,9 @@ class League:
     def __init__(self, config: TrainConfig, bot: Bot, compute: Compute, named: dict[str, Player]) -> None:
         self._config, self._learner = config, bot
         self._snapshot = copy.deepcopy(bot).requires_grad_(False)
-        own = {
-            SELF: TorchPlayer(SELF, bot, compute, config.threads, samples=config.algo == "ppo"),
+        own: dict[str, Any] = {
+            # PPO learns from both seats of a game against itself, which halves the cost of each decision.
+            SELF: BOTH_SEATS if config.algo == "ppo" else TorchPlayer(SELF, bot, compute, config.threads),
             POOL: TorchPlayer(POOL, self._snapshot, compute, config.threads),
         }
         self.names = [name for name, weight in config.opponents.items() if weight > 0]

@@ -28,6 +28,21 @@ class Rollout(MaskableRolloutBuffer):
         self.action_masks = self.action_masks.astype(bool)
         self.actions = np.zeros((self.buffer_size, self.n_envs), np.int64)
         self.hidden = np.zeros((self.buffer_size, self.n_envs, CRITIC.size), np.float32)
+        self.seats = np.zeros((self.buffer_size + 1, self.n_envs), np.int64)  # who moved, and who moves next
+        self.done = np.zeros((self.buffer_size, self.n_envs), bool)
+
+    def estimate_advantages(self, last_values: np.ndarray) -> None:
+        """GAE along each seat's own decisions. Rewards are seat 0's, and come only as a hand ends."""
+        signs, tables = np.array([[1], [-1]], np.float32), np.arange(self.n_envs)
+        # The game is zero-sum, so the seat that is not about to move is worth the opposite.
+        next_values, next_advantages = signs * last_values * (1 - 2 * self.seats[-1]), np.zeros((2, self.n_envs))
+        for step in reversed(range(self.buffer_size)):
+            next_values = np.where(self.done[step], signs * self.rewards[step], next_values)
+            next_advantages *= ~self.done[step]
+            mover = self.seats[step], tables
+            self.advantages[step] = next_values[mover] - self.values[step] + self.gae_lambda * next_advantages[mover]
+            next_values[mover], next_advantages[mover] = self.values[step], self.advantages[step]
+        self.returns = self.advantages + self.values
 
 
 class PPOLearner(Learner, MaskablePPO):
@@ -59,7 +74,6 @@ class PPOLearner(Learner, MaskablePPO):
     @torch.no_grad()
     def collect_rollouts(self, *_: Any, **__: Any) -> bool:
         buffer, tensor = self.rollout_buffer, self.compute.tensor
-        done = np.zeros(self.n_envs, bool)
         for step in range(self.n_steps):
             sight = self.sight
             output, values = self._judge(tensor(sight.observations), tensor(sight.hidden))
@@ -68,11 +82,11 @@ class PPOLearner(Learner, MaskablePPO):
             )
             buffer.observations[step], buffer.action_masks[step], buffer.hidden[step] = sight
             buffer.actions[step], buffer.log_probs[step], buffer.values[step] = actions, log_probs, values.cpu().numpy()
-            buffer.episode_starts[step] = done
-            buffer.rewards[step], done = self.play(actions)
-        buffer.compute_returns_and_advantage(
-            self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))[1], done
-        )
+            buffer.seats[step] = self.tables.to_move
+            buffer.rewards[step], buffer.done[step] = self.play(actions)
+        buffer.seats[-1] = self.tables.to_move
+        _, last_values = self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))
+        buffer.estimate_advantages(last_values.cpu().numpy())
         return True
 
     def train(self) -> None:

@@ -12,6 +12,8 @@ from gin_agents.training.vec_env import GinVecEnv
 from gin_env.engine.episodes import HAND_OF_MATCH, LEARNER
 from gin_env.engine.state import DRAWN, ENDINGS
 from gin_env.engine.table import TRAINING_DEALS
+from gin_env.opponents import movers
+from gin_env.position import legal_masks
 from gin_env.seats import Seats
 
 
@@ -40,10 +42,16 @@ class PracticeTables(GinVecEnv):
         self._points = 0.0
 
     def look(self) -> Sight:
-        return Sight(self._observe(), self._masks, self.seats.observe_hidden())
+        views, _ = movers(self.seats.tables, np.arange(self.num_envs))
+        return Sight(self.seats.encoding.encode(views), legal_masks(views).view(bool), self.seats.observe_hidden())
+
+    @property
+    def to_move(self) -> np.ndarray:
+        """Seat 0, unless the learner plays both seats of a table."""
+        return self.seats.tables["to_move"]
 
     def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(rewards in the networks' units, done). Finished tables are dealt again."""
+        """(seat 0's rewards in the networks' units, done). Finished tables are dealt again."""
         tables = self.seats.tables
         hundreds, done, _ = self.seats.step(actions)
         rows = np.flatnonzero(done)

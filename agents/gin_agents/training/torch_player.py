@@ -6,23 +6,16 @@ import torch
 from gin_agents.players.scoring import ScoringPlayer
 from gin_agents.training.compute import CPU, Compute, torch_threads
 from gin_agents.training.networks import Bot
-from gin_agents.training.sampling import sample_actions
 
 
 class TorchPlayer(ScoringPlayer):
-    def __init__(self, name: str, bot: Bot, compute: Compute = CPU, threads: int = 1, samples: bool = False) -> None:
+    def __init__(self, name: str, bot: Bot, compute: Compute = CPU, threads: int = 1) -> None:
         super().__init__(name)
         self.bot, self.encoding = bot, bot.network.encoding
         self.scores_are_logits = bot.algo == "ppo"
-        self._compute, self._threads, self._samples = compute, threads, samples
+        self._compute, self._threads = compute, threads
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         with torch.no_grad(), torch_threads(self._threads), self._compute.autocast():
             scores, values = self.bot(self._compute.tensor(observations), self._compute.tensor(masks))
         return scores.cpu().numpy(), values.cpu().numpy()
-
-    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        if not self._samples:
-            return super().act_on_views(views, noise)
-        scores = self.assess(views)[0]
-        return sample_actions(scores, scores > -1e8, noise)[0]

@@ -1,0 +1,82 @@
+"""Outside players for the tests, well and badly behaved. As a script, it is an `exec:` program."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+
+class Plain:
+    """Never takes, and discards its last card."""
+
+    def move(self, position):
+        moves = position["moves"]
+        if moves in ([], ["pass"]):
+            return "pass"
+        return f"discard {position['hand'][-1]}" if len(position["hand"]) == 11 else "stock"
+
+
+class Chatty(Plain):
+    def move(self, position):
+        print("thinking")
+        return super().move(position)
+
+
+class Raises(Plain):
+    def move(self, position):
+        if "AS" in position["hand"][:1] and position["upcard"][1] == "H":
+            raise KeyError("oops")
+        return super().move(position)
+
+
+class Cheats:
+    def move(self, position):
+        return "knock AS"
+
+
+class Hangs(Plain):
+    def move(self, position):
+        if position["dealer"]:
+            time.sleep(600)
+        return super().move(position)
+
+
+class KillsItsWorker(Plain):
+    """Kills the process that is asking it, once, after that process has done some work."""
+
+    asked = 0
+
+    def move(self, position):
+        self.asked += 1
+        if self.asked == 600 and not os.path.exists(os.environ["KILL_MARK"]):
+            open(os.environ["KILL_MARK"], "w").close()
+            os.kill(os.getppid(), 9)
+        return super().move(position)
+
+
+def misbehave(how, log=None):
+    if log:
+        helper = subprocess.Popen(["sleep", "600"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        with open(log, "a") as file:
+            print(os.getpid(), helper.pid, file=file)
+    for line in sys.stdin:
+        position = json.loads(line)
+        assert set(position) == {"rules", "score", "dealer", "upcard", "moves", "hand"}
+        answer = json.dumps({"move": Plain().move(position)})
+        if how == "untidy":
+            answer = "\r\n\ufeff " + answer.upper() + " \r"
+        elif position["dealer"] and how != "plain":
+            if how == "crashes":
+                sys.exit(3)
+            if how == "hangs":
+                time.sleep(600)
+            answer = {"rubbish": "hello", "floods": "x" * 10**6, "illegal": '{"move": "knock AS"}'}[how]
+        try:
+            print(answer, flush=True)
+        except BrokenPipeError:
+            os._exit(0)
+
+
+if __name__ == "__main__":
+    misbehave(*sys.argv[1:])

@@ -1,0 +1,87 @@
+"""Deals, positions and commands that several test files use."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from reference import DECK, RANKS
+
+from gin_agents import load_player
+from gin_env import Game
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+BOTS = ROOT / "tests" / "bots.py"
+OKGIN = str(Path(sys.executable).with_name("okgin"))
+POSITION = {
+    "rules": "oklahoma",
+    "score": [0, 0],
+    "dealer": False,
+    "upcard": "7H",
+    "moves": ["pass", "pass", "stock", "discard KD", "take", "discard 9C", "stock"],
+    "hand": ["AS", "2S", "3S", "5H", "5D", "5C", "8D", "9D", "JC", "QH", "4C"],
+}
+TINY = {
+    "tables": 16,
+    "network": {"width": 8},
+    "ppo": {"rollout_steps": 16, "batch_size": 128},
+    "dqn": {"batch_size": 32, "replay_size": 1000, "warmup_steps": 100, "target_update_steps": 200},
+    "league": {"snapshot_steps": 1000, "pool_size": 2},
+    "validation": {"hands": 8},
+    "precision": "float32",
+}
+
+
+def meld_rich_deal(random):
+    """Both hands and the first draws come from a few neighbouring ranks, so melds overlap and layoffs abound."""
+    width = random.choice([6, 7, 8, 13])
+    start = random.choice([0, random.randrange(14 - width)])
+    near = [card for card in DECK if start <= RANKS.index(card[0]) < start + width]
+    far = [card for card in DECK if card not in near]
+    deck = random.sample(near, len(near)) + random.sample(far, len(far))
+    return {"hands": [deck[:10], deck[10:20]], "upcard": deck[20], "stock": deck[21:], "dealer": random.randrange(2)}
+
+
+def deal(first, second, upcard, stock="", **options):
+    """A game in which seat 0 holds `first` and moves first. Cards not named fill the stock."""
+    named = f"{first} {second} {upcard} {stock}".split()
+    return Game.from_deal([first, second], upcard, stock.split() + [c for c in DECK if c not in named], **options)
+
+
+def positions(count, rules="oklahoma", seed=0, player="gin-hunter"):
+    player, found = load_player(player, seed=seed), []
+    while len(found) < count:
+        game = Game(rules, seed=seed * 1000 + len(found))
+        while not game.over and len(found) < count:
+            found.append(game.position())
+            game.play(player.move(found[-1]))
+    return found
+
+
+def okgin(*arguments, **options):
+    return subprocess.run([OKGIN, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.01)
+    return outcome
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
+    return bool(state) and not state.startswith("Z")
+
+
+def with_variables(**variables):
+    return os.environ | {name: str(value) for name, value in variables.items()}

@@ -1,0 +1,242 @@
+import copy
+import itertools
+import random
+import re
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from bots import Cheats, Plain
+from gymnasium.utils.env_checker import check_env
+from helpers import python
+from pettingzoo.test import api_test, seed_test
+
+import gin_env
+from gin_agents import load_player
+from gin_env.cards import from_bits, to_bits
+from gin_env.engine.state import ME
+
+ID = "gin_env:OklahomaGin-v0"
+VARIANTS = [
+    {"observation": observation, "episode": episode, "reward": reward, "rules": rules}
+    for (observation, episode, reward), rules in zip(
+        itertools.product(["planes", "lookahead"], ["hand", "match"], ["points", "win"]),
+        itertools.cycle(["oklahoma", "club", "standard"]),
+    )
+]
+pytestmark = pytest.mark.filterwarnings("ignore:illegal action")
+
+
+def legal_choice(masks, random):
+    return (masks * random.random(masks.shape)).argmax(-1)
+
+
+def play_episode(env, player, seed):
+    env.reset(seed=seed)
+    rewards, done = [], False
+    while not done:
+        _, reward, done, truncated, _ = env.step(gin_env.MOVES.index(player.move(env.unwrapped.position())))
+        assert not truncated
+        rewards.append(reward)
+    return rewards
+
+
+@pytest.mark.parametrize("options", VARIANTS, ids=str)
+def test_gymnasium_accepts_every_variant(options):
+    env = gymnasium.make(ID, **options).unwrapped
+    check_env(env)
+    observation, info = env.reset(seed=0)
+    assert observation in env.observation_space
+    assert info["action_mask"].dtype == np.int8 and env.action_masks().dtype == bool
+    assert np.array_equal(info["action_mask"], env.action_masks())
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("options", VARIANTS[::3], ids=str)
+def test_pettingzoo_accepts_the_two_seat_form(options):
+    api_test(gin_env.aec_env(**options), num_cycles=300)
+    seed_test(lambda: gin_env.aec_env(**options))
+    assert gin_env.aec_env(**options).possible_agents == ["player_0", "player_1"]
+
+
+@pytest.mark.parametrize("reward", ["points", "win"])
+def test_the_two_seat_form_plays_the_same_match_as_game(reward):
+    env, game, player = gin_env.aec_env(episode="match", reward=reward), gin_env.Game(seed=4), load_player("expert")
+    env.reset(seed=4)
+    totals = dict.fromkeys(env.agents, 0.0)
+    for agent in env.agent_iter():
+        _, earned, done, _, _ = env.last()
+        totals[agent] += earned
+        if not done:
+            assert env.unwrapped.position() == game.position()
+            game.play(move := player.move(game.position()))
+        env.step(None if done else gin_env.MOVES.index(move))
+    lead = (game.scores[0] - game.scores[1]) / 100 if reward == "points" else 1 - 2 * game.winner
+    assert list(totals.values()) == pytest.approx([lead, -lead])
+
+
+@pytest.mark.parametrize("options", VARIANTS, ids=str)
+def test_rewards_follow_the_score(options):
+    env, player = gymnasium.make(ID, **options), load_player("greedy", seed=0)
+    for seed in range(8):
+        rewards = play_episode(env, player, seed)
+        mine, theirs = env.unwrapped._seats.tables["scores"][0]
+        if options["reward"] == "points":
+            assert sum(rewards) == pytest.approx((mine - theirs) / 100)
+        else:
+            assert rewards == [0] * (len(rewards) - 1) + [np.sign(mine - theirs)]
+        if options["episode"] == "match":
+            assert max(mine, theirs) >= gin_env.Rules.preset(options["rules"]).winning_score
+
+
+@pytest.mark.parametrize("observation", ["planes", "lookahead"])
+def test_redealing_the_hidden_cards_changes_nothing_that_the_seat_sees(observation):
+    envs = gymnasium.make_vec(ID, 32, observation=observation, episode="match", critic=True)
+    dice, numbers, critic_changed = random.Random(0), np.random.default_rng(0), 0
+    _, info = envs.reset(seed=0)
+    for _ in range(40):
+        observations, _, _, _, info = envs.step(legal_choice(info["action_mask"], numbers))
+        twin = copy.deepcopy(envs)
+        for table in twin._seats.tables:
+            theirs, left = table["views"][1], table["views"][1]["stock_left"]
+            held = from_bits(theirs["hand"] & ~theirs["known"][ME])
+            hidden = dice.sample(held + table["deck"][52 - left :].tolist(), len(held) + left)
+            theirs["hand"] = theirs["known"][ME] | to_bits(hidden[: len(held)])
+            table["deck"][52 - left :] = hidden[len(held) :]
+        seen, twin_info = twin._observe(info["illegal_move"])
+        assert np.array_equal(seen, observations)
+        assert all(np.array_equal(twin_info[key], info[key]) for key in info if key != "critic")
+        critic_changed += not np.array_equal(twin_info["critic"], info["critic"])
+    assert critic_changed == 40
+    assert set(gymnasium.make(ID).reset(seed=0)[1]) == {"action_mask", "illegal_move"}
+
+
+def trace(env, seed, disturb=False):
+    numbers, (observation, info) = np.random.default_rng(0), env.reset(seed=seed)
+    seen = [observation]
+    for step in range(150):
+        if disturb:
+            np.random.seed(step)
+            random.seed(step)
+        observation, _, done, _, info = env.step(legal_choice(info["action_mask"], numbers))
+        seen.append(observation)
+        if np.ndim(done) == 0 and done:
+            _, info = env.reset()
+    return np.array(seen)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, lambda *a, **k: gymnasium.make_vec(*a, 4, **k)])
+def test_a_seed_fixes_the_games_and_options_survive_it(make):
+    options = {"opponent": "random", "rules": "club", "episode": "match", "observation": "lookahead", "seat": "dealer"}
+    env = make(ID, **options)
+    first = trace(env, 5)
+    assert not np.array_equal(trace(env, 6), first)
+    assert np.array_equal(trace(env, 5, disturb=True), first)
+    assert np.array_equal(trace(make(ID, **options), 5), first)
+    assert not np.array_equal(trace(make(ID, **options | {"opponent": "greedy"}), 5), first)
+
+
+def test_neighbouring_seeds_and_tables_share_no_deals():
+    envs, decks = gymnasium.make_vec(ID, 64), []
+    for seed in range(6):
+        for hand in range(5):
+            envs.reset(seed=None if hand else seed)
+            decks += [deck.tobytes() for deck in envs._seats.tables["deck"]]
+    assert len(set(decks)) == len(decks)
+
+
+@pytest.mark.parametrize("opponent", ["greedy", load_player("expert"), Plain()], ids=["compiled", "batched", "object"])
+def test_the_vector_forms_first_table_is_the_single_environment(opponent):
+    env, envs = gymnasium.make(ID, opponent=opponent), gymnasium.make_vec(ID, 3, opponent=opponent)
+    numbers, done, endings = np.random.default_rng(0), False, 0
+    env.reset(seed=2)
+    _, infos = envs.reset(seed=2)
+    for _ in range(120):
+        actions = legal_choice(infos["action_mask"], numbers)
+        observations, rewards, dones, _, infos = envs.step(actions)
+        observation, reward, done = (env.reset()[0], 0, False) if done else env.step(actions[0])[:3]
+        assert np.array_equal(observations[0], observation) and (rewards[0], dones[0]) == (reward, done)
+        assert infos["action_mask"].any(axis=1).all()
+        endings += done
+    assert endings >= 3
+
+
+def test_gymnasiums_vector_wrappers_work():
+    envs = gymnasium.wrappers.vector.DictInfoToList(gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, 8)))
+    numbers, (_, infos), returns = np.random.default_rng(0), envs.reset(seed=0), []
+    for _ in range(60):
+        *_, infos = envs.step(legal_choice(np.array([info["action_mask"] for info in infos]), numbers))
+        returns += [info["episode"]["r"] for info in infos if "episode" in info]
+    assert len(returns) > 8 and np.mean(returns) < -0.2
+
+
+@pytest.mark.parametrize(("seat", "dealers"), [("random", {True, False}), ("dealer", {True}), ("non-dealer", {False})])
+def test_either_seat(seat, dealers):
+    env = gymnasium.make(ID, seat=seat).unwrapped
+    assert {env.reset(seed=seed) and env.position().dealer for seed in range(20)} == dealers
+
+
+@pytest.mark.parametrize(
+    ("options", "worst"),
+    [({}, -1.23), ({"rules": "club"}, -2.58), ({"episode": "match"}, -2.23), ({"reward": "win"}, -1)],
+)
+def test_a_forfeit_is_worse_than_any_legal_ending_and_warns_once(options, worst):
+    env = gymnasium.make(ID, **options)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for action in (0, 500):
+            env.reset(seed=0)
+            _, reward, done, _, info = env.step(action)
+            assert reward < worst and done and info["illegal_move"]
+    assert sum("illegal action" in str(each.message) for each in caught) == 1
+
+
+def test_raising_on_an_illegal_action_changes_no_table():
+    envs = gymnasium.make_vec(ID, 2, illegal="raise", seat="non-dealer")
+    before, _ = envs.reset(seed=0)
+    with pytest.raises(ValueError, match=r"illegal move 'stock'.*table 1"):
+        envs.step([105, 104])
+    assert np.array_equal(envs._seats.observe()[0], before)
+
+
+def test_results_do_not_share_memory_between_steps():
+    env = gymnasium.make(ID)
+    first, first_info = env.reset(seed=0)
+    second, *_, second_info = env.step(105)
+    assert not np.shares_memory(first, second)
+    assert not np.shares_memory(first_info["action_mask"], second_info["action_mask"])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"opponent": "gready"}, "did you mean 'greedy'"),
+        ({"opponent": 3}, "an opponent is"),
+        ({"observation": "pixels"}, "unknown observation 'pixels'"),
+        ({"episode": "game"}, "unknown episode 'game'"),
+        ({"reward": "money"}, "unknown reward 'money'"),
+        ({"illegal": "ignore"}, "unknown illegal 'ignore'"),
+        ({"rule": "club"}, "did you mean 'rules'"),
+        ({"opponent": Cheats(), "seat": "dealer"}, "the opponent made an illegal move 'knock AS'"),
+    ],
+)
+def test_bad_options_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        gymnasium.make(ID, **options).reset(seed=0)
+
+
+def test_rendering_shows_the_hand_and_hides_the_opponents_until_a_knock():
+    env = gymnasium.make(ID, render_mode="ansi", seat="non-dealer")
+    env.reset(seed=1)
+    text = re.sub(r"\x1b\[[\d;]*m", "", env.render())
+    assert len(re.findall("[♠♥♦♣]", text)) == 11 and max(map(len, text.splitlines())) <= 80
+    play_episode(env, load_player("greedy", seed=0), 1)
+    assert len(re.findall("[♠♥♦♣]", env.render())) == 21 and f"score{'s' * env.unwrapped.result().winner} " in env.render()
+    env = gymnasium.make(ID, render_mode="rgb_array")
+    frames = [env.reset(seed=seed) and env.render() for seed in (1, 2)]
+    assert frames[0].shape == (480, 720, 3) and frames[0].dtype == np.uint8 and not np.array_equal(*frames)
+
+
+def test_the_game_imports_neither_torch_nor_the_agents():
+    code = f"import sys, gymnasium; gymnasium.make({ID!r}).reset(); print({{'torch', 'gin_agents'}} & set(sys.modules))"
+    assert python(code).stdout.strip() == "set()"

@@ -1,0 +1,158 @@
+"""The learning algorithms and their parts, in memory."""
+
+import numpy as np
+import pytest
+import torch
+from gymnasium import spaces
+from helpers import TINY
+
+import gin_agents
+from gin_agents.arena.statistics import Estimate
+from gin_agents.training.compute import CPU
+from gin_agents.training.config import make_config
+from gin_agents.training.equity import MatchEquity
+from gin_agents.training.league import share_tables
+from gin_agents.training.ppo import Rollout
+from gin_agents.training.practice import Sight
+from gin_agents.training.replay import CompactReplay
+from gin_agents.training.sampling import roll, sample_actions
+from gin_agents.training.session import Session, fresh_network
+from gin_agents.training.validation import Best
+from gin_env import Rules
+from gin_env.observations.critic import CRITIC
+
+
+def session(**settings):
+    config = make_config(TINY | settings)
+    started = Session(config, fresh_network(config), CPU, {name: gin_agents.load_player(name) for name in config.named_opponents})
+    started.start()
+    return started
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_it_learns(algo, tmp_path):
+    run = gin_agents.train(algo=algo, steps=300_000, tables=256, out=tmp_path / "run", validation={"hands": 200})
+    (pairing,) = gin_agents.evaluate([run, "greedy"], hands=2000).pairings
+    assert pairing.points_per_hand.low > -5  # an untrained network loses over 30
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"algo": "dqn"},
+        {"algo": "dqn", "opponents": {"self": 1, "pool": 1}, "objective": "match"},
+        {"opponents": {"self": 1, "pool": 1, "expert": 1}, "rules": ["club", "standard"]},
+        {"observation": "planes", "network": {"kind": "mlp", "width": 8}},
+    ],
+    ids=str,
+)
+def test_no_learner_or_opponent_ever_moves_illegally(settings):
+    run = session(**settings)
+    for _ in range(12):
+        run.iterate()
+    endings = run.tables._endings.sum(axis=0)
+    assert endings[:-1].sum() > 10 and endings[-1] == 0
+
+
+def test_a_huge_value_on_an_illegal_action_changes_neither_actions_nor_targets():
+    run = session(algo="dqn")
+    for _ in range(4):
+        run.iterate()
+    learner, sight = run.learner, run.learner.sight
+    batch = learner.replay_buffer.draw(64, np.random.default_rng(0))
+
+    def with_bonus(where, act):
+        def boost(network, inputs, output):
+            return output._replace(scores=output.scores + 1e6 * torch.from_numpy(where))
+
+        hooks = [net.network.register_forward_hook(boost) for net in (learner.q_net, learner.q_net_target)]
+        outcome = act()
+        for hook in hooks:
+            hook.remove()
+        return outcome
+
+    actions, targets = learner.choose(sight, 0.0), learner.targets(batch)
+    assert np.array_equal(with_bonus(~sight.masks, lambda: learner.choose(sight, 0.0)), actions)
+    assert torch.equal(with_bonus(~batch.next_masks, lambda: learner.targets(batch)), targets)
+    others = sight.masks & (np.arange(107) != actions[:, None])
+    assert not np.array_equal(with_bonus(others, lambda: learner.choose(sight, 0.0)), actions)
+
+
+def test_dqn_is_double_and_flips_a_coin_for_each_table():
+    run = session(algo="dqn", tables=256, dqn=TINY["dqn"] | {"replay_size": 4000, "target_update_steps": 10**6, "learning_rate": 0.02})
+    run.iterate()
+    learner, batch = run.learner, run.learner.replay_buffer.draw(200, np.random.default_rng(0))
+    inputs = torch.from_numpy(batch.next_observations) / 255, torch.from_numpy(batch.next_masks)
+    with torch.no_grad():
+        online, target = learner.q_net(*inputs), learner.q_net_target(*inputs)
+    double = target[np.arange(200), online.argmax(1)].numpy()
+    assert learner.targets(batch).numpy() == pytest.approx(batch.returns + batch.continues * double, abs=1e-5)
+    assert (double < target.amax(1).numpy() - 1e-3).any()
+    changed = learner.choose(learner.sight, 0.5) != learner.choose(learner.sight, 0.0)
+    assert 0.2 < changed.mean() < 0.5
+
+
+def test_the_replay_buffer_gives_n_step_returns_across_its_seam():
+    buffer = CompactReplay(20, spaces.Box(0, 1, (1,)), spaces.Discrete(107), n_envs=2, n_step=3)
+    for step in range(25):
+        sight = Sight(np.full((2, 1), step / 255, np.float32), np.tile(np.arange(107) == step, (2, 1)), np.zeros((2, CRITIC.size), np.float32))
+        buffer.add(sight, np.array([0, 1]), np.array([step, step]), np.array([step == 18, False]))
+    batch = buffer.draw(500, np.random.default_rng(0))
+    steps = batch.observations[:, 0].astype(int)
+    assert set(steps) == set(range(15, 22))
+    assert np.array_equal(batch.next_observations[:, 0], steps + 3) and np.array_equal(batch.next_masks.argmax(1), steps + 3)
+    for step, table, total, continues in zip(steps, batch.actions, batch.returns, batch.continues, strict=True):
+        cut = table == 0 and step <= 18 <= step + 2
+        assert (total, continues) == (sum(range(step, 19 if cut else step + 3)), not cut)
+
+
+def test_advantages_follow_each_seats_own_decisions():
+    rollout = Rollout(5, spaces.Box(0, 1, (1,)), spaces.Discrete(107), "cpu", gae_lambda=0.5)
+    rollout.seats[:, 0], rollout.values[:, 0] = [0, 1, 0, 1, 0, 0], [0.1, 0.2, 0.3, 0.4, 0.5]
+    rollout.done[2], rollout.rewards[2] = True, 2
+    rollout.estimate_advantages(np.array([1.0]))
+    assert rollout.advantages[:, 0] == pytest.approx([0.2 + 0.5 * 1.7, -2.2, 1.7, -1.4, 0.5])
+
+
+def test_hidden_facts_reach_the_critic_and_not_the_policy():
+    learner = session().learner
+    observations, _, hidden = map(torch.from_numpy, learner.sight)
+    (output, value), (other_output, other_value) = (learner._judge(observations, facts) for facts in (hidden, 1 - hidden))
+    assert torch.equal(output.scores, other_output.scores) and torch.equal(output.value, other_output.value)
+    assert not torch.equal(value, other_value)
+
+
+def test_sampling_follows_the_softmax_of_legal_scores():
+    scores, masks = np.log(np.tile(np.float32([1, 99, 3]), (8000, 1))), np.tile([True, False, True], (8000, 1))
+    actions, logs = sample_actions(scores, masks, roll(np.random.default_rng(0), 8000))
+    assert np.bincount(actions) / 8000 == pytest.approx([0.25, 0, 0.75], abs=0.02)
+    assert np.exp(logs) == pytest.approx(np.where(actions, 0.75, 0.25))
+
+
+def test_the_pool_is_bounded_and_favours_snapshots_that_beat_the_learner():
+    run = session(opponents={"pool": 1}, league={"snapshot_steps": 1, "pool_size": 3})
+    league, random = run.league, np.random.default_rng(0)
+    for spell in range(3):
+        league.update(spell * 10**6, random)
+    league.records[:] = [0.0, -0.2, 0.3]
+    assert league.choice_weights().argmax() == 1 and league.choice_weights().min() > 0.03
+    league.update(10**7, random)
+    assert league.records == [0.0, -0.2, 0.0] and len(league.pool) == 3
+    assert np.bincount(share_tables([8, 2, 0.001], 103)).tolist() == [81, 21, 1]
+
+
+def test_match_equity_banks_a_lead_and_gambles_when_behind():
+    def gamble(mine, theirs):
+        before = np.array([[mine, theirs]] * 2)
+        return MatchEquity(Rules()).reward(before, before + [[20, 0], [0, 20]]).mean()  # noqa: RUF005
+
+    assert gamble(0, 0) == pytest.approx(0, abs=1e-9) and gamble(70, 10) < 0 < gamble(10, 70)
+    enough, more = MatchEquity(Rules()).reward(np.array([[95, 50]] * 2), np.array([[101, 50], [170, 50]]))
+    assert enough == more > 0
+
+
+def test_noise_does_not_pick_the_best_checkpoint_but_a_collapse_is_not_kept():
+    best = Best()
+    for steps, score in enumerate([5.0, 9.6, 9.0, 7.0]):
+        best.consider(steps, Estimate.around(score, 0.5))
+    assert best.steps == 2

@@ -1,0 +1,89 @@
+"""Hands replayed move for move in OpenSpiel, an independent implementation."""
+
+import random
+from collections import Counter
+
+import pyspiel
+from helpers import meld_rich_deal
+
+from gin_agents import load_player
+from gin_env import Game, Rules
+
+RULES = Rules(ace_means_gin=True, undercut_bonus=25)
+TAKE, STOCK, PASS, KNOCK = 52, 53, 54, 55
+DRAWS = {"take": TAKE, "stock": STOCK, "pass": PASS}
+UTILS = pyspiel.gin_rummy.GinRummyUtils(13, 4, 10)
+
+
+def number(card):
+    return UTILS.card_int(card[0] + card[1].lower())
+
+
+def lay_melds(state, melds):
+    for meld in melds:
+        # OpenSpiel has no run longer than five cards.
+        while meld:
+            size = len(meld) if len(meld) <= 5 else 3
+            state.apply_action_with_legality_check(56 + UTILS.meld_to_int([number(card) for card in meld[:size]]))
+            meld = meld[size:]
+    state.apply_action_with_legality_check(PASS)
+
+
+def best_defence(state, defender, seen):
+    """The defender's best return over every order of layoffs and melds that OpenSpiel allows."""
+    if state.is_terminal():
+        return state.returns()[defender]
+    key = (frozenset(state.hands()[defender]), state.finished_layoffs())
+    if key not in seen:
+        seen[key] = max(best_defence(state.child(action), defender, seen) for action in state.legal_actions())
+    return seen[key]
+
+
+def check_legal_moves(state, position):
+    ours, theirs = position.legal_moves(), set(state.legal_actions())
+    if position.phase != "discard":
+        assert theirs == {DRAWS[move] for move in ours}
+        return
+    # Difference: OpenSpiel lets the card just taken be discarded, and so be knocked with.
+    taken = {number(card) for card in position.hand} - {number(move[-2:]) for move in ours}
+    assert theirs - {KNOCK} == {number(card) for card in position.hand}
+    knocks = set(state.child(KNOCK).legal_actions()) if KNOCK in theirs else set()
+    assert knocks - taken == {number(move[-2:]) for move in ours if move.startswith("knock")}
+
+
+def replay(cards, players):
+    game = Game.from_deal(**cards | {"dealer": 1}, rules=RULES)
+    state, stock = pyspiel.load_game("gin_rummy", {"oklahoma": True}).new_initial_state(), list(cards["stock"])
+    for card in (*cards["hands"][0], *cards["hands"][1], cards["upcard"]):
+        state.apply_action(number(card))
+    while not game.results:
+        assert state.current_player() == game.to_move
+        check_legal_moves(state, game.position())
+        game.play(move := players[game.to_move].move(game.position()))
+        if move.startswith("knock"):
+            state.apply_action_with_legality_check(KNOCK)
+        state.apply_action_with_legality_check(DRAWS[move] if move in DRAWS else number(move[-2:]))
+        if move == "stock":
+            state.apply_action(number(stock.pop(0)))
+    return game.results[0], state
+
+
+def test_hands_agree_with_openspiel():
+    dice, seen = random.Random(3), Counter()
+    for index in range(400):
+        players = [load_player(dice.choice(["greedy", "greedy", "gin-hunter"]), seed=index) for _ in range(2)]
+        result, state = replay(meld_rich_deal(dice), players)
+        seen[result.kind] += 1
+        if result.kind == "draw":
+            # Difference: OpenSpiel still offers the last discard, to knock with.
+            state.apply_action_with_legality_check(PASS)
+            assert state.is_terminal() and state.returns() == [0, 0]
+            continue
+        showdown, defender = result.showdown, 1 - state.current_player()
+        lay_melds(state, showdown.knocker.melds)
+        expected = result.points if result.winner == defender else -result.points
+        if result.kind == "undercut" and showdown.knocker.deadwood == showdown.defender.deadwood:
+            expected = 0  # Difference: equal deadwood scores nothing.
+        assert best_defence(state, defender, {}) == expected
+        seen["layoff"] += bool(showdown.defender.layoffs)
+    assert min(seen[kind] for kind in ("knock", "gin", "undercut", "layoff")) >= 10

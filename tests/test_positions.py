@@ -1,0 +1,115 @@
+import copy
+import json
+import pickle
+import random
+
+import numpy as np
+import pytest
+from helpers import DATA, POSITION, positions
+
+from gin_env import Position, Rules, deadwood, get_encoding
+from gin_env.position import to_views
+from gin_env.record import from_line
+
+
+def test_the_documented_position():
+    position = Position.from_dict(POSITION)
+    assert (position.phase, position.knock_limit, position.stock_left) == ("discard", 7, 29)
+    assert (position.opponent_cards, position.discard_pile, position.top_discard) == (("KD",), ("7H", "9C"), "9C")
+    assert sorted(position.legal_moves()) == sorted(f"discard {card}" for card in POSITION["hand"])
+    assert position["upcard"] == "7H"
+    assert pickle.loads(pickle.dumps(position)) == position
+
+
+@pytest.mark.parametrize("rules", ["club", Rules(gin_bonus=20, next_dealer="loser")])
+def test_a_position_through_json_gives_the_same_observations(rules):
+    live = positions(300, rules) + positions(300, rules, player="random")
+    read = [Position.from_dict(json.loads(json.dumps(position.to_dict()))) for position in live]
+    assert [each.legal_moves() for each in read] == [each.legal_moves() for each in live]
+    for encoding in map(get_encoding, ("planes", "lookahead")):
+        assert np.array_equal(encoding.encode(to_views(read)), encoding.encode(to_views(live)))
+
+
+def test_cards_and_positions_as_people_type_them():
+    assert deadwood("10d, t♥;  T♠\ufe0f\nas") == deadwood(["TD", "TH", "TS", "AS"]) == 1
+    typed = {
+        " Upcard": "7♥ ",
+        "DEALER": False,
+        "moves": ["Pass", " pass", "STOCK", "Discard  kd", "take", "discard 9♣", "stock"],
+        "hand": "as,2s;3s 5h 5d 5c 8d 9d jc qh 4c",
+        "rules": " Oklahoma ",
+    }
+    assert Position.from_dict(typed) == Position.from_dict(POSITION)
+
+
+def hand_with(card):
+    return [card, *POSITION["hand"][1:]]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"hand": hand_with("9C")}, "9C is in the hand and in the discard pile"),
+        ({"hand": hand_with("KD")}, "KD is in the hand, but the opponent took it"),
+        ({"hand": hand_with("2S")}, "duplicate card 2S"),
+        ({"hand": POSITION["hand"][1:]}, "11 cards after these moves, not 10"),
+        ({"dealer": True}, "opponent's turn"),
+        ({"dealer": "no"}, "dealer must be true or false"),
+        ({"moves": ["stock"]}, "move 1, 'stock', is impossible"),
+        ({"moves": ["pass", "pass", "take"]}, "move 3, 'take', is impossible"),
+        ({"moves": ["take"]}, "7H was taken from the pile"),
+        ({"moves": ["take", "discard 7H"]}, "7H was just taken"),
+        ({"moves": ["take", "knock KD"]}, "a knock ends the hand"),
+        ({"moves": ["take", "discard KD", "stock", "discard 7H"]}, "the other player holds 7H"),
+        ({"moves": ["take", "discard KD", "stock", "discard KD"]}, "KD is already in the discard pile"),
+        ({"moves": ["pass", "jump"]}, "move 2: 'jump' is not a move"),
+        ({"moves": ["pass"] * 10_000}, "at most 202 moves"),
+        ({"score": [101, 0]}, "score"),
+        ({"rules": {"gin_bonnus": 20}}, "did you mean 'gin_bonus'"),
+        ({"hands": []}, "did you mean 'hand'"),
+    ],
+)
+def test_an_impossible_position_is_refused_by_name(change, message):
+    with pytest.raises(ValueError, match=message):
+        Position.from_dict(POSITION | change)
+
+
+ODDITIES = [None, True, -1, 52, 1e400, 10**30, 0.5, "", "AS", "10", "knock", "discard KD", "\ud800", "\0", [], {}, [[]], [None, 1]]
+
+
+def mutated(value, dice):
+    if isinstance(value, dict | list) and value and dice.random() < 0.85:
+        value = copy.copy(value)
+        key = dice.choice(list(value) if isinstance(value, dict) else range(len(value)))
+        if dice.random() < 0.15:
+            del value[key]
+        else:
+            value[key] = mutated(value[key], dice)
+        return value
+    if isinstance(value, str) and value and dice.random() < 0.5:
+        at = dice.randrange(len(value))
+        return value[:at] + dice.choice(["", " ", "2", "S", "♥", "10", "İ"]) + value[at + 1 :]
+    return dice.choice(ODDITIES)
+
+
+def test_fuzzed_cards_positions_and_records_are_read_or_refused_clearly():
+    dice, record = random.Random(0), json.loads((DATA / "v1" / "record.jsonl").read_text().splitlines()[0])
+    house_rules = {"rules": {"knock_limit": 5, "spades_double": True, "next_dealer": "loser"}}
+    for parse, sample in (
+        (deadwood, POSITION["hand"]),
+        (deadwood, " ".join(POSITION["hand"])),
+        (Position.from_dict, POSITION | house_rules),
+        (lambda data: from_line(json.dumps(data)), record),
+        (from_line, json.dumps(record)),
+    ):
+        refusals = []
+        for _ in range(1500):
+            broken = mutated(sample, dice)
+            if parse is from_line and not isinstance(broken, str):
+                continue
+            try:
+                parse(broken)
+            except ValueError as error:
+                refusals.append(error)
+        assert len(refusals) > 300
+        assert all(type(error) is ValueError and 10 < len(str(error)) < 300 for error in refusals)

@@ -1,0 +1,179 @@
+"""Run folders: what they hold, and that nothing is lost when a run is stopped, killed or starved of disk."""
+
+import errno
+import json
+import multiprocessing
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import tomli_w
+import torch
+from helpers import BOTS, OKGIN, POSITION, TINY, wait_until
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import gin_agents
+from gin_agents.training import compute
+from gin_agents.training.checkpoints import read_checkpoint, read_weights
+from gin_agents.training.logs import read_metrics
+from gin_agents.training.run_folder import RunFolder
+from gin_agents.training.trainer import TrainingError
+
+LEAGUE = {"opponents": {"self": 1, "pool": 1, "greedy": 1}, "rules": ["oklahoma", "club"], "objective": "match"}
+
+
+def newest(folder):
+    return read_checkpoint(RunFolder(folder).checkpoints()[0])
+
+
+def same_tensors(first, second):
+    # A table's list of moves keeps leftovers of earlier hands past its end.
+    names = first.tensors.keys() - {"games/moves"}
+    return first.tensors.keys() == second.tensors.keys() and all(torch.equal(first.tensors[n], second.tensors[n]) for n in names)
+
+
+def stop_at(steps):
+    return lambda status: status.steps == steps and signal.raise_signal(signal.SIGINT)
+
+
+@pytest.fixture
+def run(runs, tmp_path):
+    return shutil.copytree(runs["ppo"], tmp_path / "run")
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_a_run_folder_is_complete(runs, algo):
+    folder = RunFolder(runs[algo])
+    summary = json.loads(folder.summary.read_text())
+    assert (summary["steps"], summary["finished"], summary["seed"]) == (1024, True, 0) and summary["seconds"] > 0
+    assert summary["libraries"]["torch"] == torch.__version__
+    assert folder.read_config().algo == algo and len(folder.checkpoints()) == 3 and folder.curve.read_bytes()[1:4] == b"PNG"
+    tags = set(EventAccumulator(str(folder.tensorboard)).Reload().Tags()["scalars"])
+    assert tags >= {"train/loss", "time/steps_per_second", "points_per_hand/greedy", "play/gin_rate", "play/draw_rate"}
+    assert tags == {name for row in read_metrics(folder) for name in row} - {"steps", "seconds"}
+    assert read_weights(folder.path).facts["steps"] == summary["best"]["steps"]
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_a_stopped_and_resumed_run_ends_exactly_like_an_unbroken_one(algo, tmp_path):
+    settings = TINY | LEAGUE | {"algo": algo, "steps": 6144}
+    gin_agents.train(settings, out=tmp_path / "whole")
+    np.random.seed(1), torch.manual_seed(1)
+    stopped = gin_agents.train(settings, out=tmp_path / "broken", on_status=stop_at(3328))
+    assert (stopped.steps, stopped.stopped_by) == (3328, signal.SIGINT)
+    assert gin_agents.resume(stopped).steps == 6144
+    assert same_tensors(newest(tmp_path / "whole"), newest(tmp_path / "broken"))
+    logged = [event.step for event in EventAccumulator(str(tmp_path / "broken" / "tensorboard")).Reload().Scalars("train/loss")]
+    assert logged == sorted(set(logged)) and {3328, 6144} < set(logged)
+    gin_agents.train(settings, out=tmp_path / "other", seed=1)
+    assert not same_tensors(newest(tmp_path / "whole"), newest(tmp_path / "other"))
+
+
+def test_the_budget_on_resume_is_the_total(run):
+    assert gin_agents.resume(run).steps == gin_agents.resume(run, steps=512).steps == 1024
+    assert gin_agents.resume(run, steps=2048).steps == 2048
+    with pytest.raises(ValueError, match="tables cannot change"):
+        gin_agents.resume(run, tables=8)
+    assert RunFolder(run).read_config().tables == 16
+
+
+def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
+    """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
+    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 12_800, "checkpoints": {"seconds": 0.001}}
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["gin_agents.training.trainer", "torch._dynamo"])
+    folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 0, 0
+    gin_agents.train(settings, out=folder.path, on_status=stop_at(128))
+    for kill in range(20):
+        before = folder.summary.stat().st_mtime_ns
+        process = context.Process(target=gin_agents.resume, args=(folder.path,))
+        process.start()
+        wait_until(lambda: folder.summary.stat().st_mtime_ns != before)  # noqa: B023
+        time.sleep(dice.uniform(0, 0.4))
+        while kill % 2 and process.is_alive() and not any(folder.path.glob("checkpoints/.*.partial")):
+            pass
+        process.kill()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
+        torn += any(folder.path.rglob(".*.partial"))
+        assert newest(folder.path).facts["steps"] >= max(reached, read_metrics(folder)[-1]["steps"] - 128)
+        reached = newest(folder.path).facts["steps"]
+    assert torn and reached > 1000
+    gin_agents.resume(folder.path, checkpoints={"seconds": 30})
+    gin_agents.train(settings, out=tmp_path / "whole", checkpoints={"seconds": 30})
+    assert same_tensors(newest(folder.path), newest(tmp_path / "whole"))
+
+
+def test_sigterm_saves_and_a_second_process_is_refused(tmp_path):
+    (tmp_path / "tiny.toml").write_text(tomli_w.dumps(TINY | {"checkpoints": {"seconds": 0.5}}))
+    folder = RunFolder(tmp_path / "run")
+    command = [OKGIN, "train", "--config", tmp_path / "tiny.toml", "--out", folder.path]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    try:
+        wait_until(folder.metrics.exists)
+        with pytest.raises(ValueError, match="another process is training"):
+            gin_agents.resume(folder.path)
+    finally:
+        process.terminate()
+    output, errors = process.communicate(timeout=60)
+    assert process.returncode == 143 and "Traceback" not in errors
+    assert f"Stopped and saved: {newest(folder.path).facts['steps']:,} steps" in output
+
+
+def test_a_run_is_never_overwritten_and_a_typo_does_not_use_up_a_folder(run, tmp_path):
+    before = RunFolder(run).best.read_bytes()
+    with pytest.raises(ValueError, match="already holds a run"):
+        gin_agents.train(TINY, out=run)
+    with pytest.raises(ValueError, match="not an empty folder"):
+        gin_agents.train(TINY, out=tmp_path)
+    for mistake, message in (({"opponents": {"gready": 1}}, "gready"), ({"device": "cuda:99"}, "cuda:99")):
+        with pytest.raises(ValueError, match=message):
+            gin_agents.train(TINY | mistake, out=tmp_path / "new")
+    assert RunFolder(run).best.read_bytes() == before and not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("spoil", [lambda data: data[: len(data) // 2], lambda data: data[:-2000] + b"\x55" * 2000], ids=["cut", "rot"])
+def test_a_damaged_checkpoint_is_named_and_the_one_before_is_used(run, runs, spoil):
+    path = RunFolder(run).checkpoints()[0]
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match="damaged"):
+        read_checkpoint(path)
+    with pytest.warns(UserWarning, match=path.name):
+        gin_agents.resume(run)
+    assert same_tensors(newest(run), newest(runs["ppo"]))
+
+
+def test_a_full_disk_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with pytest.raises(TrainingError, match=r"No space left on device.*--resume"):
+        gin_agents.resume(run, steps=4096, on_status=lambda status: monkeypatch.setattr(os, "fsync", full))
+    monkeypatch.undo()
+    assert not any(run.rglob("*.partial")) and gin_agents.resume(run).steps == 4096
+
+
+def test_a_nan_loss_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
+    monkeypatch.setattr(compute.Optimiser, "prediction_loss", lambda *_: torch.tensor(float("nan")))
+    with pytest.raises(TrainingError, match="NaN"):
+        gin_agents.resume(run, steps=4096)
+    assert newest(run).facts["steps"] == 1024 and all(value.isfinite().all() for value in newest(run).tensors.values())
+    assert gin_agents.load_player(run).move(POSITION).startswith("discard")
+
+
+def test_a_run_can_start_from_another_and_train_against_any_player(runs, tmp_path):
+    settings = TINY | {"network": {}, "opponents": {str(runs["dqn"]): 1, f"py:{BOTS}:Plain": 1}}
+    run = gin_agents.train(settings, init=runs["ppo"], steps=256, out=tmp_path / "run")
+    first, source = read_checkpoint(RunFolder(run.folder).checkpoint_path(0), "network/"), read_weights(runs["ppo"])
+    assert same_tensors(first, source) and RunFolder(run.folder).read_config().network.width == 8
+    assert f"points_per_hand/py:{BOTS}:Plain" in read_metrics(RunFolder(run.folder))[-1]
+
+
+def test_an_opponent_that_only_forfeits_is_reported(tmp_path):
+    with pytest.warns(UserWarning, match="forfeits hands .illegal move"):
+        gin_agents.train(TINY, opponents={f"py:{BOTS}:Cheats": 1}, steps=256, out=tmp_path / "run")

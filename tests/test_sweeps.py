@@ -1,0 +1,101 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import tomli_w
+from helpers import OKGIN, TINY, wait_until
+
+import gin_agents
+from gin_agents.arena.statistics import mean_of
+from gin_agents.training.run_folder import RunFolder
+
+SWEEP = {"seeds": [1, 2], "base": TINY | {"steps": 512}, "grid": {"ppo": {"entropy": [0.0, 0.5]}}, "evaluate": {"hands": 40}}
+
+
+def write(folder, **changes):
+    (folder / "sweep.toml").write_text(tomli_w.dumps(SWEEP | {"out": str(folder / "out")} | changes))
+    return folder / "sweep.toml"
+
+
+def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_finished(tmp_path, cli):
+    path = write(tmp_path, grid={"opponents": [{"greedy": 1}, {"nobody": 1}]})
+    status, output, _ = cli("sweep", path)
+    assert status == 1 and output.count("FAILED opponents") == 2 and "unknown player 'nobody'" in output
+
+    finished = sorted((tmp_path / "out").glob("*greedy*"))
+    means = [gin_agents.evaluate([run, "greedy"], hands=40).pairings[0].points_per_hand.mean for run in finished]
+    (row,) = csv.DictReader((tmp_path / "out" / "results.csv").read_text().splitlines())
+    assert [float(row[f"points_per_hand_{part}"]) for part in ("mean", "low", "high")] == pytest.approx([*vars(mean_of(means)).values()])
+    assert (tmp_path / "out" / "results.png").exists()
+
+    times = [RunFolder(run).summary.stat().st_mtime_ns for run in finished]
+    assert not gin_agents.sweep(write(tmp_path, grid={"opponents": [{"greedy": 1}]})).failures
+    assert [RunFolder(run).summary.stat().st_mtime_ns for run in finished] == times
+    with pytest.raises(ValueError, match="trained with another 'steps'"):
+        gin_agents.sweep(write(tmp_path, grid={"opponents": [{"greedy": 1}]}, base=TINY | {"steps": 999}))
+
+
+def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path):
+    base = TINY | {"steps": 25_600, "checkpoints": {"seconds": 0.5}}
+    path = write(tmp_path, seeds=[1], grid={}, base=base)
+    process = subprocess.Popen([OKGIN, "sweep", path], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    folder = RunFolder(wait_until(lambda: next((tmp_path / "out").glob("*/metrics.csv"), None)).parent)
+    subprocess.run(["pkill", "-9", "-P", str(process.pid), "-f", "LokyProcess"], check=True)
+    wait_until(lambda: len(list(folder.tensorboard.iterdir())) == 2)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
+    assert 0 < folder.read_summary()["steps"] < 25_600
+    assert not gin_agents.sweep(path).failures and folder.read_summary()["steps"] == 25_600
+    assert json.loads((folder.path / "evaluation.json").read_text())["pairing"]["hands"] == 40
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"seed": [1]}, "did you mean 'seeds'"),
+        ({"seeds": 3}, "seeds must be a list"),
+        ({"seeds": [1, 1]}, "listed twice"),
+        ({"grid": {"ppo.entropy": 0.1}}, "grid.ppo.entropy must be a list"),
+        ({"grid": {"ppo.entropy": [0.1, -1]}}, "ppo.entropy should be greater than or equal to 0"),
+        ({"grid": {"seed": [1]}}, "the sweep sets each run's seed"),
+        ({"grid": {key: list(range(1, 100)) for key in ("tables", "steps", "threads")}}, "the number of runs"),
+        ({"evaluate": {"opponent": "gready"}}, "did you mean 'greedy'"),
+        ({"version": 2}, "format version 2, newer"),
+    ],
+)
+def test_a_bad_sweep_file_is_refused_before_any_job(tmp_path, changes, message):
+    with pytest.raises(ValueError, match=message):
+        gin_agents.sweep(write(tmp_path, **changes))
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_missing_extra_and_an_unreachable_cluster_are_explained(tmp_path, cli, monkeypatch):
+    with socket.socket() as deaf:  # ours, and not listening
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        status, _, errors = cli("sweep", write(tmp_path), "--ray", address)
+        assert status == 2 and f"cannot reach a Ray cluster at {address}" in errors and not (tmp_path / "out").exists()
+        monkeypatch.setitem(sys.modules, "ray", None)
+        status, _, errors = cli("evaluate", "greedy", "random", "--ray", address)
+        assert status == 2 and "optional extra" in errors
+
+
+def test_on_a_two_node_ray_cluster(tmp_path):
+    """Ray may look for outside addresses as it starts, so the cluster gets a network with only loopback."""
+    # With its own process numbers too, so that every process of the cluster ends with the scenario.
+    isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
+    if not (shutil.which("unshare") and shutil.which("ip")):
+        pytest.skip("making a network namespace needs `unshare` and `ip`")
+    if (trial := subprocess.run([*isolate, "ip", "link", "set", "lo", "up"], capture_output=True, text=True)).returncode:
+        pytest.skip(f"no network namespace can be made here: {trial.stderr.strip()}")
+    scenario = [sys.executable, str(Path(__file__).with_name("ray_scenario.py"))]
+    command = [*isolate, "sh", "-c", 'ip link set lo up && "$@"', "sh", *scenario]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=400)
+    assert done.returncode == 0 and done.stdout.endswith("passed\n"), done.stdout[-2000:] + done.stderr[-4000:]
