@@ -82,4 +82,5 @@ def pack_rules(rules: Rules) -> np.ndarray:
 def unpack_rules(values: tuple[int, ...]) -> Rules:
     fields: dict[str, Any] = {name: None if v == NONE else v for name, v in zip(FIELDS, values, strict=True)}
     fields |= {name: bool(fields[name]) for name in ("ace_means_gin", "spades_double")}
-    return Rules(**fields | {"next_dealer": NEXT_DEALERS[fields["next_dealer"]]})
+    fields["next_dealer"] = NEXT_DEALERS[fields["next_dealer"]]
+    return Rules(**fields)

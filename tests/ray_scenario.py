@@ -34,7 +34,12 @@ def check_tournament():
     shutil.copy(BOTS, "private/bots.py")
     shutil.copytree(DATA / "v1" / "ppo", "private/run")
     shutil.copy(DATA / "v1" / "bot.onnx", "private")
-    players = ["py:private/bots.py:KillsItsWorker", "private/bot.onnx", "private/run", f"exec:{sys.executable} private/bots.py plain"]
+    players = [
+        "py:private/bots.py:KillsItsWorker",
+        "private/bot.onnx",
+        "private/run",
+        f"exec:{sys.executable} private/bots.py plain",
+    ]
     on_ray = gin_agents.evaluate(players, hands=64, ray=ADDRESS).to_dict()
     assert Path(os.environ["KILL_MARK"]).exists()
     assert on_ray == gin_agents.evaluate(players, hands=64).to_dict()
@@ -50,13 +55,18 @@ def check_sweep():
 
     def kill_a_worker():
         wait_until(lambda: any(Path("private/ray").glob("*/summary.json")))
-        killed.append(wait_until(lambda: subprocess.run(["pkill", "-9", "-n", "-f", "^ray::_run_on_ray"]).returncode == 0))
+        killed.append(
+            wait_until(lambda: subprocess.run(["pkill", "-9", "-n", "-f", "^ray::_run_on_ray"]).returncode == 0)
+        )
 
     threading.Thread(target=kill_a_worker, daemon=True).start()
     on_ray = gin_agents.sweep("private/sweep.toml", out="private/ray", ray=ADDRESS)
     assert killed and not on_ray.failures and on_ray.settings[0].seeds == [1, 2]
     here = gin_agents.train(base, seed=1, out="private/here")
-    theirs, ours = (read_checkpoint(RunFolder(path).checkpoints()[0], "network/") for path in (next(on_ray.folder.glob("*seed1")), here.folder))
+    theirs, ours = (
+        read_checkpoint(RunFolder(path).checkpoints()[0], "network/")
+        for path in (next(on_ray.folder.glob("*seed1")), here.folder)
+    )
     assert all(torch.equal(theirs.tensors[name], value) for name, value in ours.tensors.items())
 
 

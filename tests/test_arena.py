@@ -33,8 +33,17 @@ def test_json_has_the_documented_shape(cli):
         (pairing,) = document.pop("pairings")
         assert (status, document) == (0, {"schema": 1})
         assert list(pairing) == ["players", "hands", "points_per_hand", "match_win_rate"]
-        assert 0 < pairing["points_per_hand"]["low"] < pairing["points_per_hand"]["mean"] < pairing["points_per_hand"]["high"]
-        assert (pairing["hands"], pairing["match_win_rate"]) == (102, None) if unit == "hands" else pairing["match_win_rate"]["low"] > 0.9
+        assert (
+            0
+            < pairing["points_per_hand"]["low"]
+            < pairing["points_per_hand"]["mean"]
+            < pairing["points_per_hand"]["high"]
+        )
+        assert (
+            (pairing["hands"], pairing["match_win_rate"]) == (102, None)
+            if unit == "hands"
+            else pairing["match_win_rate"]["low"] > 0.9
+        )
 
 
 def test_one_player_meets_the_other_baselines():
@@ -48,10 +57,16 @@ def test_records_replay_to_the_reported_figures_and_deals_are_duplicated(tmp_pat
     won = [hand for hand in hands if hand.result.winner is not None and hand.players[hand.result.winner] == "expert"]
     net = 2 * sum(hand.result.points for hand in won) - sum(hand.result.points for hand in hands)
     matches_won = sum(hand.scores[hand.result.winner] + hand.result.points >= 150 for hand in won)
-    assert (len(hands), net / len(hands), matches_won / 20) == (pairing.hands, pairing.points_per_hand.mean, pairing.match_win_rate.mean)
+    assert (len(hands), net / len(hands), matches_won / 20) == (
+        pairing.hands,
+        pairing.points_per_hand.mean,
+        pairing.match_win_rate.mean,
+    )
 
     style, kinds = results.style(0), Counter(hand.result.kind for hand in won)
-    assert [style.gin_rate, style.knock_rate, style.undercut_rate] == [kinds[kind] / len(hands) for kind in ("gin", "knock", "undercut")]
+    assert [style.gin_rate, style.knock_rate, style.undercut_rate] == [
+        kinds[kind] / len(hands) for kind in ("gin", "knock", "undercut")
+    ]
     knocked = [hand for hand in hands if hand.result.showdown and (hand in won) != (hand.result.kind == "undercut")]
     turns = [(sum(" " in move for move in hand.moves) + 1) // 2 for hand in knocked]
     assert style.mean_knock_turn == pytest.approx(sum(turns) / len(turns))
@@ -68,7 +83,9 @@ def test_records_replay_to_the_reported_figures_and_deals_are_duplicated(tmp_pat
 def test_a_round_robin_ranks_the_players_and_is_saved_whole(tmp_path):
     results = evaluate(["greedy", "expert", "random"], matches=200)
     greedy, expert, random = results.ratings()
-    assert expert.mean > greedy.mean > random.mean and expert.mean + greedy.mean + random.mean == pytest.approx(0, abs=1e-6)
+    assert expert.mean > greedy.mean > random.mean and expert.mean + greedy.mean + random.mean == pytest.approx(
+        0, abs=1e-6
+    )
     assert results.versus(1, 0).mean == pytest.approx(1 - results.versus(0, 1).mean)
     results.save(tmp_path / "results.json")
     assert totals(Results.load(tmp_path / "results.json")) == totals(results)
@@ -78,10 +95,15 @@ def test_a_sequential_pairing_stops_early_with_a_wider_interval():
     (early,) = evaluate(["greedy", "expert"], matches=100_000, sequential=True).pairings
     (fixed,) = evaluate(["greedy", "expert"], matches=early.matches).pairings
     assert early.decided_for == "expert" and early.matches <= 512
-    assert early.match_win_rate.mean == fixed.match_win_rate.mean and early.match_win_rate.margin > fixed.match_win_rate.margin
+    assert (
+        early.match_win_rate.mean == fixed.match_win_rate.mean
+        and early.match_win_rate.margin > fixed.match_win_rate.margin
+    )
 
 
-@pytest.mark.parametrize("options", [{"hands": 2500}, {"matches": 2000, "sequential": True}], ids=["hands", "sequential"])
+@pytest.mark.parametrize(
+    "options", [{"hands": 2500}, {"matches": 2000, "sequential": True}], ids=["hands", "sequential"]
+)
 def test_workers_change_nothing(options):
     players = ["champion", load_player("gin-hunter"), "random"]
     assert totals(evaluate(players, workers=2, **options)) == totals(evaluate(players, **options))
@@ -97,8 +119,19 @@ def test_a_killed_worker_changes_nothing(tmp_path, monkeypatch):
 @pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGINT), (2, signal.SIGINT), (2, signal.SIGTERM)])
 def test_ctrl_c_prints_what_is_known_and_leaves_no_process(tmp_path, workers, stop):
     player = f"exec:python {BOTS} plain {tmp_path / 'pids'}"
-    command = [OKGIN, "evaluate", player, "greedy", "--hands=9999999", "--json", f"--workers={workers}", f"--record={tmp_path / 'r'}"]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    command = [
+        OKGIN,
+        "evaluate",
+        player,
+        "greedy",
+        "--hands=9999999",
+        "--json",
+        f"--workers={workers}",
+        f"--record={tmp_path / 'r'}",
+    ]
+    process = subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
     wait_until(lambda: any(path.stat().st_size > 50_000 for path in tmp_path.glob(".r.*")))
     os.killpg(process.pid, stop)
     output, errors = process.communicate(timeout=60)
@@ -135,7 +168,9 @@ def test_the_reports_replay_can_be_clicked_through(tmp_path):
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
     flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
     flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    dom = subprocess.run(["chromium", *flags, "--dump-dom", path.as_uri()], capture_output=True, text=True, timeout=120).stdout
+    dom = subprocess.run(
+        ["chromium", *flags, "--dump-dom", path.as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
     felt = dom.partition('id="felt"')[2].partition("</section>")[0]
     assert f"step {steps} of {steps}" in dom and "<title>Oklahoma Gin tournament</title>" in dom
     assert sum(map(felt.count, "♠♥♦♣")) == 21 and "&lt;script&gt;" in felt and "scores" in felt

@@ -52,21 +52,42 @@ def test_the_scripts_are_the_commands():
 
 def test_a_round_robin_prints_its_tables_and_writes_its_files(cli, tmp_path):
     files = [f"--{option}={tmp_path / option}" for option in ("report", "csv", "save", "record")]
-    status, output, _ = cli("evaluate", "greedy", "expert", "random", "--matches", 10, "--rules", '{"gin_bonus": 20}', *files)
-    assert status == 0 and all(title in output for title in ("Cross table", "Ratings", "Style", "by knock limit", "gin_bonus 20"))
+    status, output, _ = cli(
+        "evaluate", "greedy", "expert", "random", "--matches", 10, "--rules", '{"gin_bonus": 20}', *files
+    )
+    assert status == 0 and all(
+        title in output for title in ("Cross table", "Ratings", "Style", "by knock limit", "gin_bonus 20")
+    )
     assert len([path for path in tmp_path.iterdir() if path.stat().st_size]) == 4
 
 
 @pytest.mark.parametrize("player", ["champion", "greedy"])
 def test_advise_ranks_every_legal_move(cli, tmp_path, player):
     (tmp_path / "clean.json").write_text(json.dumps(POSITION))
-    typed = POSITION | {"hand": "as 2s 3s 5♥ 5d 5c 8d 9d jc q♥ 4c", "moves": [move.title() for move in POSITION["moves"]]}
-    (tmp_path / "typed.json").write_bytes(json.dumps(typed, indent=1, ensure_ascii=False).replace("\n", "\r\n").encode("utf-8-sig"))
-    clean, untidy = (json.loads(cli("advise", tmp_path / name, "--player", player, "--json")[1]) for name in ("clean.json", "typed.json"))
+    typed = POSITION | {
+        "hand": "as 2s 3s 5♥ 5d 5c 8d 9d jc q♥ 4c",
+        "moves": [move.title() for move in POSITION["moves"]],
+    }
+    (tmp_path / "typed.json").write_bytes(
+        json.dumps(typed, indent=1, ensure_ascii=False).replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    clean, untidy = (
+        json.loads(cli("advise", tmp_path / name, "--player", player, "--json")[1])
+        for name in ("clean.json", "typed.json")
+    )
     preferences = [option["preference"] for option in clean["options"]]
-    assert clean == untidy and clean["move"] == clean["options"][0]["move"] == load_player(player, seed=0).move(POSITION)
-    assert len(preferences) == 11 and sum(preferences) == pytest.approx(1) and preferences == sorted(preferences, reverse=True)
-    assert re.search(r"discard QH +\[5S 5H 5D\]|discard QH .*\[AS 2S 3S\].* 31 ", cli("advise", tmp_path / "clean.json", "--player", player)[1])
+    assert clean == untidy and clean["move"] == clean["options"][0]["move"] == load_player(player, seed=0).move(
+        POSITION
+    )
+    assert (
+        len(preferences) == 11
+        and sum(preferences) == pytest.approx(1)
+        and preferences == sorted(preferences, reverse=True)
+    )
+    assert re.search(
+        r"discard QH +\[5S 5H 5D\]|discard QH .*\[AS 2S 3S\].* 31 ",
+        cli("advise", tmp_path / "clean.json", "--player", player)[1],
+    )
 
 
 def test_review_finds_a_random_players_blunders_and_none_of_the_bots_own(cli, tmp_path):
@@ -81,7 +102,11 @@ def test_review_finds_a_random_players_blunders_and_none_of_the_bots_own(cli, tm
 
 @pytest.mark.parametrize("ending", [None, KeyboardInterrupt, EOFError])
 def test_a_match_in_the_terminal_with_typos_is_played_and_saved(cli, tmp_path, monkeypatch, ending):
-    path, expert, typos = tmp_path / "match.jsonl", load_player("expert"), ["zz", "discard", "k 1x", "", "h", "pile", "knock as 2s"]
+    path, expert, typos = (
+        tmp_path / "match.jsonl",
+        load_player("expert"),
+        ["zz", "discard", "k 1x", "", "h", "pile", "knock as 2s"],
+    )
 
     def answer(prompt):
         hands = list(read_records(path)) if path.exists() else Game(seed=5).records()
@@ -97,7 +122,12 @@ def test_a_match_in_the_terminal_with_typos_is_played_and_saved(cli, tmp_path, m
     monkeypatch.setattr(builtins, "input", answer)
     status, output, errors = cli("play", "greedy", "--seed", 5, "--record", path)
     hands = list(read_records(path))
-    assert (status, errors) == (0, "") and "would play" in output and "'zz' is not a card" in output and "End of hand 1" in output
+    assert (
+        (status, errors) == (0, "")
+        and "would play" in output
+        and "'zz' is not a card" in output
+        and "End of hand 1" in output
+    )
     assert max(len(line) for line in output.splitlines()[:-1]) <= 80
     assert (len(hands), hands[-1].result) == (2, None) if ending else re.search("You win|Your opponent wins", output)
     assert cli("play", "--record", path)[0] == 2 and list(read_records(path)) == hands
@@ -106,7 +136,9 @@ def test_a_match_in_the_terminal_with_typos_is_played_and_saved(cli, tmp_path, m
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs node on the PATH")
 
 
-@pytest.mark.parametrize("name", ["py:examples/my_bots.py:Cautious", pytest.param("exec:node examples/bot.js", marks=needs_node)])
+@pytest.mark.parametrize(
+    "name", ["py:examples/my_bots.py:Cautious", pytest.param("exec:node examples/bot.js", marks=needs_node)]
+)
 def test_example_players_beat_random_without_a_fault(name, monkeypatch):
     monkeypatch.chdir(ROOT)
     (pairing,) = evaluate([name, "random"], hands=30, rules="club").pairings
@@ -115,10 +147,14 @@ def test_example_players_beat_random_without_a_fault(name, monkeypatch):
 
 @needs_node
 def test_the_node_client_plays_a_hand():
-    done = subprocess.run(["node", ROOT / "examples" / "client.js"], capture_output=True, text=True, env=with_variables(OKGIN=OKGIN))
+    done = subprocess.run(
+        ["node", ROOT / "examples" / "client.js"], capture_output=True, text=True, env=with_variables(OKGIN=OKGIN)
+    )
     assert done.returncode == 0 and re.search(r"knocks|drawn", done.stdout.splitlines()[-1])
 
 
 def test_the_sb3_example_makes_a_player(tmp_path):
-    subprocess.run([sys.executable, ROOT / "examples" / "train_sb3.py", "100"], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, ROOT / "examples" / "train_sb3.py", "100"], cwd=tmp_path, check=True, capture_output=True
+    )
     assert load_player(f"sb3:{tmp_path / 'model.zip'}").move(POSITION).startswith("discard")

@@ -30,7 +30,9 @@ def test_mistakes_name_the_key(settings, message):
 
 
 def test_a_config_saved_untidily_reads_like_a_clean_one(tmp_path):
-    (tmp_path / "a.toml").write_bytes('\ufeff\r\n Algo = "DQN " \r\n\r\n[DQN]\r\nn-step = 2\r\n[opponents]\r\nSelf = 1\r\n'.encode())
+    (tmp_path / "a.toml").write_bytes(
+        '\ufeff\r\n Algo = "DQN " \r\n\r\n[DQN]\r\nn-step = 2\r\n[opponents]\r\nSelf = 1\r\n'.encode()
+    )
     clean = {"algo": "dqn", "dqn": {"n_step": 2}, "opponents": {"self": 1.0}}
     assert make_config(read_toml(tmp_path / "a.toml", "a config")) == make_config(clean)
 
@@ -38,7 +40,12 @@ def test_a_config_saved_untidily_reads_like_a_clean_one(tmp_path):
 def test_overrides_reach_any_value_and_one_budget_replaces_the_other():
     texts = ["ppo.entropy=0.5", "rules=club", "opponents.py:a.py:Bot=2", "steps=10"]
     config = make_config(apply_overrides({"minutes": 3, "ppo": {"epochs": 2}}, map(parse_override, texts)))
-    assert (config.ppo.entropy, config.ppo.epochs, config.rules, config.opponents) == (0.5, 2, "club", {"py:a.py:Bot": 2})
+    assert (config.ppo.entropy, config.ppo.epochs, config.rules, config.opponents) == (
+        0.5,
+        2,
+        "club",
+        {"py:a.py:Bot": 2},
+    )
     assert (config.steps, config.minutes, TrainConfig().minutes) == (10, None, 5)
 
 
@@ -50,12 +57,19 @@ def test_a_written_config_reads_back_the_same(tmp_path):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
 def test_shipped_recipes_are_valid(path):
-    configs = [run.config for run in read_plan(path).runs] if "sweep" in path.name else [make_config(read_toml(path, "a config"))]
+    configs = (
+        [run.config for run in read_plan(path).runs]
+        if "sweep" in path.name
+        else [make_config(read_toml(path, "a config"))]
+    )
     assert all(config.minutes or config.steps for config in configs)
 
 
 def test_the_manual_lists_every_setting():
     manual, settings = (ROOT / "docs" / "training.md").read_text(), TrainConfig().to_dict()
     sections = {key: value for key, value in settings.items() if isinstance(value, dict) and key != "opponents"}
-    keys = [*(settings.keys() - sections.keys()), *(f"{name}.{key}" for name, values in sections.items() for key in values)]
+    keys = [
+        *(settings.keys() - sections.keys()),
+        *(f"{name}.{key}" for name, values in sections.items() for key in values),
+    ]
     assert [key for key in keys if f"`{key}`" not in manual] == []

@@ -163,7 +163,9 @@ def test_the_vector_forms_first_table_is_the_single_environment(opponent):
 
 
 def test_gymnasiums_vector_wrappers_work():
-    envs = gymnasium.wrappers.vector.DictInfoToList(gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, 8)))
+    envs = gymnasium.wrappers.vector.DictInfoToList(
+        gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, 8))
+    )
     numbers, (_, infos), returns = np.random.default_rng(0), envs.reset(seed=0), []
     for _ in range(60):
         *_, infos = envs.step(legal_choice(np.array([info["action_mask"] for info in infos]), numbers))
@@ -231,7 +233,9 @@ def test_rendering_shows_the_hand_and_hides_the_opponents_until_a_knock():
     text = re.sub(r"\x1b\[[\d;]*m", "", env.render())
     assert len(re.findall("[♠♥♦♣]", text)) == 11 and max(map(len, text.splitlines())) <= 80
     play_episode(env, load_player("greedy", seed=0), 1)
-    assert len(re.findall("[♠♥♦♣]", env.render())) == 21 and f"score{'s' * env.unwrapped.result().winner} " in env.render()
+    assert (
+        len(re.findall("[♠♥♦♣]", env.render())) == 21 and f"score{'s' * env.unwrapped.result().winner} " in env.render()
+    )
     env = gymnasium.make(ID, render_mode="rgb_array")
     frames = [env.reset(seed=seed) and env.render() for seed in (1, 2)]
     assert frames[0].shape == (480, 720, 3) and frames[0].dtype == np.uint8 and not np.array_equal(*frames)

@@ -43,7 +43,10 @@ def test_a_bot_describes_itself_and_names_no_local_path(runs, tmp_path):
     path = gin_agents.export(gin_agents.train(settings | plain, out=tmp_path / "run"), tmp_path / "bot.onnx")
     facts = gin_agents.load_player(path).metadata
     assert (facts["version"], facts["rules"], facts["observation"]["version"], facts["steps"]) == (1, ["club"], 1, 256)
-    assert facts["observation"]["blocks"][0]["shape"] == [7, 52] and facts["config"]["opponents"] == {"private player 1": 1, "greedy": 1}
+    assert facts["observation"]["blocks"][0]["shape"] == [7, 52] and facts["config"]["opponents"] == {
+        "private player 1": 1,
+        "greedy": 1,
+    }
     for data in (path.read_bytes(), CHAMPION_FILE.read_bytes()):
         assert not any(str(place).encode() in data for place in (tmp_path, ROOT, sys.prefix, ".py"))
 
@@ -85,7 +88,9 @@ def with_facts(model, **changes):
 
 
 def point_outside(model):
-    onnx.external_data_helper.set_external_data(max(model.graph.initializer, key=lambda t: len(t.raw_data)), "../weights.data")
+    onnx.external_data_helper.set_external_data(
+        max(model.graph.initializer, key=lambda t: len(t.raw_data)), "../weights.data"
+    )
 
 
 @pytest.mark.parametrize(
@@ -115,7 +120,11 @@ def test_a_truncated_bot_is_refused(bots, tmp_path, length):
 def test_serve_survives_bad_lines():
     good = json.dumps(POSITION).encode()
     bad = [b"{", b"\xff\xfe\x00", b"[" * 60_000, b"3", b"9" * 5000, good.replace(b"AS", b"KD"), b"x" * 3_000_000]
-    serve(gin_agents.load_player("expert"), io.BytesIO(b"\n".join([*bad, b"", b"\xef\xbb\xbf" + good + b"\r", good])), output := io.BytesIO())
+    serve(
+        gin_agents.load_player("expert"),
+        io.BytesIO(b"\n".join([*bad, b"", b"\xef\xbb\xbf" + good + b"\r", good])),
+        output := io.BytesIO(),
+    )
     answers = [json.loads(line) for line in output.getvalue().splitlines()]
     assert [list(answer) for answer in answers] == [["error"]] * len(bad) + [["move"]] * 2
     assert "KD" in answers[5]["error"] and "longer than" in answers[6]["error"]

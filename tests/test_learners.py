@@ -24,7 +24,9 @@ from gin_env.observations.critic import CRITIC
 
 def session(**settings):
     config = make_config(TINY | settings)
-    started = Session(config, fresh_network(config), CPU, {name: gin_agents.load_player(name) for name in config.named_opponents})
+    started = Session(
+        config, fresh_network(config), CPU, {name: gin_agents.load_player(name) for name in config.named_opponents}
+    )
     started.start()
     return started
 
@@ -79,7 +81,11 @@ def test_a_huge_value_on_an_illegal_action_changes_neither_actions_nor_targets()
 
 
 def test_dqn_is_double_and_flips_a_coin_for_each_table():
-    run = session(algo="dqn", tables=256, dqn=TINY["dqn"] | {"replay_size": 4000, "target_update_steps": 10**6, "learning_rate": 0.02})
+    run = session(
+        algo="dqn",
+        tables=256,
+        dqn=TINY["dqn"] | {"replay_size": 4000, "target_update_steps": 10**6, "learning_rate": 0.02},
+    )
     run.iterate()
     learner, batch = run.learner, run.learner.replay_buffer.draw(200, np.random.default_rng(0))
     inputs = torch.from_numpy(batch.next_observations) / 255, torch.from_numpy(batch.next_masks)
@@ -95,12 +101,18 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
 def test_the_replay_buffer_gives_n_step_returns_across_its_seam():
     buffer = CompactReplay(20, spaces.Box(0, 1, (1,)), spaces.Discrete(107), n_envs=2, n_step=3)
     for step in range(25):
-        sight = Sight(np.full((2, 1), step / 255, np.float32), np.tile(np.arange(107) == step, (2, 1)), np.zeros((2, CRITIC.size), np.float32))
+        sight = Sight(
+            np.full((2, 1), step / 255, np.float32),
+            np.tile(np.arange(107) == step, (2, 1)),
+            np.zeros((2, CRITIC.size), np.float32),
+        )
         buffer.add(sight, np.array([0, 1]), np.array([step, step]), np.array([step == 18, False]))
     batch = buffer.draw(500, np.random.default_rng(0))
     steps = batch.observations[:, 0].astype(int)
     assert set(steps) == set(range(15, 22))
-    assert np.array_equal(batch.next_observations[:, 0], steps + 3) and np.array_equal(batch.next_masks.argmax(1), steps + 3)
+    assert np.array_equal(batch.next_observations[:, 0], steps + 3) and np.array_equal(
+        batch.next_masks.argmax(1), steps + 3
+    )
     for step, table, total, continues in zip(steps, batch.actions, batch.returns, batch.continues, strict=True):
         cut = table == 0 and step <= 18 <= step + 2
         assert (total, continues) == (sum(range(step, 19 if cut else step + 3)), not cut)
@@ -117,7 +129,9 @@ def test_advantages_follow_each_seats_own_decisions():
 def test_hidden_facts_reach_the_critic_and_not_the_policy():
     learner = session().learner
     observations, _, hidden = map(torch.from_numpy, learner.sight)
-    (output, value), (other_output, other_value) = (learner._judge(observations, facts) for facts in (hidden, 1 - hidden))
+    (output, value), (other_output, other_value) = (
+        learner._judge(observations, facts) for facts in (hidden, 1 - hidden)
+    )
     assert torch.equal(output.scores, other_output.scores) and torch.equal(output.value, other_output.value)
     assert not torch.equal(value, other_value)
 

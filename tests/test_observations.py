@@ -6,8 +6,8 @@ import reference
 from helpers import POSITION, positions
 
 from gin_env import CARDS, deadwood, get_encoding
-from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 from gin_env.cards import parse_cards, to_bits
+from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 from gin_env.position import to_views
 
 
@@ -67,5 +67,8 @@ def test_a_take_makes_the_cards_partners_likely_and_a_discard_unlikely():
         return parts["candidates"][slot, encoding.blocks["candidates"].features.index("rank_held")]
 
     opening = ["pass", "pass", "stock", "discard JD"]
-    took, drew, threw = (rank_held([*opening, draw, f"discard {card}", "stock"], "JC") for draw, card in (("take", "2C"), ("stock", "2C"), ("stock", "JS")))
+    took, drew, threw = (
+        rank_held([*opening, draw, f"discard {card}", "stock"], "JC")
+        for draw, card in (("take", "2C"), ("stock", "2C"), ("stock", "JS"))
+    )
     assert took > 3 * drew and drew > 2 * threw

@@ -57,6 +57,9 @@ def replay(cards, players):
     for card in (*cards["hands"][0], *cards["hands"][1], cards["upcard"]):
         state.apply_action(number(card))
     while not game.results:
+        if state.is_terminal():
+            assert game.position().moves.count("take") in (50, 51)  # it does not count the upcard
+            return None, state
         assert state.current_player() == game.to_move
         check_legal_moves(state, game.position())
         game.play(move := players[game.to_move].move(game.position()))
@@ -73,6 +76,8 @@ def test_hands_agree_with_openspiel():
     for index in range(400):
         players = [load_player(dice.choice(["greedy", "greedy", "gin-hunter"]), seed=index) for _ in range(2)]
         result, state = replay(meld_rich_deal(dice), players)
+        if result is None:
+            continue  # Difference: the 50th take ends the hand.
         seen[result.kind] += 1
         if result.kind == "draw":
             # Difference: OpenSpiel still offers the last discard, to knock with.

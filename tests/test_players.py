@@ -55,12 +55,18 @@ def test_gin_hunter_calibrates_against_the_published_figure():
 
 @pytest.mark.parametrize("rules", ["oklahoma", "club", "standard"])
 def test_the_ladder_of_strength(rules):
-    for stronger, weaker, least in (("expert", "greedy", 0.7), ("expert", "gin-hunter", 0.6), ("champion", "expert", 0.5)):
+    for stronger, weaker, least in (
+        ("expert", "greedy", 0.7),
+        ("expert", "gin-hunter", 0.6),
+        ("champion", "expert", 0.5),
+    ):
         (pairing,) = evaluate([stronger, weaker], matches=1500, rules=rules, seed=11).pairings
         assert pairing.match_win_rate.low > least, (stronger, weaker)
 
 
-@pytest.mark.parametrize("name", [f"py:{BOTS}:Plain", f"py:{BOTS}:Chatty", "py:bots:Plain", program("plain"), program("untidy")])
+@pytest.mark.parametrize(
+    "name", [f"py:{BOTS}:Plain", f"py:{BOTS}:Chatty", "py:bots:Plain", program("plain"), program("untidy")]
+)
 def test_outside_players_score_what_they_would_in_this_process(name, monkeypatch):
     monkeypatch.chdir(BOTS.parent)
     outside, inside = (evaluate([player, "greedy"], hands=12).pairings[0] for player in (name, Plain()))
@@ -86,9 +92,13 @@ def test_a_faulty_program_forfeits_the_hand_and_leaves_no_process(how, reason, t
     wait_until(lambda: not any(map(is_running, (tmp_path / "pids").read_text().split())), seconds=10)
 
 
-@pytest.mark.parametrize(("name", "reason"), [("Raises", "KeyError: 'oops'"), ("Cheats", "illegal move"), ("Hangs", "time limit")])
+@pytest.mark.parametrize(
+    ("name", "reason"), [("Raises", "KeyError: 'oops'"), ("Cheats", "illegal move"), ("Hangs", "time limit")]
+)
 def test_a_faulty_python_player_forfeits(name, reason):
-    (pairing,) = evaluate([f"py:{BOTS}:{name}", "greedy"], hands=4 if name == "Hangs" else 40, move_seconds=0.5).pairings
+    (pairing,) = evaluate(
+        [f"py:{BOTS}:{name}", "greedy"], hands=4 if name == "Hangs" else 40, move_seconds=0.5
+    ).pairings
     assert pairing.faults[0] > 0 and reason in pairing.first_faults[0].reason
 
 

@@ -74,7 +74,26 @@ def test_an_impossible_position_is_refused_by_name(change, message):
         Position.from_dict(POSITION | change)
 
 
-ODDITIES = [None, True, -1, 52, 1e400, 10**30, 0.5, "", "AS", "10", "knock", "discard KD", "\ud800", "\0", [], {}, [[]], [None, 1]]
+ODDITIES = [
+    None,
+    True,
+    -1,
+    52,
+    1e400,
+    10**30,
+    0.5,
+    "",
+    "AS",
+    "10",
+    "knock",
+    "discard KD",
+    "\ud800",
+    "\0",
+    [],
+    {},
+    [[]],
+    [None, 1],
+]
 
 
 def mutated(value, dice):

@@ -29,7 +29,9 @@ def test_hands_come_back_whole(game, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_record_saved_on_windows_reads_the_same(game, tmp_path, encoding):
     write_records(path := tmp_path / "a.jsonl", game.records())
-    path.write_bytes(codecs.encode("\r\n" + path.read_text().upper().replace("NULL", "null").replace("\n", " \r\n\r\n"), encoding))
+    path.write_bytes(
+        codecs.encode("\r\n" + path.read_text().upper().replace("NULL", "null").replace("\n", " \r\n\r\n"), encoding)
+    )
     assert [hand.moves for hand in read_records(path)] == [hand.moves for hand in game.records()]
 
 

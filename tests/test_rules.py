@@ -19,7 +19,9 @@ JUNK = "2H 4H 6H 8H TH 2D 4D 6D 8C QD"
 def test_known_showdowns(case):
     showdown = score_knock(case["knocker"], case["defender"], Rules())
     assert (showdown.kind, showdown.points) == (case["kind"], case["points"])
-    assert reference.showdowns(case["knocker"].split(), case["defender"].split(), Rules()) == {(case["kind"], case["points"])}
+    assert reference.showdowns(case["knocker"].split(), case["defender"].split(), Rules()) == {
+        (case["kind"], case["points"])
+    }
 
 
 def test_deadwood_and_its_arrangement_match_the_reference():
@@ -98,7 +100,9 @@ def test_a_match_is_won_by_passing_100(before, over):
     assert (game.scores[0], game.over) == (before + 83, over)
 
 
-@pytest.mark.parametrize(("upcard", "discard", "points"), [("5S", "AS", 2 * (31 + 60)), ("7S", "7H", 2 * 91), ("TC", "KC", 91)])
+@pytest.mark.parametrize(
+    ("upcard", "discard", "points"), [("5S", "AS", 2 * (31 + 60)), ("7S", "7H", 2 * 91), ("TC", "KC", 91)]
+)
 def test_big_gin_and_doubled_spades(upcard, discard, points):
     game = deal(GIN, JUNK, upcard, rules="club")
     game.play("take")

@@ -34,7 +34,9 @@ def newest(folder):
 def same_tensors(first, second):
     # A table's list of moves keeps leftovers of earlier hands past its end.
     names = first.tensors.keys() - {"games/moves"}
-    return first.tensors.keys() == second.tensors.keys() and all(torch.equal(first.tensors[n], second.tensors[n]) for n in names)
+    return first.tensors.keys() == second.tensors.keys() and all(
+        torch.equal(first.tensors[n], second.tensors[n]) for n in names
+    )
 
 
 def stop_at(steps):
@@ -52,7 +54,11 @@ def test_a_run_folder_is_complete(runs, algo):
     summary = json.loads(folder.summary.read_text())
     assert (summary["steps"], summary["finished"], summary["seed"]) == (1024, True, 0) and summary["seconds"] > 0
     assert summary["libraries"]["torch"] == torch.__version__
-    assert folder.read_config().algo == algo and len(folder.checkpoints()) == 3 and folder.curve.read_bytes()[1:4] == b"PNG"
+    assert (
+        folder.read_config().algo == algo
+        and len(folder.checkpoints()) == 3
+        and folder.curve.read_bytes()[1:4] == b"PNG"
+    )
     tags = set(EventAccumulator(str(folder.tensorboard)).Reload().Tags()["scalars"])
     assert tags >= {"train/loss", "time/steps_per_second", "points_per_hand/greedy", "play/gin_rate", "play/draw_rate"}
     assert tags == {name for row in read_metrics(folder) for name in row} - {"steps", "seconds"}
@@ -68,7 +74,10 @@ def test_a_stopped_and_resumed_run_ends_exactly_like_an_unbroken_one(algo, tmp_p
     assert (stopped.steps, stopped.stopped_by) == (3328, signal.SIGINT)
     assert gin_agents.resume(stopped).steps == 6144
     assert same_tensors(newest(tmp_path / "whole"), newest(tmp_path / "broken"))
-    logged = [event.step for event in EventAccumulator(str(tmp_path / "broken" / "tensorboard")).Reload().Scalars("train/loss")]
+    logged = [
+        event.step
+        for event in EventAccumulator(str(tmp_path / "broken" / "tensorboard")).Reload().Scalars("train/loss")
+    ]
     assert logged == sorted(set(logged)) and {3328, 6144} < set(logged)
     gin_agents.train(settings, out=tmp_path / "other", seed=1)
     assert not same_tensors(newest(tmp_path / "whole"), newest(tmp_path / "other"))
@@ -137,7 +146,9 @@ def test_a_run_is_never_overwritten_and_a_typo_does_not_use_up_a_folder(run, tmp
     assert RunFolder(run).best.read_bytes() == before and not (tmp_path / "new").exists()
 
 
-@pytest.mark.parametrize("spoil", [lambda data: data[: len(data) // 2], lambda data: data[:-2000] + b"\x55" * 2000], ids=["cut", "rot"])
+@pytest.mark.parametrize(
+    "spoil", [lambda data: data[: len(data) // 2], lambda data: data[:-2000] + b"\x55" * 2000], ids=["cut", "rot"]
+)
 def test_a_damaged_checkpoint_is_named_and_the_one_before_is_used(run, runs, spoil):
     path = RunFolder(run).checkpoints()[0]
     path.write_bytes(spoil(path.read_bytes()))

@@ -61,7 +61,9 @@ def test_the_native_vec_env_restarts_in_the_same_step():
 
 @pytest.mark.parametrize("algorithm", [MaskablePPO, DQN])
 def test_a_users_model_plays_legally_and_only_when_asked_for_by_name(algorithm, tmp_path, capsys):
-    algorithm("MlpPolicy", gymnasium.make(ID, observation="lookahead"), **({"buffer_size": 9} if algorithm is DQN else {})).save(tmp_path / "m.zip")
+    algorithm(
+        "MlpPolicy", gymnasium.make(ID, observation="lookahead"), **({"buffer_size": 9} if algorithm is DQN else {})
+    ).save(tmp_path / "m.zip")
     with pytest.raises(ValueError, match="would unpickle"):
         gin_agents.load_player(tmp_path / "m.zip")
     (pairing,) = gin_agents.evaluate([f"sb3:{tmp_path / 'm.zip'}", "greedy"], hands=20).pairings
@@ -73,7 +75,9 @@ def test_an_exported_zip_works_with_sb3s_own_tools(runs, algo, tmp_path):
     path, sample = gin_agents.export(runs[algo], tmp_path / "bot.zip"), positions(200)
     env = VecMonitor(gin_agents.make_vec_env(2, observation="lookahead", illegal="raise", seed=0))
     model, views = MaskablePPO.load(path, env), to_views(sample)
-    actions, _ = model.predict(get_encoding("lookahead").encode(views), action_masks=legal_masks(views), deterministic=True)
+    actions, _ = model.predict(
+        get_encoding("lookahead").encode(views), action_masks=legal_masks(views), deterministic=True
+    )
     moves = gin_agents.load_player(runs[algo]).moves(sample)
     assert np.mean([MOVES[action] == move for action, move in zip(actions, moves, strict=True)]) > 0.97  # ties aside
     assert -1.25 < evaluate_policy(model, env, n_eval_episodes=4)[0] < 1.25

@@ -11,11 +11,13 @@ from gin_env import Rules
 
 
 def simulated(random, pairs, rate):
-    """Pairs of matches that share their luck, and whose lengths depend on their outcomes. Means are symmetric in luck."""
+    """Pairs of matches in which one's luck is the other's bad luck, and whose lengths depend on their outcomes."""
     luck = random.uniform(-1, 1, pairs) * min(rate, 1 - rate) * 0.8
     wins = (random.random(pairs) < rate + luck).astype(int) + (random.random(pairs) < rate - luck)
     tally = Tally()
-    tally.add_pairs(60 * (wins - 1) + random.integers(-50, 51, pairs), 12 + 4 * wins + random.integers(-3, 4, pairs), 2 * wins)
+    tally.add_pairs(
+        60 * (wins - 1) + random.integers(-50, 51, pairs), 12 + 4 * wins + random.integers(-3, 4, pairs), 2 * wins
+    )
     return tally
 
 
@@ -36,7 +38,9 @@ def test_intervals_cover_the_truth_on_real_hands():
     for tally in tallies:
         whole.add(tally)
     truth = statistics.points_per_hand(whole).mean
-    assert 0.93 <= np.mean([each.low <= truth <= each.high for each in map(statistics.points_per_hand, tallies)]) <= 0.97
+    assert (
+        0.93 <= np.mean([each.low <= truth <= each.high for each in map(statistics.points_per_hand, tallies)]) <= 0.97
+    )
 
 
 @pytest.mark.parametrize("pairs", [2, 50, 5000])
@@ -75,6 +79,12 @@ def test_the_t_quantile_matches_scipy():
 def test_rating_intervals_cover_the_truth():
     random, truth, covered = np.random.default_rng(0), np.array([3.0, 0.5, -1.0, -2.5]), []
     for _ in range(1500):
-        games = [(a, b, Estimate.around(truth[a] - truth[b] + random.normal(0, a + 1), 1.96 * (a + 1))) for b in range(4) for a in range(b)]
-        covered += [each.low <= true <= each.high for each, true in zip(statistics.ratings(4, games), truth, strict=True)]
+        games = [
+            (a, b, Estimate.around(truth[a] - truth[b] + random.normal(0, a + 1), 1.96 * (a + 1)))
+            for b in range(4)
+            for a in range(b)
+        ]
+        covered += [
+            each.low <= true <= each.high for each, true in zip(statistics.ratings(4, games), truth, strict=True)
+        ]
     assert 0.93 <= np.mean(covered) <= 0.97

@@ -16,7 +16,12 @@ import gin_agents
 from gin_agents.arena.statistics import mean_of
 from gin_agents.training.run_folder import RunFolder
 
-SWEEP = {"seeds": [1, 2], "base": TINY | {"steps": 512}, "grid": {"ppo": {"entropy": [0.0, 0.5]}}, "evaluate": {"hands": 40}}
+SWEEP = {
+    "seeds": [1, 2],
+    "base": TINY | {"steps": 512},
+    "grid": {"ppo": {"entropy": [0.0, 0.5]}},
+    "evaluate": {"hands": 40},
+}
 
 
 def write(folder, **changes):
@@ -32,7 +37,9 @@ def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_fini
     finished = sorted((tmp_path / "out").glob("*greedy*"))
     means = [gin_agents.evaluate([run, "greedy"], hands=40).pairings[0].points_per_hand.mean for run in finished]
     (row,) = csv.DictReader((tmp_path / "out" / "results.csv").read_text().splitlines())
-    assert [float(row[f"points_per_hand_{part}"]) for part in ("mean", "low", "high")] == pytest.approx([*vars(mean_of(means)).values()])
+    assert [float(row[f"points_per_hand_{part}"]) for part in ("mean", "low", "high")] == pytest.approx(
+        [*vars(mean_of(means)).values()]
+    )
     assert (tmp_path / "out" / "results.png").exists()
 
     times = [RunFolder(run).summary.stat().st_mtime_ns for run in finished]
@@ -93,7 +100,9 @@ def test_on_a_two_node_ray_cluster(tmp_path):
     isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
     if not (shutil.which("unshare") and shutil.which("ip")):
         pytest.skip("making a network namespace needs `unshare` and `ip`")
-    if (trial := subprocess.run([*isolate, "ip", "link", "set", "lo", "up"], capture_output=True, text=True)).returncode:
+    if (
+        trial := subprocess.run([*isolate, "ip", "link", "set", "lo", "up"], capture_output=True, text=True)
+    ).returncode:
         pytest.skip(f"no network namespace can be made here: {trial.stderr.strip()}")
     scenario = [sys.executable, str(Path(__file__).with_name("ray_scenario.py"))]
     command = [*isolate, "sh", "-c", 'ip link set lo up && "$@"', "sh", *scenario]

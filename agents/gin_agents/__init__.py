@@ -1,4 +1,4 @@
-"""Players, the arena and trainers for Oklahoma Gin. Each name is imported on first use, so playing never needs torch."""
+"""Players, the arena and trainers. Each name is imported on first use, so playing never needs torch."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

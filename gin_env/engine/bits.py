@@ -8,7 +8,8 @@ Each suit has a 16-bit lane. The three spare bits keep shifts from running into 
 A *card* is the public index 0-51, a *place* is its bit's position, and a *bit* is `1 << place`.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numba import types
@@ -19,6 +20,8 @@ from gin_env.engine.jit import kernel
 LANE = 0x1FFF
 COLUMN = 0x0001_0001_0001_0001  # the four aces; shift by a rank for that rank's cards
 DECK = LANE * COLUMN
+# numba compiles a kernel again for each integer type and constant that it is passed; this makes them all one.
+widen = cast(Callable[[Any], int], np.int64)
 
 
 @intrinsic
@@ -63,7 +66,7 @@ def mix(key: int, counter: int) -> int:
     word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(word ^ (word >> np.uint64(31)))  # type: ignore[return-value]
+    return widen(word ^ (word >> np.uint64(31)))
 
 
 @kernel

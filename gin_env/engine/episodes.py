@@ -3,6 +3,7 @@
 import numpy as np
 
 from gin_env.engine.baselines import baseline_action
+from gin_env.engine.bits import widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.scoring import forfeit_points
 from gin_env.engine.state import NONE, Record
@@ -43,7 +44,7 @@ def _restart(table: Record, episode: Record) -> None:
     if episode.span == HAND_OF_MATCH and table.hand_number >= 0 and not table.match_over:
         deal_next_hand(table)
     else:
-        start_match(table, np.int64(episode.first_dealer))
+        start_match(table, widen(episode.first_dealer))
 
 
 @kernel
@@ -96,7 +97,7 @@ def play_learners(tables: np.ndarray, episodes: np.ndarray, actions: np.ndarray,
             continue
         episode.started = True
         if not apply_or_forfeit(table, actions[row]):
-            episode.unpaid = forfeit_reward(table.rules, np.int64(episode.span), episode.reward_wins != 0)
+            episode.unpaid = forfeit_reward(table.rules, widen(episode.span), episode.reward_wins != 0)
             episode.done = episode.illegal = True
     return _advance_all(tables, episodes, waiting)
 
@@ -148,4 +149,4 @@ def replay_hands(tables: np.ndarray, moves: np.ndarray, move_counts: np.ndarray)
         tables[row].hand_number -= 1
         deal_next_hand(tables[row])
         for at in range(move_counts[row]):
-            apply_or_forfeit(tables[row], np.int64(moves[row, at]))
+            apply_or_forfeit(tables[row], widen(moves[row, at]))

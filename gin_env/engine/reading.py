@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import COLUMN, count, lowest_place, place_of, value_at
+from gin_env.engine.bits import COLUMN, count, lowest_place, place_of, value_at, widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import DISCARD, KNOCK, OPPONENT, PASS, STOCK, TAKE, Record
 from gin_env.engine.view import unseen_cards
@@ -23,7 +23,7 @@ READING = np.dtype(
 )
 _FADE = 0.88  # each draw may have changed what the opponent wants
 _TAKE_MELDS = 0.85  # the share of takes that complete a meld
-# How much less likely a card is held when the opponent let go of one of its rank, the next in suit, or the next but one.
+# How much less likely a card is held once the opponent lets go of its rank, the next in suit, or the next but one.
 _AFTER_DISCARD = (0.65, 0.5, 0.3)
 _AFTER_REFUSAL = (0.25, 0.2, 0.1)
 
@@ -53,7 +53,7 @@ def _weigh_history(view: Record, reading: Record) -> None:
     for _ in range(max((view.turns >> 1) - 1, 0)):
         freshness *= _FADE
     for at in range(view.move_count):
-        action = np.int64(view.moves[at])
+        action = widen(view.moves[at])
         if action < STOCK:
             top = place_of(action % KNOCK)
         if theirs and action == TAKE:
@@ -133,7 +133,7 @@ def _credit_takes(holds: np.ndarray, known: int) -> None:
 
 @kernel
 def _pair_odds(holds: np.ndarray, place: int, meld: int) -> float:
-    first, second = _partner_pair(place, np.int64(meld))
+    first, second = _partner_pair(place, widen(meld))
     return holds[first] * holds[second]
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import below, bit_of, mix
+from gin_env.engine.bits import below, bit_of, mix, widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_deadwood
 from gin_env.engine.scoring import forfeit_points, score_showdown
@@ -84,14 +84,14 @@ def hand_out_deck(table: Record) -> None:
         view.score[ME], view.score[OPPONENT] = table.scores[seat], table.scores[1 - seat]
         view.hand = 0
         for at in range(10 * seat, 10 * seat + 10):
-            view.hand |= bit_of(np.int64(table.deck[at]))
-        open_view(view, np.int64(table.deck[UPCARD_AT]), seat == table.dealer)
+            view.hand |= bit_of(widen(table.deck[at]))
+        open_view(view, widen(table.deck[UPCARD_AT]), seat == table.dealer)
 
 
 @kernel
 def move_noise(table: Record) -> int:
     """Dice for the player to move, fixed by the deal and the move's number so that batching cannot change them."""
-    return mix(table.noise_key, np.int64(table.views[0].move_count))
+    return mix(table.noise_key, widen(table.views[0].move_count))
 
 
 @kernel
@@ -101,7 +101,7 @@ def apply_move(table: Record, action: int) -> None:
     mover, other = table.views[seat], table.views[1 - seat]
     before = mover.hand
     if action == STOCK:
-        mover.hand |= bit_of(np.int64(table.deck[52 - mover.stock_left]))
+        mover.hand |= bit_of(widen(table.deck[52 - mover.stock_left]))
     elif action == TAKE:
         mover.hand |= bit_of(mover.top)
     elif action < STOCK:
@@ -112,7 +112,7 @@ def apply_move(table: Record, action: int) -> None:
         ending, points = score_showdown(table.rules, mover.hand, other.hand, least_deadwood(before) == 0)
         _end_hand(table, ending, 1 - seat if ending == UNDERCUT else seat, points * mover.multiplier)
     elif mover.phase == HAND_OVER:
-        _end_hand(table, np.int64(DRAWN), np.int64(NONE), np.int64(0))
+        _end_hand(table, widen(DRAWN), widen(NONE), widen(0))
     elif other.my_turn:
         table.to_move = 1 - seat
 
@@ -123,7 +123,7 @@ def apply_or_forfeit(table: Record, action: int) -> bool:
     if is_legal(table.views[table.to_move], action):
         apply_move(table, action)
         return True
-    _end_hand(table, np.int64(FORFEIT), 1 - table.to_move, forfeit_points(table.rules))
+    _end_hand(table, widen(FORFEIT), 1 - table.to_move, forfeit_points(table.rules))
     return False
 
 

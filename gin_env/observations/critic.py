@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import bit_of
+from gin_env.engine.bits import bit_of, widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_cost, least_cost_after_discard, meld_partners, total_value
 from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
@@ -49,7 +49,7 @@ def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarr
         set_draw_odds(work.odds, unseen_cards(view) & ~theirs, work.nothing)
         opponent, learner = look_ahead(theirs, work.odds, view.limit), look_ahead(mine, work.odds, view.limit)
         defence = total_value(lay_down(mine, theirs)[3])
-        next_card = bit_of(np.int64(table.deck[52 - view.stock_left]))
+        next_card = bit_of(widen(table.deck[52 - view.stock_left]))
         drawer, deadwood = (theirs, opponent.deadwood) if view.phase == DISCARD else (mine, learner.deadwood)
         values = (
             unit(opponent.deadwood / 80),

@@ -44,7 +44,10 @@ def play_batch_on_worker(batch: Batch, *parcels: Parcel) -> tuple[Tally, list[Ha
 
 def _players_in(parcels: Sequence[Parcel]) -> list[Player]:
     for parcel in parcels:
-        _loaded[parcel.label] = _loaded.pop(parcel.label, None) or open_player(parcel.unpack(), parcel.move_seconds)
+        known = parcel.label in _loaded
+        _loaded[parcel.label] = (
+            _loaded.pop(parcel.label) if known else open_player(parcel.unpack(), parcel.move_seconds)
+        )
     while len(_loaded) > _KEPT_PLAYERS:
         _loaded.pop(next(iter(_loaded))).close()
     return [_loaded[parcel.label] for parcel in parcels]

@@ -6,6 +6,7 @@ import numpy as np
 
 from gin_agents.arena.tally import Tally, count_hand
 from gin_agents.players.base import Player
+from gin_env.engine.bits import widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import NONE
 from gin_env.engine.table import ARENA_DEALS, apply_or_forfeit, deal_next_hand, new_tables, start_match
@@ -19,7 +20,7 @@ _LEDGER = np.dtype([("points", "i8"), ("hands", "i8"), ("finished", "i8")])
 @kernel
 def _start(tables: np.ndarray) -> None:
     for row in range(len(tables)):
-        start_match(tables[row], np.int64(NONE))
+        start_match(tables[row], widen(NONE))
 
 
 @kernel

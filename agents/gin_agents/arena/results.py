@@ -152,7 +152,11 @@ class Results:
 
     def save(self, path: PathLike) -> None:
         """Write `to_dict()` with the settings, ratings, styles and totals added, so that `load` gets it all back."""
-        full = self.to_dict() | {"players": self.players, "rules": self.rules.to_json(), "seed": self.seed}
+        full: dict[str, Any] = self.to_dict() | {
+            "players": self.players,
+            "rules": self.rules.to_json(),
+            "seed": self.seed,
+        }
         full["ratings"] = [rating and vars(rating) for rating in self.ratings()]
         full["styles"] = [style and vars(style) for style in map(self.style, range(len(self.players)))]
         for entry, pairing in zip(full["pairings"], self.pairings, strict=True):

@@ -156,6 +156,5 @@ class _Match:
         scorer = {None: "nobody scores", _YOU: f"you score {result.points}"}.get(
             result.winner, f"opponent scores {result.points}"
         )
-        say(
-            f"{result.kind.capitalize()}: {scorer}. You {self._game.scores[_YOU]}, opponent {self._game.scores[1 - _YOU]}."
-        )
+        yours, theirs = self._game.scores
+        say(f"{result.kind.capitalize()}: {scorer}. You {yours}, opponent {theirs}.")

@@ -37,7 +37,7 @@ def train(
     overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     overrides |= dict(map(parse_override, setting or []))
     with progress_bar() as bar:
-        task, shown = bar.add_task("starting", total=1), {}
+        task, shown = bar.add_task("starting", total=1), dict[str, float]()
 
         def show(status: Any) -> None:
             nonlocal shown
@@ -54,9 +54,8 @@ def train(
             else runs.train(config, on_status=show, **overrides)
         )
     folder = shlex.quote(str(run.folder))
-    say(
-        f"{'Stopped and saved' if run.stopped_by else 'Trained'}: {run.steps:,} steps in {run.seconds:.0f} s, in {folder}"
-    )
+    outcome = "Stopped and saved" if run.stopped_by else "Trained"
+    say(f"{outcome}: {run.steps:,} steps in {run.seconds:.0f} s, in {folder}")
     say(f"Go on with: okgin train --resume {folder}" if run.stopped_by else f"Measure it with: okgin evaluate {folder}")
     if run.stopped_by:
         raise typer.Exit(128 + run.stopped_by)

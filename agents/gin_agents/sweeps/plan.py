@@ -57,7 +57,7 @@ def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
 
 def _flatten(grid: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
     """TOML reads an unquoted `ppo.entropy` as a table, and a quoted one as a key: take both."""
-    axes = {}
+    axes: dict[str, list[Any]] = {}
     for key, values in grid.items():
         if isinstance(values, dict):
             axes |= _flatten(values, f"{prefix}{key}.")

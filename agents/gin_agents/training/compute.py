@@ -74,14 +74,15 @@ class Optimiser:
     def __init__(self, network: Network, config: TrainConfig) -> None:
         self._named = dict(network.named_parameters())
         self._prediction_weight = config.prediction_weight
-        self._scale = config.muon_scale
-        matrices = [p for n, p in self._named.items() if p.ndim == 2 and "head" not in n and config.optimizer == "muon"]
-        rest = [p for p in self._named.values() if not any(p is matrix for matrix in matrices)]
-        self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)]
-        if matrices:
+        self._parts: list[torch.optim.Optimizer] = []
+        rest = dict(self._named)
+        if config.algorithm.optimizer == "muon":
+            # Muon is for the hidden matrices; biases and output layers stay with Adam.
+            hidden = [rest.pop(name) for name, each in self._named.items() if each.ndim == 2 and "head" not in name]
             self._parts.append(
-                torch.optim.Muon(matrices, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+                torch.optim.Muon(hidden, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
             )
+        self._parts.append(torch.optim.Adam(rest.values(), betas=(0.9, 0.99), eps=1e-6, fused=True))
 
     def step(self, loss: Tensor, learning_rate: float) -> None:
         for parameter in self._named.values():
@@ -90,8 +91,8 @@ class Optimiser:
         norm = torch.nn.utils.clip_grad_norm_(self._named.values(), _MAX_GRADIENT_NORM, foreach=True)
         if not torch.isfinite(norm + loss):
             raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
-        for index, part in enumerate(self._parts):
-            part.param_groups[0]["lr"] = learning_rate * (self._scale if index else 1)
+        for part in self._parts:
+            part.param_groups[0]["lr"] = learning_rate
             part.step()
 
     def prediction_loss(self, output: Output, hidden: Tensor) -> Tensor:

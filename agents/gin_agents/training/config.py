@@ -37,22 +37,23 @@ class NetworkConfig:
 
 @dataclass(frozen=True)
 class PPOConfig:
+    optimizer: Literal["adam", "muon"] = "muon"
     learning_rate: Positive = 2e-3
-    rollout_steps: Size = 32
+    rollout_steps: Size = 16
     batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
     epochs: Annotated[int, Field(strict=True, ge=1, le=100)] = 1
-    gae_lambda: Share = 0.85
+    gae_lambda: Share = 0.6
     clip_range: Positive = 0.2
     entropy: Weight = 0.03
     final_entropy: Weight = 0.005
     hidden_critic: Flag = True
-    anchor: Weight = 0.0
 
 
 @dataclass(frozen=True)
 class DQNConfig:
+    optimizer: Literal["adam", "muon"] = "adam"
     learning_rate: Positive = 1e-3
-    rollout_steps: Size = 8
+    rollout_steps: Size = 4
     batch_size: Size = 512
     replay_ratio: Annotated[float, Field(strict=True, gt=0, le=64)] = 1.0
     replay_size: Annotated[int, Field(strict=True, ge=1, le=1 << 23)] = 200_000
@@ -94,12 +95,10 @@ class TrainConfig:
     rules: Any = "oklahoma"
     objective: Literal["points", "match"] = "points"
     observation: Literal["lookahead", "planes"] = "lookahead"
-    tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 512
+    tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 1024
     device: str = "cpu"
     threads: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    optimizer: Literal["adam", "muon"] = "adam"
-    muon_scale: Positive = 1.0
     final_learning_rate_share: Share = 0.03
     prediction_weight: Weight = 1.0
     opponents: dict[str, Weight] = field(default_factory=lambda: {"greedy": 1.0})
@@ -121,9 +120,12 @@ class TrainConfig:
             raise ValueError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
         if self.network.kind == "candidate" and self.observation != "lookahead":
             raise ValueError("network.kind 'candidate' needs observation 'lookahead'; 'mlp' reads either")
-        rollout_steps = (self.ppo if self.algo == "ppo" else self.dqn).rollout_steps
-        if not 2 <= self.tables * rollout_steps <= MAX_ROLLOUT:
+        if not 2 <= self.tables * self.algorithm.rollout_steps <= MAX_ROLLOUT:
             raise ValueError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
+
+    @property
+    def algorithm(self) -> PPOConfig | DQNConfig:
+        return self.ppo if self.algo == "ppo" else self.dqn
 
     @property
     def rule_sets(self) -> list[Rules]:

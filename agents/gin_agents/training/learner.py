@@ -23,6 +23,7 @@ class Learner:
     """Mixed into an SB3 algorithm. The trainer sets `progress`, and calls `iterate` for a rollout and its updates."""
 
     num_timesteps: int
+    _last_obs: Any
 
     def __init__(
         self, config: TrainConfig, network: Network, tables: PracticeTables, compute: Compute, **sb3_arguments: Any

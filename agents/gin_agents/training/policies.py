@@ -28,12 +28,12 @@ class GinPolicy(MaskableActorCriticPolicy):
         observation: tuple[str, int],
         network: dict[str, Any],
     ) -> None:
-        self._blueprint = {"observation": observation, "network": network}
+        self._blueprint: dict[str, Any] = {"observation": observation, "network": network}
         super().__init__(observation_space, action_space, lr_schedule)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        encoding = get_encoding(*self._blueprint["observation"])  # type: ignore[misc]
-        self.network = build_network(encoding, NetworkConfig(**self._blueprint["network"]))  # type: ignore[arg-type]
+        encoding = get_encoding(*self._blueprint["observation"])
+        self.network = build_network(encoding, NetworkConfig(**self._blueprint["network"]))
         self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1))
 
     def _get_constructor_parameters(self) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """sb3-contrib's MaskablePPO, with its two inner loops rewritten over whole arrays and for a critic that sees more."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -63,7 +62,6 @@ class PPOLearner(Learner, MaskablePPO):
             rollout_buffer_class=Rollout,
         )
         self.policy.network = network
-        self._anchor = copy.deepcopy(network).requires_grad_(False)
 
     def _judge(self, observations: Tensor, hidden: Tensor) -> tuple[Output, Tensor]:
         """The network's output, and the value that advantages are measured from."""
@@ -97,9 +95,6 @@ class PPOLearner(Learner, MaskablePPO):
         for _ in range(self.n_epochs):
             for rows in self.compute.tensor(self.random.permutation(len(columns[0]))).split(self.config.ppo.batch_size):
                 self._update(*(column.index_select(0, rows) for column in columns))
-        if self.config.ppo.anchor:
-            for slow, fast in zip(self._anchor.state_dict().values(), self.network.state_dict().values(), strict=True):
-                slow.lerp_(fast, 0.05)
 
     def _update(
         self,
@@ -124,10 +119,6 @@ class PPOLearner(Learner, MaskablePPO):
         value_loss = (mse_loss(values, returns) + mse_loss(output.value, returns)) / 2
         prediction_loss = self.optimiser.prediction_loss(output, hidden)
         bonus = self.scheduled(settings.entropy, settings.final_entropy) * entropy
-        if settings.anchor:
-            with torch.no_grad(), self.compute.autocast():
-                slow = masked(self._anchor(observations).scores, masks).log_softmax(1)
-            bonus = bonus - settings.anchor * (probs * (log_probs - slow)).sum() / len(actions)
         self.descend(
             policy_loss + self.vf_coef * value_loss + prediction_loss - bonus,
             settings.learning_rate,

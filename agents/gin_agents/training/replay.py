@@ -39,7 +39,7 @@ class CompactReplay(BaseBuffer):
         super().__init__(max(size // n_envs, n_step + 1), observation_space, action_space, "cpu", n_envs)
         self.n_step = n_step
         shape = (self.buffer_size, n_envs)
-        self.arrays = {
+        self.arrays: dict[str, np.ndarray] = {
             "observations": np.zeros((*shape, *self.obs_shape), np.uint8),
             "masks": np.zeros((*shape, -(-ACTIONS // 8)), np.uint8),
             "hidden": np.zeros((*shape, CRITIC.size), np.uint8),

@@ -179,7 +179,7 @@ def _check_same_run(config: TrainConfig, stored: dict) -> None:
         "rules",
         "observation",
         "network",
-        "optimizer",
+        f"{config.algo}.optimizer",
         "dqn.replay_size",
         "dqn.n_step",
     ):

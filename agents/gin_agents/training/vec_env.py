@@ -13,7 +13,7 @@ from gin_env.seats import Seats
 
 
 class GinVecEnv(VecEnv):
-    """A finished table restarts within the same step, as SB3 expects. One seed serves all tables, each with own deals."""
+    """A finished table restarts within the same step, as SB3 expects. One seed serves all the tables."""
 
     def __init__(self, seats: Seats) -> None:
         self.seats, self.render_mode = seats, None
