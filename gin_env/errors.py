@@ -11,10 +11,10 @@ def brief(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def unknown(what: str, value: object, choices: Collection[str]) -> ValueError:
+def unknown(what: str, value: object, choices: Collection[str], advice: str = "") -> ValueError:
     nearest = difflib.get_close_matches(str(value)[:100].lower(), list(choices), n=1, cutoff=0.5)
-    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
-    return ValueError(f"unknown {what} {brief(value)}: {hint}Choose from {', '.join(choices)}")
+    hint = f": did you mean {nearest[0]!r}?" if nearest else "."
+    return ValueError(f"unknown {what} {brief(value)}{hint} {advice or 'Choose from ' + ', '.join(choices)}")
 
 
 def choose(what: str, value: object, choices: Collection[str]) -> str:

@@ -20,7 +20,7 @@ RECORD = DATA / "v1" / "record.jsonl"
         ("evaluate gready", "did you mean 'greedy'"),
         ("evaluate greedy random --hands 0", "hands must be"),
         ("evaluate greedy random --hands 2 --matches 2", "not both"),
-        ("evaluate greedy random --hands lots", "lots"),
+        ("evaluate greedy random --hands lots", "--hands"),
         ("evaluate greedy random --rules texas", "texas"),
         ("evaluate greedy random --workers 0", "workers must be"),
         ("evaluate greedy random --report .", "it is a folder"),

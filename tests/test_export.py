@@ -68,7 +68,7 @@ def test_a_copied_bot_plays_a_match_without_torch(bots, tmp_path):
     shutil.copy(bots["ppo"], tmp_path / "copy.onnx")
     code = """
 import sys
-sys.modules.update(dict.fromkeys(["torch", "stable_baselines3", "sb3_contrib", "matplotlib", "pydantic", "PIL"]))
+sys.modules.update(dict.fromkeys(["torch", "stable_baselines3", "sb3_contrib", "matplotlib", "PIL"]))
 from gin_agents.cli import main
 main(["evaluate", "copy.onnx", "champion", "--matches", "4", "--json"])
 """

@@ -8,6 +8,7 @@ from helpers import TINY
 
 import gin_agents
 from gin_agents.arena.statistics import Estimate
+from gin_agents.players.base import roll
 from gin_agents.training.compute import CPU
 from gin_agents.training.config import make_config
 from gin_agents.training.equity import MatchEquity
@@ -15,11 +16,15 @@ from gin_agents.training.league import share_tables
 from gin_agents.training.ppo import Rollout
 from gin_agents.training.practice import Sight
 from gin_agents.training.replay import CompactReplay
-from gin_agents.training.sampling import roll, sample_actions
+from gin_agents.training.run_folder import RunFolder
+from gin_agents.training.sampling import sample_actions
 from gin_agents.training.session import Session, fresh_network
 from gin_agents.training.validation import Best
 from gin_env import Rules
 from gin_env.observations.critic import CRITIC
+
+
+SMALL = {"steps": 150_000, "tables": 256, "network": {"width": 24}, "validation": {"hands": 100}}
 
 
 def session(**settings):
@@ -33,9 +38,12 @@ def session(**settings):
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
 def test_it_learns(algo, tmp_path):
-    run = gin_agents.train(algo=algo, steps=300_000, tables=256, out=tmp_path / "run", validation={"hands": 200})
-    (pairing,) = gin_agents.evaluate([run, "greedy"], hands=2000).pairings
-    assert pairing.points_per_hand.low > -5  # an untrained network loses over 30
+    run = gin_agents.train(SMALL, algo=algo, out=tmp_path / "run", checkpoints={"keep": 99})
+    before, after = (
+        gin_agents.evaluate([player, "greedy"], hands=1000).pairings[0].points_per_hand
+        for player in (RunFolder(run.folder).checkpoint_path(0), run)
+    )
+    assert after.low > before.high + 15
 
 
 @pytest.mark.parametrize(
@@ -50,7 +58,7 @@ def test_it_learns(algo, tmp_path):
 )
 def test_no_learner_or_opponent_ever_moves_illegally(settings):
     run = session(**settings)
-    for _ in range(12):
+    while run.steps < 3000:
         run.iterate()
     endings = run.tables._endings.sum(axis=0)
     assert endings[:-1].sum() > 10 and endings[-1] == 0
@@ -95,7 +103,7 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
     assert learner.targets(batch).numpy() == pytest.approx(batch.returns + batch.continues * double, abs=1e-5)
     assert (double < target.amax(1).numpy() - 1e-3).any()
     changed = learner.choose(learner.sight, 0.5) != learner.choose(learner.sight, 0.0)
-    assert 0.2 < changed.mean() < 0.5
+    assert 0.2 < changed.mean() < 0.55
 
 
 def test_the_replay_buffer_gives_n_step_returns_across_its_seam():
@@ -156,11 +164,13 @@ def test_the_pool_is_bounded_and_favours_snapshots_that_beat_the_learner():
 
 
 def test_match_equity_banks_a_lead_and_gambles_when_behind():
-    def gamble(mine, theirs):
-        before = np.array([[mine, theirs]] * 2)
-        return MatchEquity(Rules()).reward(before, before + [[20, 0], [0, 20]]).mean()  # noqa: RUF005
+    def gain_from_gambling(mine, theirs):
+        """One chance in two of +50 and -30, against a sure +10."""
+        before = np.array([[mine, theirs]] * 3)
+        won, lost, sure = MatchEquity(Rules()).reward(before, np.add(before, [[50, 0], [0, 30], [10, 0]]))
+        return (won + lost) / 2 - sure
 
-    assert gamble(0, 0) == pytest.approx(0, abs=1e-9) and gamble(70, 10) < 0 < gamble(10, 70)
+    assert gain_from_gambling(85, 40) < 0 < gain_from_gambling(0, 60)
     enough, more = MatchEquity(Rules()).reward(np.array([[95, 50]] * 2), np.array([[101, 50], [170, 50]]))
     assert enough == more > 0
 

@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import sys
+import textwrap
 import time
 from pathlib import Path
 from typing import Annotated
@@ -65,6 +66,10 @@ def play(
     say(f"The match is saved. Go through it with:\n  okgin review {shlex.quote(str(path))}")
 
 
+def _say_wrapped(text: str) -> None:
+    say(textwrap.fill(text, 79))
+
+
 class _Match:
     def __init__(self, game: Game, opponent: Player, adviser: Player, path: Path) -> None:
         self._game, self._opponent, self._adviser, self._path = game, opponent, adviser, path
@@ -98,7 +103,7 @@ class _Match:
         try:
             move = self._opponent.move(position)
         except PlayerError as error:
-            say(f"Your opponent forfeits the hand: {error}")
+            _say_wrapped(f"Your opponent forfeits the hand: {error}")
             self._game.forfeit()
             return
         self._game.play(move)
@@ -119,7 +124,7 @@ class _Match:
                 advice = coach.advise(self._adviser, position)
                 print_table(advice_table(advice, f"{self._adviser.name} would play {advice.move}", 3), left_columns=2)
             elif words == ["pile"]:
-                say("Discard pile, from the bottom: " + (" ".join(position.discard_pile) or "empty"))
+                _say_wrapped("Discard pile, from the bottom: " + (" ".join(position.discard_pile) or "empty"))
             elif words in ([], ["?"], ["help"]):
                 say(_HELP)
             elif self._try(words, knocks):
@@ -130,13 +135,13 @@ class _Match:
     def _try(self, words: list[str], knocks: list[str]) -> bool:
         words = [_SHORT.get(words[0], words[0]), *words[1:]]
         if words == ["knock"] and knocks:
-            say(f"Say which card to discard: {', '.join(knocks)}")
+            _say_wrapped(f"Say which card to discard: {', '.join(knocks)}")
             return False
         try:
             is_card = len(words) == 1 and words[0] not in _SHORT.values() and len(words[0]) <= 3
             self._game.play(" ".join(["discard"] * is_card + words))
         except ValueError as error:
-            say(f"{error}. Type ? for help.")
+            _say_wrapped(f"{error}. Type ? for help.")
             return False
         return True
 

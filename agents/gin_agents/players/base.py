@@ -14,6 +14,11 @@ from gin_env.position import PositionLike, to_views
 FAULT = -1  # the action of a player that failed to move; like any illegal one, it forfeits the hand
 
 
+def roll(random: np.random.Generator, count: int) -> np.ndarray:
+    """Random words for the kernels, which use all 64 bits."""
+    return random.integers(1 << 64, size=count, dtype=np.uint64).view(np.int64)
+
+
 @dataclass(frozen=True)
 class Fault:
     reason: str
@@ -41,7 +46,7 @@ class Player(ABC):
 
     def moves(self, positions: Sequence[PositionLike]) -> list[str]:
         views = to_views(list(positions))
-        noise = self._dice.integers(1 << 63, size=len(views))
+        noise = roll(self._dice, len(views))
         return [MOVES[action] for action in self._act_or_raise(views, noise)] if len(views) else []
 
     @abstractmethod

@@ -9,6 +9,10 @@ from typing import Any
 
 from gin_agents.players.guarded import ObjectPlayer
 from gin_agents.players.server import reply, serve
+from gin_env import CARDS, Position, arrange, deadwood
+from gin_env.cards import parse_move
+from gin_env.engine.view import is_legal
+from gin_env.position import to_views
 
 
 def _import(source: str) -> Any:
@@ -26,6 +30,14 @@ def _import(source: str) -> Any:
     return module
 
 
+def _warm_up() -> None:
+    """Load the engine now, so that the player's first move is not charged for it."""
+    position = Position.from_dict({"dealer": False, "upcard": "KC", "moves": ["take"], "hand": CARDS[-11:]})
+    arrange(position.hand)
+    deadwood(position.hand)
+    is_legal(to_views([position])[0], parse_move(position.legal_moves()[0]))
+
+
 def main(source: str, attribute: str) -> None:
     # The protocol keeps the real pipes. The player's prints go to standard error, and its input is empty.
     positions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -37,6 +49,7 @@ def main(source: str, attribute: str) -> None:
     except Exception as error:
         reply(answers, {"error": f"{type(error).__name__}: {error}"})
         return
+    _warm_up()
     reply(answers, {"move": None})  # the greeting: loaded and ready
     serve(player, positions, answers)
 

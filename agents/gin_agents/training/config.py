@@ -168,7 +168,7 @@ def read_toml(path: PathLike, what: str) -> dict[str, Any]:
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
     """A checked config from nested settings, as a TOML file gives them."""
     settings = _tidy(settings, TrainConfig, "")
-    check_version("the config", settings.pop("version", CONFIG_VERSION), CONFIG_VERSION)
+    settings.pop("version", None)
     try:
         return TypeAdapter(TrainConfig).validate_python(settings)
     except ValidationError as error:
@@ -207,6 +207,9 @@ def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
     """A copy with keys and named choices in their proper spelling."""
     if not isinstance(settings, Mapping):
         raise ValueError(f"config: {prefix.rstrip('.') or 'the config'} should be a table, not {brief(settings)}")
+    if not prefix:  # before the keys are checked: a newer format's keys are no mistake of the user's
+        version = next((value for key, value in settings.items() if str(key).strip().lower() == "version"), 1)
+        check_version("the config", version, CONFIG_VERSION)
     kinds: dict[str, Any] = {each.name: each.type for each in dataclasses.fields(section)}
     tidied: dict[str, Any] = {}
     for key, value in settings.items():
@@ -229,4 +232,4 @@ def _misspelt(key: str) -> ValueError:
     for each in dataclasses.fields(TrainConfig):
         inner = dataclasses.fields(each.type) if dataclasses.is_dataclass(each.type) else ()
         keys += [each.name, *(f"{each.name}.{setting.name}" for setting in inner)]
-    return ValueError(str(unknown("config key", key, keys)).partition("Choose from")[0] + "See docs/training.md")
+    return unknown("config key", key, keys, "docs/training.md lists them all")

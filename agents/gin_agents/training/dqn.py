@@ -10,6 +10,7 @@ from stable_baselines3.common.utils import polyak_update
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
+from gin_agents.players.base import roll
 from gin_agents.training.checkpoints import section, with_prefix
 from gin_agents.training.compute import Compute
 from gin_agents.training.config import TrainConfig
@@ -18,7 +19,7 @@ from gin_agents.training.networks import Network, q_values
 from gin_agents.training.policies import GinQPolicy
 from gin_agents.training.practice import PracticeTables, Sight
 from gin_agents.training.replay import CompactReplay, Transitions
-from gin_agents.training.sampling import roll, sample_actions
+from gin_agents.training.sampling import sample_actions
 
 
 class DQNLearner(Learner, DQN):

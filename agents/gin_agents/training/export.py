@@ -15,6 +15,7 @@ import onnx
 import torch
 from sb3_contrib import MaskablePPO
 
+from gin_agents.players.base import roll
 from gin_agents.players.baselines import BaselinePlayer
 from gin_agents.players.exported import (
     BOT_VERSION,
@@ -32,7 +33,6 @@ from gin_agents.training.config import POOL, SELF
 from gin_agents.training.learner import policy_arguments
 from gin_agents.training.networks import Bot
 from gin_agents.training.policies import GinPolicy
-from gin_agents.training.sampling import roll
 from gin_agents.training.torch_player import TorchPlayer
 from gin_agents.training.vec_env import make_vec_env
 from gin_env.engine.episodes import MATCH

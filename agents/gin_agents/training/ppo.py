@@ -9,13 +9,14 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
+from gin_agents.players.base import roll
 from gin_agents.training.compute import Compute
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.learner import Learner
 from gin_agents.training.networks import Network, Output, masked
 from gin_agents.training.policies import GinPolicy
 from gin_agents.training.practice import PracticeTables
-from gin_agents.training.sampling import roll, sample_actions
+from gin_agents.training.sampling import sample_actions
 from gin_env.observations.critic import CRITIC
 
 

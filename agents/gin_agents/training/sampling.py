@@ -34,7 +34,3 @@ def sample_actions(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> 
     actions, logs = np.empty(len(scores), np.int64), np.empty(len(scores), np.float32)
     _sample(scores, masks, noise, actions, logs)
     return actions, logs
-
-
-def roll(random: np.random.Generator, count: int) -> np.ndarray:
-    return random.integers(1 << 63, size=count)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from gin_agents.players.base import Player
+from gin_agents.players.base import Player, roll
 from gin_agents.training.checkpoints import Checkpoint, section, with_prefix
 from gin_agents.training.compute import Compute
 from gin_agents.training.config import TrainConfig
@@ -16,7 +16,6 @@ from gin_agents.training.learner import Learner
 from gin_agents.training.networks import Bot, Network, build_network
 from gin_agents.training.ppo import PPOLearner
 from gin_agents.training.practice import PracticeTables
-from gin_agents.training.sampling import roll
 from gin_agents.training.validation import Best
 from gin_env.engine.baselines import GREEDY, baseline_actions
 from gin_env.engine.episodes import HAND_OF_MATCH

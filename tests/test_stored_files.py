@@ -1,0 +1,70 @@
+"""Files from released versions must keep working. Never regenerate them: see docs/formats.md."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from helpers import DATA
+
+import gin_agents
+from gin_env import Game, get_encoding, read_records
+from gin_env.position import to_views
+
+V1 = DATA / "v1"
+POSITIONS = [json.loads(line) for line in (V1 / "positions.jsonl").read_text().splitlines()]
+MOVES = json.loads((V1 / "moves.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["planes", "lookahead"])
+def test_version_1_observations_keep_their_values(name):
+    stored = np.load(V1 / "observations.npz")[name]
+    assert np.abs(get_encoding(name, 1).encode(to_views(POSITIONS)) - stored).max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("name", "run"), [("{}/ppo", "ppo"), ("{}/dqn", "dqn"), ("{}/bot.onnx", "ppo"), ("sb3:{}/bot.zip", "ppo")]
+)
+def test_stored_players_keep_their_moves(name, run):
+    assert gin_agents.load_player(name.format(V1)).moves(POSITIONS) == MOVES[run]
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_stored_runs_resume(algo, tmp_path):
+    folder = shutil.copytree(V1 / algo, tmp_path / algo)
+    assert gin_agents.resume(folder, steps=256).steps == 256
+    assert [line.split(",")[0] for line in (folder / "metrics.csv").read_text().splitlines()] == [
+        "steps",
+        "64",
+        "128",
+        "192",
+        "256",
+    ]
+
+
+def test_a_stored_config_and_bot_start_a_run(tmp_path):
+    assert gin_agents.train(V1 / "ppo" / "config.toml", init=V1 / "bot.onnx", out=tmp_path / "run").steps == 128
+
+
+def test_stored_records_and_results_open_whole(tmp_path):
+    results = gin_agents.Results.load(V1 / "results.json")
+    assert results.pairings[0].sample_hands == list(read_records(V1 / "record.jsonl"))
+    results.save(tmp_path / "again.json")
+    assert (
+        json.loads((tmp_path / "again.json").read_text())["pairings"]
+        == json.loads((V1 / "results.json").read_text())["pairings"]
+    )
+
+
+def test_a_stored_sweep_is_seen_as_finished(tmp_path):
+    folder = shutil.copytree(V1 / "sweep", tmp_path / "sweep")
+    gin_agents.sweep(V1 / "sweep.toml", out=folder)
+    assert (folder / "results.json").read_text() == (V1 / "sweep" / "results.json").read_text()
+    assert not any(folder.rglob("*.safetensors"))
+
+
+def test_a_seed_keeps_its_deals():
+    game, hands = Game(seed=1), list(read_records(V1 / "seed-1.jsonl"))
+    for move in (move for hand in hands for move in hand.moves):
+        game.play(move)
+    assert game.records()[:2] == hands
