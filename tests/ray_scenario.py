@@ -1,6 +1,7 @@
 """Run by test_sweeps.py inside a private network: starts two Ray nodes and checks tournaments and a sweep on them."""
 
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -73,6 +74,7 @@ def check_sweep():
 if __name__ == "__main__":
     assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "KILL_MARK": os.path.abspath("killed")}
+    os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
     Path("private").mkdir()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         start_cluster(scratch)

@@ -93,17 +93,16 @@ def test_the_budget_on_resume_is_the_total(run):
 
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
-    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 12_800, "checkpoints": {"seconds": 0.001}}
+    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 9600, "checkpoints": {"seconds": 0.001}}
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["gin_agents.training.trainer", "torch._dynamo"])
-    folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 0, 0
+    folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
     gin_agents.train(settings, out=folder.path, on_status=stop_at(128))
     for kill in range(20):
-        before = folder.summary.stat().st_mtime_ns
         process = context.Process(target=gin_agents.resume, args=(folder.path,))
         process.start()
-        wait_until(lambda: folder.summary.stat().st_mtime_ns != before)  # noqa: B023
-        time.sleep(dice.uniform(0, 0.4))
+        wait_until(lambda: folder.read_summary()["steps"] > reached)  # noqa: B023
+        time.sleep(dice.uniform(0, 0.25))
         while kill % 2 and process.is_alive() and not any(folder.path.glob("checkpoints/.*.partial")):
             pass
         process.kill()

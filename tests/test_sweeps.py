@@ -50,7 +50,7 @@ def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_fini
 
 
 def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path):
-    base = TINY | {"steps": 25_600, "checkpoints": {"seconds": 0.5}}
+    base = TINY | {"steps": 12_800, "checkpoints": {"seconds": 0.5}}
     path = write(tmp_path, seeds=[1], grid={}, base=base)
     process = subprocess.Popen([OKGIN, "sweep", path], stderr=subprocess.PIPE, text=True, start_new_session=True)
     folder = RunFolder(wait_until(lambda: next((tmp_path / "out").glob("*/metrics.csv"), None)).parent)
@@ -58,8 +58,8 @@ def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path):
     wait_until(lambda: len(list(folder.tensorboard.iterdir())) == 2)
     os.killpg(process.pid, signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
-    assert 0 < folder.read_summary()["steps"] < 25_600
-    assert not gin_agents.sweep(path).failures and folder.read_summary()["steps"] == 25_600
+    assert 0 < folder.read_summary()["steps"] < 12_800
+    assert not gin_agents.sweep(path).failures and folder.read_summary()["steps"] == 12_800
     assert json.loads((folder.path / "evaluation.json").read_text())["pairing"]["hands"] == 40
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import dataclasses
+import math
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -52,31 +53,38 @@ class Trainer:
 
         Returns the signal that stopped it early, if one did.
         """
-        session = self._session
         with deferred_interrupts() as signals:
             try:
                 self._save()
-                self._warm_up()
-                self._started, pause = time.monotonic() - session.seconds, 0.0
-                first_steps, first_seconds = session.steps, session.seconds
-                while session.progress < 1 and not signals:
-                    before = session.seconds
-                    session.iterate()
-                    self._read_clock()
-                    _, saved_seconds, saved_progress = self._saved_at
-                    # Save now if one more iteration, and the saving itself, would overrun the interval.
-                    due = 2 * session.seconds - before + pause - saved_seconds >= session.config.checkpoints.seconds
-                    if due or signals or session.progress >= min(saved_progress + 1 / _MIN_REPORTS, 1):
-                        pause = self._report_and_save(validating=not signals)
-                        if leg_seconds is not None and session.seconds - first_seconds >= leg_seconds:
-                            break
-                    speed = (session.steps - first_steps) / (session.seconds - first_seconds)
-                    on_status(Status(session.progress, session.steps, speed, self._strength))
+                if self._session.progress < 1:
+                    self._warm_up()
+                    self._train(on_status, signals, math.inf if leg_seconds is None else leg_seconds)
             except (OSError, DivergenceError) as error:
                 reason = error.strerror if isinstance(error, OSError) and error.strerror else error
                 advice = f"The last good checkpoint is intact: go on with --resume {self._folder.path}"
                 raise TrainingError(f"training stopped: {reason}. {advice}") from error
         return signals[0] if signals else None
+
+    def _train(self, on_status: Callable[[Status], None], signals: list[int], leg_seconds: float) -> None:
+        session = self._session
+        first_steps, first_seconds, pause = session.steps, session.seconds, 0.0
+        self._started = time.monotonic() - first_seconds
+        while not signals:
+            before = session.seconds
+            session.iterate()
+            self._read_clock()
+            _, saved_seconds, saved_progress = self._saved_at
+            # Save now if one more iteration, and the saving itself, would overrun the interval.
+            due = 2 * session.seconds - before + pause - saved_seconds >= session.config.checkpoints.seconds
+            saving = due or session.progress >= min(saved_progress + 1 / _MIN_REPORTS, 1)
+            if saving:
+                pause = self._report_and_save(validating=True)
+            speed = (session.steps - first_steps) / (session.seconds - first_seconds)
+            on_status(Status(session.progress, session.steps, speed, self._strength))
+            if saving and (session.progress >= 1 or session.seconds - first_seconds >= leg_seconds):
+                return
+        if session.steps > self._saved_at[0]:
+            self._report_and_save(validating=False)
 
     def _warm_up(self) -> None:
         """Compile and load what training uses, on a throw-away copy, so that the budget is not spent on it."""
