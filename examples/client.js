@@ -1,6 +1,6 @@
 // A game in JavaScript that seats a bot, here in both seats, for one hand:  node examples/client.js [PLAYER]
 const { spawn } = require("node:child_process");
-const { RANKS, without, deadwood } = require("./cards.js");
+const { RANKS, without, deadwood } = require("./bot.js");
 
 async function playHand(ask) {
   const deck = [..."SHDC"].flatMap((suit) => [...RANKS].map((rank) => rank + suit));

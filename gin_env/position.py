@@ -227,6 +227,8 @@ def _replay(view: Record, moves: Any) -> None:
                 reason = f"{CARDS[action]} is already in the discard pile"
             elif bit & known[1 - who]:
                 reason = f"the other player holds {CARDS[action]}"
+            elif int(known[who] | bit).bit_count() > 11:
+                reason = "that player's eleven cards all came from the pile, and this is not one of them"
         if reason:
             raise ValueError(f"move {number}, {MOVES[action]!r}, is impossible: {reason}")
         seat.see_move(view, action)

@@ -44,7 +44,7 @@ def test_overrides_reach_any_value_and_one_budget_replaces_the_other():
         0.5,
         2,
         "club",
-        {"py:a.py:Bot": 2},
+        {"greedy": 1, "py:a.py:Bot": 2},
     )
     assert (config.steps, config.minutes, TrainConfig().minutes) == (10, None, 5)
 

@@ -23,7 +23,6 @@ from gin_agents.training.validation import Best
 from gin_env import Rules
 from gin_env.observations.critic import CRITIC
 
-
 SMALL = {"steps": 150_000, "tables": 256, "network": {"width": 24}, "validation": {"hands": 100}}
 
 

@@ -74,6 +74,15 @@ def test_an_impossible_position_is_refused_by_name(change, message):
         Position.from_dict(POSITION | change)
 
 
+def test_an_opponent_cannot_keep_more_than_ten_taken_cards():
+    mine, theirs = [rank + "H" for rank in "A2346789TJK"], [rank + "C" for rank in "A236789TQK"] + ["2D"]
+    moves = ["pass", "pass"]
+    for gift, discard in zip(mine, theirs, strict=True):
+        moves += ["stock", f"discard {gift}", "take", f"discard {discard}"]
+    with pytest.raises(ValueError, match="move 46, 'discard 2D', is impossible"):
+        Position.from_dict(POSITION | {"upcard": "KS", "moves": [*moves, "stock"]})
+
+
 ODDITIES = [
     None,
     True,

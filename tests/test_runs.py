@@ -84,11 +84,27 @@ def test_a_stopped_and_resumed_run_ends_exactly_like_an_unbroken_one(algo, tmp_p
 
 
 def test_the_budget_on_resume_is_the_total(run):
-    assert gin_agents.resume(run).steps == gin_agents.resume(run, steps=512).steps == 1024
+    with pytest.warns(UserWarning, match="the budget is the run's total"):
+        assert gin_agents.resume(run).steps == gin_agents.resume(run, steps=512).steps == 1024
+    assert RunFolder(run).read_config().steps == 1024
     assert gin_agents.resume(run, steps=2048).steps == 2048
     with pytest.raises(ValueError, match="tables cannot change"):
         gin_agents.resume(run, tables=8)
     assert RunFolder(run).read_config().tables == 16
+
+
+def test_the_best_checkpoint_is_chosen_afresh_against_a_new_panel(tmp_path):
+    run = gin_agents.train(TINY, steps=256, out=tmp_path / "run", validation={"panel": ["random"], "hands": 200})
+    gin_agents.resume(run, steps=512, validation={"panel": ["expert"], "hands": 200})
+    first, last = read_metrics(RunFolder(run.folder))
+    assert last["validation/score"] < first["validation/score"] - 20 and read_weights(run.folder).facts["steps"] == 512
+
+
+def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
+    shutil.rmtree(run / "checkpoints")
+    with pytest.raises(ValueError, match="--init"):
+        gin_agents.resume(run, steps=2048)
+    assert read_weights(run).facts["steps"] > 0
 
 
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):

@@ -10,10 +10,14 @@ from pathlib import Path
 
 import pytest
 import tomli_w
-from helpers import OKGIN, TINY, wait_until
+from helpers import BOTS, OKGIN, TINY, wait_until
 
 import gin_agents
 from gin_agents.arena.statistics import mean_of
+from gin_agents.failures import Failure
+from gin_agents.players.parcels import Parcel
+from gin_agents.sweeps.jobs import train_and_evaluate
+from gin_agents.sweeps.plan import read_plan
 from gin_agents.training.run_folder import RunFolder
 
 SWEEP = {
@@ -30,11 +34,11 @@ def write(folder, **changes):
 
 
 def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_finished(tmp_path, cli):
-    path = write(tmp_path, grid={"opponents": [{"greedy": 1}, {"nobody": 1}]})
+    path = write(tmp_path, grid={"device": ["cpu", "cuda:99"]})
     status, output, _ = cli("sweep", path)
-    assert status == 1 and output.count("FAILED opponents") == 2 and "unknown player 'nobody'" in output
+    assert status == 1 and output.count("FAILED device") == 2 and "'cuda:99' cannot be used" in output
 
-    finished = sorted((tmp_path / "out").glob("*greedy*"))
+    finished = sorted((tmp_path / "out").glob("*cpu*"))
     means = [gin_agents.evaluate([run, "greedy"], hands=40).pairings[0].points_per_hand.mean for run in finished]
     (row,) = csv.DictReader((tmp_path / "out" / "results.csv").read_text().splitlines())
     assert [float(row[f"points_per_hand_{part}"]) for part in ("mean", "low", "high")] == pytest.approx(
@@ -43,10 +47,17 @@ def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_fini
     assert (tmp_path / "out" / "results.png").exists()
 
     times = [RunFolder(run).summary.stat().st_mtime_ns for run in finished]
-    assert not gin_agents.sweep(write(tmp_path, grid={"opponents": [{"greedy": 1}]})).failures
+    assert not gin_agents.sweep(write(tmp_path, grid={"device": ["cpu"]})).failures
     assert [RunFolder(run).summary.stat().st_mtime_ns for run in finished] == times
     with pytest.raises(ValueError, match="trained with another 'steps'"):
-        gin_agents.sweep(write(tmp_path, grid={"opponents": [{"greedy": 1}]}, base=TINY | {"steps": 999}))
+        gin_agents.sweep(write(tmp_path, grid={"device": ["cpu"]}, base=TINY | {"steps": 999}))
+
+
+def test_a_run_is_not_scored_on_forfeits(tmp_path):
+    plan = read_plan(write(tmp_path, evaluate={"opponent": f"py:{BOTS}:Cheats", "hands": 4}))
+    parcels = {name: Parcel(name) for name in ("greedy", plan.evaluation["opponent"])}
+    with pytest.raises(Failure, match=r"forfeited.*illegal move"):
+        train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.evaluation, parcels)
 
 
 def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path):
@@ -74,6 +85,9 @@ def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path):
         ({"grid": {"seed": [1]}}, "the sweep sets each run's seed"),
         ({"grid": {key: list(range(1, 100)) for key in ("tables", "steps", "threads")}}, "the number of runs"),
         ({"evaluate": {"opponent": "gready"}}, "did you mean 'greedy'"),
+        ({"grid": {"opponents": [{"greedy": 1}, {"nobody": 1}]}}, "unknown player 'nobody'"),
+        ({"grid": {"rules": ["club", "standard"]}}, "set evaluate.rules"),
+        ({"grid": {"init": ["champion"], "network.width": [8, 16]}}, "init fixes the network"),
         ({"version": 2}, "format version 2, newer"),
     ],
 )

@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parent.parent
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. Kernels never allocate, so they run without reference counting."""
     # numba's own check sees only the function's file, not its callees', so the folder is named after them all.
-    folder = _cache_folder(inspect.getfile(function))
+    folder = _cache_folder(Path(inspect.getfile(function)).parent)
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
     try:
@@ -38,15 +38,12 @@ def kernel(function: Function) -> Function:
 
 
 @functools.cache
-def _shared_sources() -> bytes:
-    paths = [*_PACKAGE.glob("engine/*.py"), *_PACKAGE.glob("observations/*.py")]
-    return b"".join(path.read_bytes() for path in sorted(paths))
-
-
-@functools.cache
-def _cache_folder(source: str) -> Path | None:
-    own_source = b"" if _PACKAGE in Path(source).parents else Path(source).read_bytes()
-    digest = hashlib.sha256(_shared_sources() + own_source + numba.__version__.encode()).hexdigest()[:16]
+def _cache_folder(home: Path) -> Path | None:
+    """For the kernels defined in `home`, which may call the engine's, the encoders' and each other."""
+    paths = {*_PACKAGE.glob("engine/*.py"), *_PACKAGE.glob("observations/*.py")}
+    paths |= {path for path in home.glob("*.py") if b"@kernel" in path.read_bytes()}
+    sources = b"".join(path.read_bytes() for path in sorted(paths))
+    digest = hashlib.sha256(sources + numba.__version__.encode()).hexdigest()[:16]
     for root in _cache_roots():
         try:
             root.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -99,10 +99,16 @@ def least_cost(cards: int) -> int:
 @kernel
 def least_cost_after_discard(cards: int) -> int:
     """The least cost over all discards. A discard out of a set is covered by the choice without that card."""
-    best = _runs_cost_after_discard(cards)
-    if set_ranks(cards):
+    best, ranks = _runs_cost_after_discard(cards), set_ranks(cards)
+    if cards & cards >> 16 & cards >> 32 & cards >> 48:
         for choice in range(1, count_set_choices(cards)):
             best = min(best, _runs_cost_after_discard(cards ^ chosen_sets(cards, choice)))
+        return best
+    # This is the encoders' hot spot. With no four of a kind, the choices are simply the subsets of the ranks.
+    chosen = ranks
+    while chosen:
+        best = min(best, _runs_cost_after_discard(cards & ~(chosen * COLUMN)))
+        chosen = (chosen - 1) & ranks
     return best
 
 

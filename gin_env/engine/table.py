@@ -26,7 +26,7 @@ from gin_env.engine.state import (
 )
 from gin_env.engine.view import is_legal, open_view, see_move
 
-# A hand's random stream: counters 0-51 shuffle, and these two pick the first dealer and feed the players' dice.
+# A hand's random stream: counters 0-51 shuffle, and those after pick the first dealer and feed the players' dice.
 _DEALER_COUNTER, _NOISE_COUNTER = 52, 53
 # Independent families of deals, so that no seed can make training see a hand that judges it.
 PLAY_DEALS, TRAINING_DEALS, VALIDATION_DEALS, ARENA_DEALS = range(4)
@@ -65,7 +65,8 @@ def start_match(table: Record, dealer: int) -> None:
 def deal_next_hand(table: Record) -> None:
     table.hand_number += 1
     hand_key = mix(table.key, table.hand_number)
-    table.noise_key = mix(hand_key, _NOISE_COUNTER)
+    # One output can be run backwards to the key, and so to the deck. Two mixed together cannot.
+    table.noise_key = mix(hand_key, _NOISE_COUNTER) ^ mix(hand_key, _NOISE_COUNTER + 1)
     deck = table.deck
     for card in range(52):
         other = below(mix(hand_key, card), card + 1)

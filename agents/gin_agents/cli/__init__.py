@@ -1,5 +1,6 @@
 """The `okgin` command. Each command imports what it needs when it runs, so that playing never loads torch."""
 
+import errno
 import os
 import signal
 import sys
@@ -53,7 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ValueError as error:
         _fail(error, 2)
     except OSError as error:
-        _fail(f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error, 2)
+        message = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
+        _fail(message, 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else 2)
     except ModuleNotFoundError as error:
         _fail(f"this needs the package {error.name!r}, which is not installed", 2)
     except Failure as error:

@@ -56,11 +56,13 @@ def pack(source: Any, move_seconds: float = MOVE_SECONDS, *, with_files: bool) -
     if not with_files or (isinstance(source, str) and name.lower() in BUILT_IN):
         return Parcel(source, move_seconds)
 
+    folders: dict[Path, int] = {}  # files from one folder stay together, as they may refer to each other
+
     def carry(text: str) -> str:
         path = Path(text).expanduser()
-        members = [path] if path.is_file() else [path / "best.safetensors"]
-        place = f"{len(files)}/{members[0].name}"
-        files[place] = read_bytes(members[0], "a player's file", MAX_FILE_BYTES)
+        file = path if path.is_file() else path / "best.safetensors"
+        place = f"{folders.setdefault(file.resolve().parent, len(folders))}/{file.name}"
+        files[place] = read_bytes(file, "a player's file", MAX_FILE_BYTES)
         return f"{_FOLDER}/{place}"
 
     form = name.partition(":")[0].lower()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gin_agents.arena.tournament import evaluate
+from gin_agents.failures import Failure
 from gin_agents.players.parcels import Parcel
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.run_folder import RunFolder
@@ -30,16 +31,19 @@ def train_and_evaluate(
 ) -> Outcome:
     folder, local = RunFolder(path), {name: parcel.unpack() for name, parcel in parcels.items()}
     with folder.locked():
-        run_in(
+        run = run_in(
             folder,
             folder.read_config() if folder.config.exists() else config,
             local_names=local,
             leg_seconds=leg_seconds,
         )
-    if not folder.read_summary()["finished"]:
+    if run.stopped_by or not folder.read_summary()["finished"]:
         return Outcome(None, {})
     arguments = {key: value for key, value in evaluation.items() if key != "opponent"}
     (pairing,) = evaluate([path, local[evaluation["opponent"]]], **arguments).pairings
+    if any(pairing.faults):
+        reason = next((fault.reason for fault in pairing.first_faults if fault), "an illegal move")
+        raise Failure(f"{sum(pairing.faults):,} hands of its evaluation were forfeited, the first because of: {reason}")
     return Outcome({key: value for key, value in pairing.to_dict().items() if key != "players"}, {})
 
 

@@ -49,7 +49,7 @@ def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
             if not isinstance(data.get(key, kind()), kind):
                 raise ValueError(f"{key} must be {wanted}, not {brief(data[key])}")
         runs = _expand(data.get("base", {}), _flatten(data.get("grid", {})), data.get("seeds", [0]))
-        evaluation = _evaluation(data.get("evaluate", {}), runs[0].config)
+        evaluation = _evaluation(data.get("evaluate", {}), runs)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
     return Plan(Path(out or data.get("out") or Path("sweeps") / Path(path).stem).expanduser(), runs, evaluation)
@@ -76,6 +76,8 @@ def _expand(base: dict[str, Any], axes: dict[str, list[Any]], seeds: list[Any]) 
     for *values, seed in itertools.product(*axes.values(), seeds):
         chosen = list(zip(axes, values, strict=True))
         config = make_config(apply_overrides(base, [*chosen, ("seed", seed)]))
+        if config.init and any(key.lower().startswith(("network", "observation")) for key in axes):
+            raise ValueError("init fixes the network and the observation, so the grid cannot vary them")
         texts = [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in chosen]
         # Named for the values, whatever their order, so that a grid can grow and keep its finished runs.
         identity = ",".join(sorted(texts)) or "base"
@@ -87,16 +89,19 @@ def _expand(base: dict[str, Any], axes: dict[str, list[Any]], seeds: list[Any]) 
     return list(runs.values())
 
 
-def _evaluation(given: dict[str, Any], first: TrainConfig) -> dict[str, Any]:
+def _evaluation(given: dict[str, Any], runs: list[PlannedRun]) -> dict[str, Any]:
     given = known_keys("key of [evaluate]", given, _EVALUATE_KEYS)
     if "hands" in given and "matches" in given:
         raise ValueError("[evaluate] takes hands or matches, not both")
     if not isinstance(opponent := given.get("opponent", "greedy"), str):
         raise ValueError(f"evaluate.opponent must be a player's name, not {brief(opponent)}")
+    trained_under = {run.config.rule_sets[0] for run in runs}
+    if "rules" not in given and len(trained_under) > 1:
+        raise ValueError("the runs train under different rules: set evaluate.rules to those to compare them under")
     unit = "hands" if "hands" in given else "matches"
     return {
         "opponent": opponent,
         unit: whole_number(f"evaluate.{unit}", given.get(unit, DEFAULT_MATCHES), 1, MAX_GAMES),
-        "rules": as_rules(given.get("rules", first.rule_sets[0])).to_json(),
+        "rules": as_rules(given.get("rules", trained_under.pop())).to_json(),
         "seed": whole_number("evaluate.seed", given.get("seed", 0), 0, (1 << 63) - 1),
     }

@@ -32,7 +32,7 @@ def sweep(
     """Train and evaluate every run of a sweep file: see docs/sweeps.md. By default every local core is used."""
     plan = read_plan(path, out)
     check_writable(plan.out / "results.json")
-    load_player(plan.evaluation["opponent"]).close()
+    _check_players(plan)
     for run in plan.runs:
         _check_unchanged(plan, run)
     cores = max(run.config.threads for run in plan.runs)
@@ -41,6 +41,13 @@ def sweep(
         workers = min(max(available // cores, 1), len(plan.runs))
     with open_executor(workers, ray, cores, isolated=True) as executor, RunFolder(plan.out).locked(tidy=False):
         return _Sweep(plan, executor, on_event or (lambda event: None)).run()
+
+
+def _check_players(plan: Plan) -> None:
+    configs = [run.config for run in plan.runs]
+    names = {name for config in configs for name in (*config.named_opponents, *config.panel, config.init) if name}
+    for name in sorted(names | {plan.evaluation["opponent"]}):
+        load_player(name).close()
 
 
 def _check_unchanged(plan: Plan, run: PlannedRun) -> None:

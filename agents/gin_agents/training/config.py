@@ -1,6 +1,7 @@
 """A run's settings: their defaults and ranges, and reading them from TOML. Does not import torch."""
 
 import dataclasses
+import math
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import field
@@ -16,6 +17,7 @@ from gin_env.rules import Rules, as_rules
 
 CONFIG_VERSION = 1
 DEFAULT_MINUTES = 5.0
+DEFAULT_OPPONENTS = {"greedy": 1.0}
 MAX_CONFIG_BYTES = 1 << 20
 MAX_ROLLOUT = 1 << 20
 SELF, POOL = "self", "pool"
@@ -101,7 +103,7 @@ class TrainConfig:
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     final_learning_rate_share: Share = 0.03
     prediction_weight: Weight = 1.0
-    opponents: dict[str, Weight] = field(default_factory=lambda: {"greedy": 1.0})
+    opponents: dict[str, Weight] = field(default_factory=DEFAULT_OPPONENTS.copy)
     network: NetworkConfig = field(default_factory=NetworkConfig)
     ppo: PPOConfig = field(default_factory=PPOConfig)
     dqn: DQNConfig = field(default_factory=DQNConfig)
@@ -142,6 +144,10 @@ class TrainConfig:
         return list(
             dict.fromkeys(self.validation.panel or ([*(named or ["greedy"]), "expert"] if self_play else named))
         )
+
+    def progress(self, steps: int, seconds: float) -> float:
+        """The share of the budget that is spent, which is what every schedule follows."""
+        return min(max(steps / (self.steps or math.inf), seconds / 60 / (self.minutes or math.inf)), 1.0)
 
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, in types that TOML and JSON can hold."""
@@ -187,7 +193,7 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, 
     for key, value in overrides:
         section, _, name = key.partition(".")
         ((section, value),) = _tidy({section: {name: value} if name else value}, TrainConfig, "").items()
-        current = merged.get(section)
+        current = merged.get(section, dict(DEFAULT_OPPONENTS) if section == "opponents" else None)
         merged[section] = current | value if name and isinstance(current, dict) else value
     return merged
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,8 +74,15 @@ def resume(folder: PathLike, /, *, on_status: OnStatus | None = None, **override
     run = RunFolder(Path(folder).expanduser())
     if "out" in overrides:
         raise ValueError("a resumed run stays in its folder, so it takes no --out")
-    config = make_config(apply_overrides(run.read_config().to_dict(), _as_overrides(overrides)))
+    stored = run.read_config()
+    config = make_config(apply_overrides(stored.to_dict(), _as_overrides(overrides)))
     with run.locked():
+        if (config.steps, config.minutes) != (stored.steps, stored.minutes) and run.summary.exists():
+            spent = _as_run(run, None)
+            if config.progress(spent.steps, spent.seconds) >= 1:
+                used = f"{spent.steps:,} steps and {spent.seconds / 60:.1f} minutes"
+                warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
+                return spent
         return run_in(run, config, on_status)
 
 
@@ -90,5 +98,9 @@ def run_in(
 
     with open_trainer(folder, config, local_names or {}) as trainer:
         stopped_by = trainer.run(on_status or (lambda status: None), leg_seconds)
+    return _as_run(folder, stopped_by)
+
+
+def _as_run(folder: RunFolder, stopped_by: int | None) -> Run:
     summary = folder.read_summary()
     return Run(folder.path, summary["steps"], summary["seconds"], stopped_by)

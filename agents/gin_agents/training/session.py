@@ -9,7 +9,7 @@ import torch
 from gin_agents.players.base import Player, roll
 from gin_agents.training.checkpoints import Checkpoint, section, with_prefix
 from gin_agents.training.compute import Compute
-from gin_agents.training.config import TrainConfig
+from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.dqn import DQNLearner
 from gin_agents.training.league import League
 from gin_agents.training.learner import Learner
@@ -69,9 +69,7 @@ class Session:
 
     @property
     def progress(self) -> float:
-        """The share of the budget that is spent, which is what every schedule follows."""
-        steps, minutes = self.config.steps, self.config.minutes
-        return min(max(self.steps / steps if steps else 0, self.seconds / 60 / minutes if minutes else 0), 1.0)
+        return self.config.progress(self.steps, self.seconds)
 
     def start(self) -> None:
         self.tables.seats.reset(self.config.seed)
@@ -112,4 +110,6 @@ class Session:
         self.learner.random.bit_generator.state = facts["random"]
         self.league.restore(section("pool", tensors), facts["league"])
         self.tables.seats.restore_games({name: value.numpy() for name, value in section("games", tensors).items()})
-        self.best = Best(**facts["best"])
+        before = make_config(facts["config"])
+        if (before.panel, before.objective) == (self.config.panel, self.config.objective):
+            self.best = Best(**facts["best"])  # scores against another panel, or in other units, do not compare

@@ -165,6 +165,8 @@ def open_trainer(folder: RunFolder, config: TrainConfig, local_names: Mapping[st
             session = Session(config, checkpoint.bot().network, compute, named)
             session.restore(checkpoint)
             del checkpoint
+        elif folder.best.exists():
+            raise ValueError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
         else:
             if config.init:
                 network = read_any_weights(local_names.get(config.init, config.init)).bot().network
