@@ -32,13 +32,20 @@ def known_keys(what: str, data: Mapping[Any, Any], keys: Collection[str]) -> dic
     return cleaned
 
 
+def whole_if_exact(value: Any) -> Any:
+    """Some programs write every number with a point, and people write 1e6."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def whole_number(what: str, value: Any, low: int, high: int) -> int:
+    value = whole_if_exact(value)
     if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
         raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {brief(value)}")
     return int(value)
 
 
 def check_version(what: str, found: object, newest: int) -> None:
+    found = whole_if_exact(found)
     if isinstance(found, bool) or not isinstance(found, int) or found < 1:
         raise ValueError(f"{what} has no valid format version (found {brief(found)})")
     if found > newest:

@@ -38,7 +38,7 @@ def test_a_config_saved_untidily_reads_like_a_clean_one(tmp_path):
 
 
 def test_overrides_reach_any_value_and_one_budget_replaces_the_other():
-    texts = ["ppo.entropy=0.5", "rules=club", "opponents.py:a.py:Bot=2", "steps=10"]
+    texts = ["ppo.entropy=0.5", "rules=club", "opponents.py:a.py:Bot=2", "steps=1e1"]
     config = make_config(apply_overrides({"minutes": 3, "ppo": {"epochs": 2}}, map(parse_override, texts)))
     assert (config.ppo.entropy, config.ppo.epochs, config.rules, config.opponents) == (
         0.5,

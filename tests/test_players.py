@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import shlex
 import sys
 from collections import Counter
@@ -107,6 +108,12 @@ def test_a_program_that_never_answers_is_given_up_on(monkeypatch):
     monkeypatch.setattr(programs, "_SILENT_STARTS", 2)
     (pairing,) = evaluate(["exec:sleep 600", "greedy"], hands=500, move_seconds=0.1).pairings
     assert pairing.faults[0] >= 495  # but for the hands that greedy ends at once
+
+
+@pytest.mark.parametrize("name", ["champion", f"py:{BOTS}:Plain"])
+def test_a_player_can_be_copied_to_another_process(name):
+    with load_player(name) as player, pickle.loads(pickle.dumps(player)) as copy:
+        assert copy.move(POSITION) == player.move(POSITION)
 
 
 def test_outside_the_arena_a_fault_raises():

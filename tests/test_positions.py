@@ -35,6 +35,7 @@ def test_cards_and_positions_as_people_type_them():
     typed = {
         " Upcard": "7♥ ",
         "DEALER": False,
+        "score": [0.0, 0],
         "moves": ["Pass", " pass", "STOCK", "Discard  kd", "take", "discard 9♣", "stock"],
         "hand": "as,2s;3s 5h 5d 5c 8d 9d jc qh 4c",
         "rules": " Oklahoma ",

@@ -58,7 +58,7 @@ class ExportedPlayer(ScoringPlayer):
     def __init__(self, name: str, path: Path, data: bytes | None = None) -> None:
         super().__init__(name)
         data = read_bytes(path, "a bot", MAX_BOT_BYTES) if data is None else data
-        self.metadata = parse_bot(data, path)[1]
+        self.metadata, self._arguments = parse_bot(data, path)[1], (name, path, data)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # parallel play uses processes
         options.log_severity_level = 4
@@ -73,6 +73,10 @@ class ExportedPlayer(ScoringPlayer):
             raise ValueError(f"{path} cannot be used as a bot: {str(error)[:300]}") from None
         if scores.shape != (2, ACTIONS) or not np.isfinite(scores).all() or (scores.argmax(1) != PASS).any():
             raise ValueError(f"{path} cannot be used as a bot: it does not give finite, masked action scores")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Gymnasium copies an environment's arguments, and a runtime session cannot be copied."""
+        return ExportedPlayer, self._arguments
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._session.run(OUTPUTS, dict(zip(INPUTS, (observations, masks), strict=True)))

@@ -122,6 +122,10 @@ class ProgramPlayer(GuardedPlayer):
         self._start_seconds = START_SECONDS
         self._has_answered, self._timeouts = False, 0
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy starts a program of its own when it is first asked."""
+        return vars(self) | {"_child": None}
+
     def start(self) -> _Child:
         if self._child is None:
             try:

@@ -41,6 +41,8 @@ def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
     try:
         check_version("the sweep file", raw.get("version", SWEEP_VERSION), SWEEP_VERSION)
         data = known_keys("sweep key", raw, _KEYS)
+        if not data.keys() & {"grid", "seeds"}:
+            raise ValueError("a sweep needs a [grid], or a list of seeds")
         for key, kind, wanted in (
             ("out", str, "text"),
             ("seeds", list, "a list"),

@@ -11,7 +11,7 @@ import tomli_w
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from gin_env.errors import brief, check_version, choose, unknown
+from gin_env.errors import brief, check_version, choose, unknown, whole_if_exact
 from gin_env.files import PathLike, read_text
 from gin_env.rules import Rules, as_rules
 
@@ -229,7 +229,7 @@ def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
             value = _tidy(value, kind, f"{name}.")
         elif get_origin(kind) is Literal:
             value = choose(prefix + name, value, get_args(kind))
-        tidied[name] = value
+        tidied[name] = whole_if_exact(value)
     return tidied
 
 
