@@ -18,7 +18,7 @@ from gin_agents.training.run_folder import RunFolder
 from gin_env.files import write_atomically
 
 CONFIGS = Path(__file__).parent.parent / "configs"
-MATCHES, OPPONENTS = 6000, ("greedy", "expert")
+MATCHES, OPPONENTS = 4000, ("greedy", "expert")
 PLOTTED = ("PPO", "DQN", "self-play", "plain MLP")
 RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
     "PPO": ("ppo", {}),
@@ -62,7 +62,7 @@ def plot(root: Path) -> None:
     save_figure(figure, root / "comparison.png")
 
 
-def main(folder: str, minutes: str = "1.5", workers: str = "2") -> None:
+def main(folder: str, minutes: str = "1", workers: str = "2") -> None:
     print("| Recipe | Steps |", *(f"Matches against {name} | Points a hand |" for name in OPPONENTS))
     with open_executor(int(workers)) as executor:
         for row in [executor.submit(table_row, name, Path(folder, name), float(minutes)) for name in RECIPES]:
