@@ -21,7 +21,9 @@ def _suit_costs() -> tuple[np.ndarray, np.ndarray]:
     return cost.astype(np.int16), (np.min(less_one, axis=0) - cost).astype(np.int16)
 
 
-SUIT_COST, SUIT_DISCARD_CHANGE = _suit_costs()
+SUIT_COST, _DISCARD_CHANGE = _suit_costs()
+# Both in one word, the change above the cost: a sum then gives the total cost, and a minimum the best change.
+_SUIT_PAIRS = _DISCARD_CHANGE.astype(np.int32) << 16 | SUIT_COST
 
 
 @kernel
@@ -82,9 +84,9 @@ def runs_cost(cards: int) -> int:
 
 @kernel
 def _runs_cost_after_discard(cards: int) -> int:
-    change = SUIT_DISCARD_CHANGE
-    low = min(change[cards & LANE], change[cards >> 16 & LANE])
-    return runs_cost(cards) + min(low, change[cards >> 32 & LANE], change[cards >> 48 & LANE])
+    spades, hearts = _SUIT_PAIRS[cards & LANE], _SUIT_PAIRS[cards >> 16 & LANE]
+    diamonds, clubs = _SUIT_PAIRS[cards >> 32 & LANE], _SUIT_PAIRS[cards >> 48 & LANE]
+    return ((spades + hearts + diamonds + clubs) & 0xFFFF) + (min(spades, hearts, diamonds, clubs) >> 16)
 
 
 @kernel
@@ -105,7 +107,9 @@ def least_cost_after_discard(cards: int) -> int:
             best = min(best, _runs_cost_after_discard(cards ^ chosen_sets(cards, choice)))
         return best
     # This is the encoders' hot spot. With no four of a kind, the choices are simply the subsets of the ranks.
-    chosen = ranks
+    # Trying all of them even when there are none is cheaper than a mispredicted branch.
+    best = min(best, _runs_cost_after_discard(cards & ~(ranks * COLUMN)))
+    chosen = (ranks - 1) & ranks
     while chosen:
         best = min(best, _runs_cost_after_discard(cards & ~(chosen * COLUMN)))
         chosen = (chosen - 1) & ranks

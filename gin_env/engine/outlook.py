@@ -13,6 +13,7 @@ DRAW_ODDS = np.dtype(
     [
         ("live", "i8"),  # the cards that may come
         ("chance", "f4", (64,)),  # by place
+        ("held", "f4", (64,)),  # the chance that the opponent has it
         ("at_most", "f4", (11,)),  # the chance of a value up to the index
         ("saving", "f4", (11,)),  # the deadwood saved, on average, by swapping a card worth the index for a lower draw
     ],
@@ -24,7 +25,9 @@ class Outlook(NamedTuple):
     deadwood: int
     loose: int  # unmelded cards
     deadwood_of_nine: int  # with the worst card gone
-    outs: int  # the live cards that add to the melds
+    outs: int  # how many live cards add to the melds
+    outs_held: float  # how many of them the opponent is expected to hold
+    outs_worth: float  # the expected value of the draw, counting only outs
     meld_chance: float
     expected_drop: float  # in deadwood, after the next draw and the best discard
     expected_loose_drop: float
@@ -44,6 +47,7 @@ def set_draw_odds(odds: Record, live: int, holds: np.ndarray) -> None:
     total = 1e-9
     for place in range(64):
         odds.chance[place] = np.float32(live >> place & 1) * (np.float32(1) - holds[place])
+        odds.held[place] = holds[place]
     for rank in range(13):
         of_rank = odds.chance[rank] + odds.chance[16 + rank] + odds.chance[32 + rank] + odds.chance[48 + rank]
         odds.at_most[value_at(rank)] += of_rank
@@ -66,7 +70,7 @@ def look_ahead(cards: int, odds: Record, limit: int) -> Outlook:
     drop = float(odds.saving[min(max(deadwood - of_nine, 0), 10)])
     knock = 1.0 if deadwood <= limit else float(odds.at_most[min(max(limit - of_nine, 0), 10)])
     gin, one_loose, two_loose = 1.0 * (loose == 0), 1.0 * (loose <= 1), 1.0 * (loose <= 2)
-    outs, melds, loose_drop, follow_ups = 0, 0.0, 0.0, 0.0
+    outs, held, worth, melds, loose_drop, follow_ups = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     partners = meld_partners(cards)
     rest = partners & odds.live
     while rest:
@@ -77,7 +81,9 @@ def look_ahead(cards: int, odds: Record, limit: int) -> Outlook:
         unmelded = min(deadwood, of_nine + value_at(place))
         if after >> 4 < unmelded:
             chance, loose_after = odds.chance[place], after & 15
-            outs |= 1 << place
+            outs += 1
+            held += odds.held[place]
+            worth += chance * value_at(place)
             melds += chance
             drop += chance * (unmelded - (after >> 4))
             loose_drop += chance * (loose - loose_after)
@@ -87,24 +93,28 @@ def look_ahead(cards: int, odds: Record, limit: int) -> Outlook:
             two_loose += chance * (loose_after <= 2 < loose)
             follow_ups += chance * count(meld_partners(drawn) & odds.live & ~partners)
     return Outlook(
-        deadwood, loose, of_nine, outs, melds, drop, loose_drop, knock, gin, one_loose, two_loose, follow_ups
+        deadwood,
+        loose,
+        of_nine,
+        outs,
+        held,
+        worth,
+        melds,
+        drop,
+        loose_drop,
+        knock,
+        gin,
+        one_loose,
+        two_loose,
+        follow_ups,
     )
 
 
 @kernel
-def total_of(per_card: np.ndarray, cards: int) -> float:
-    total = 0.0
-    while cards:
-        total += per_card[lowest_place(cards)]
-        cards &= cards - 1
-    return total
-
-
-@kernel
 def worth_of(per_card: np.ndarray, cards: int) -> float:
-    """Like `total_of`, with each card weighted by its value."""
+    """The sum over these cards of their entries, each weighted by the card's value."""
     total = 0.0
     while cards:
-        total += per_card[lowest_place(cards)] * value_at(lowest_place(cards))
+        total += per_card[lowest_place(cards) & 63] * value_at(lowest_place(cards))
         cards &= cards - 1
     return total

@@ -147,6 +147,12 @@ def meld_odds(holds: np.ndarray, place: int) -> tuple[float, float]:
 
 
 @kernel
+def rank_total(per_card: np.ndarray, place: int) -> float:
+    """The sum over the three other cards of this card's rank."""
+    return per_card[(place + 16) & 63] + per_card[(place + 32) & 63] + per_card[(place + 48) & 63]
+
+
+@kernel
 def same_rank(place: int) -> int:
     """The three other cards of this card's rank."""
     return (COLUMN << (place & 15)) ^ (1 << place)

@@ -9,8 +9,8 @@ import numpy as np
 from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, open_layoffs
-from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds, total_of, worth_of
-from gin_env.engine.reading import READING, meld_odds, read_opponent, same_rank
+from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds, worth_of
+from gin_env.engine.reading import READING, meld_odds, rank_total, read_opponent, same_rank
 from gin_env.engine.state import DISCARD, ME, NONE, OPPONENT, Record
 from gin_env.engine.view import unseen_cards
 from gin_env.observations import counters
@@ -52,7 +52,9 @@ _WORKSPACE = np.dtype(
         ("reading", READING),
         ("odds", DRAW_ODDS),
         ("places", "i8", (SLOTS,)),
-        ("feeds", "f4", (64,)),
+        ("feeds", "f4", (SLOTS,)),
+        *((name, "i8") for name in ("sets", "runs")),  # the melds that the next three were last worked out for
+        *((name, "f8") for name in ("risk", "layoffs", "exposure")),
         ("badness", "f4", (len(_VERSUS_BEST), SLOTS)),
     ],
     align=True,
@@ -72,10 +74,24 @@ def list_candidates(view: Record, places: np.ndarray) -> int:
 
 
 @kernel
+def _assess_melds(work: Record, sets: int, runs: int) -> None:
+    """What the candidates outside these melds would give the opponent, and what the melds would take in layoffs."""
+    work.sets, work.runs, work.risk, work.layoffs = sets, runs, 0, 0
+    for slot in range(SLOTS):
+        feeds = work.feeds[slot] * (~(sets | runs) >> (work.places[slot] & 63) & 1)
+        work.risk += feeds
+        work.layoffs += feeds * value_at(work.places[slot])
+    work.exposure = worth_of(work.reading.holds, open_layoffs(sets, runs))
+
+
+@kernel
 def _write_hand_left(view: Record, work: Record, cards: int, slot: int, out: np.ndarray) -> None:
-    ahead, holds = look_ahead(cards, work.odds, view.limit), work.reading.holds
+    ahead = look_ahead(cards, work.odds, view.limit)
     sets, runs = best_melds(cards) if ahead.loose < 10 else (0, 0)
-    loose = cards ^ sets ^ runs
+    if sets != work.sets or runs != work.runs:  # most discards leave the same melds
+        _assess_melds(work, sets, runs)
+    feeds = work.feeds[slot]
+    risk, layoffs, exposure = work.risk - feeds, work.layoffs - feeds * value_at(work.places[slot]), work.exposure
     values = (
         unit(ahead.deadwood * 0.01),
         unit(ahead.deadwood * 0.05),
@@ -83,7 +99,7 @@ def _write_hand_left(view: Record, work: Record, cards: int, slot: int, out: np.
         unit(ahead.deadwood == 0),
         unit(ahead.loose * 0.1),
         unit(ahead.deadwood_of_nine * 0.025),
-        unit(count(ahead.outs) * (1 / 16)),
+        unit(ahead.outs * (1 / 16)),
         unit(ahead.meld_chance * 2),
         unit(ahead.expected_drop * (1 / 16)),
         unit(ahead.expected_loose_drop * 0.75),
@@ -92,11 +108,11 @@ def _write_hand_left(view: Record, work: Record, cards: int, slot: int, out: np.
         unit(ahead.one_loose_chance * 2),
         unit(ahead.two_loose_chance * 2),
         unit(ahead.follow_ups * 2),
-        unit(total_of(holds, ahead.outs) * 0.2),
-        unit(worth_of(work.odds.chance, ahead.outs) * 0.25),
-        unit(total_of(work.feeds, loose) * (1 / 3)),
-        unit(worth_of(work.feeds, loose) * 0.05),
-        unit(worth_of(holds, open_layoffs(sets, runs)) * 0.05),
+        unit(ahead.outs_held * 0.2),
+        unit(ahead.outs_worth * 0.25),
+        unit(risk * (1 / 3)),
+        unit(layoffs * 0.05),
+        unit(exposure * 0.05),
     )
     for at in range(len(values)):
         out[at] = values[at]
@@ -124,9 +140,9 @@ def _write_card(view: Record, work: Record, cards: int, loose: int, place: int, 
         unit(count(cards & rank) * (1 / 3)),
         unit(count(loose & rank) * 0.5),
         unit(count(work.odds.live & rank) * (1 / 3)),
-        unit(total_of(reading.holds, rank) * (1 / 3)),
-        unit(total_of(reading.shed, rank) * 0.5),
-        unit(total_of(reading.spurned, rank) * 0.5),
+        unit(rank_total(reading.holds, place) * (1 / 3)),
+        unit(rank_total(reading.shed, place) * 0.5),
+        unit(rank_total(reading.spurned, place) * 0.5),
         unit(count(loose & near) * 0.5),
         unit(count(known & (near | rank)) * 0.5),
     )
@@ -175,11 +191,12 @@ def _write_summary(view: Record, work: Record, out: np.ndarray) -> None:
 def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
     cards = list_candidates(view, work.places)
     sets, runs = best_melds(cards)
-    for place in work.places:
-        as_set, as_run = meld_odds(work.reading.holds, place)
-        work.feeds[place] = min(as_set + as_run, 1.0)
     for slot in range(SLOTS):
-        place, features = work.places[slot], out[slot * WIDTH :]
+        as_set, as_run = meld_odds(work.reading.holds, work.places[slot])
+        work.feeds[slot] = min(as_set + as_run, 1.0)
+    work.sets = NONE
+    for slot in range(SLOTS):
+        place, features = work.places[slot] & 63, out[slot * WIDTH :]
         _write_hand_left(view, work, cards ^ 1 << place, slot, features)
         _write_card(view, work, cards, cards ^ sets ^ runs, place, features)
         out[_CARDS_AT + slot] = card_at(place) * (1 / 51)
