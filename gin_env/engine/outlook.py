@@ -74,24 +74,26 @@ def look_ahead(cards: int, odds: Record, limit: int) -> Outlook:
     partners = meld_partners(cards)
     rest = partners & odds.live
     while rest:
-        place = lowest_place(rest)
+        place = lowest_place(rest) & 63  # the mask spares numba its check for a negative index
         rest &= rest - 1
         drawn = cards | 1 << place
         after = least_cost_after_discard(drawn)
         unmelded = min(deadwood, of_nine + value_at(place))
-        if after >> 4 < unmelded:
-            chance, loose_after = odds.chance[place], after & 15
-            outs += 1
-            held += odds.held[place]
-            worth += chance * value_at(place)
-            melds += chance
-            drop += chance * (unmelded - (after >> 4))
-            loose_drop += chance * (loose - loose_after)
+        # Multiplying by `helps` is faster than branching on it.
+        helps, loose_after = after >> 4 < unmelded, after & 15
+        chance = np.float64(odds.chance[place]) * helps
+        outs += helps
+        held += odds.held[place] * helps
+        worth += chance * value_at(place)
+        melds += chance
+        drop += chance * (unmelded - (after >> 4))
+        loose_drop += chance * (loose - loose_after)
+        follow_ups += chance * count(meld_partners(drawn) & odds.live & ~partners)
+        if loose_after <= 2 or after >> 4 <= limit:
             knock += chance * (after >> 4 <= limit < unmelded)
             gin += chance * (loose_after == 0)
             one_loose += chance * (loose_after <= 1 < loose)
             two_loose += chance * (loose_after <= 2 < loose)
-            follow_ups += chance * count(meld_partners(drawn) & odds.live & ~partners)
     return Outlook(
         deadwood,
         loose,
