@@ -59,6 +59,10 @@ def _prepare_worker(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    from loky import process_executor
+
+    # Where psutil is installed, loky takes a worker's loading of torch for a leak, and replaces it with another.
+    process_executor._USE_PSUTIL = False
     os.setpgrp()  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, _exit_worker)
     threading.Thread(target=follow_parent, daemon=True).start()
