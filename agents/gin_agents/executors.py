@@ -59,10 +59,6 @@ def _prepare_worker(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
-    from loky import process_executor
-
-    # Where psutil is installed, loky takes a worker's loading of torch for a leak, and replaces it with another.
-    process_executor._USE_PSUTIL = False
     os.setpgrp()  # Ctrl-C is the parent's to handle
     signal.signal(signal.SIGTERM, _exit_worker)
     threading.Thread(target=follow_parent, daemon=True).start()
@@ -80,6 +76,7 @@ class ProcessExecutor(Executor):
 
     def __init__(self, workers: int, cores: int) -> None:
         self.slots, self._environment = workers, dict.fromkeys(_THREAD_VARIABLES, str(cores))
+        self._environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or it takes loading torch for a leak, and restarts
         self._minders, self._lock, self._closed = ThreadPoolExecutor(workers), threading.Lock(), False
         self._pools: dict[int, tuple[Any, int]] = {}
 
