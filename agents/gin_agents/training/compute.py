@@ -13,6 +13,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gin_agents.training.config import TrainConfig
+from gin_agents.training.muon import Muon
 from gin_agents.training.networks import Network, Output
 
 _MAX_GRADIENT_NORM = 1.0
@@ -46,6 +47,11 @@ class Compute:
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
+    def padded(self, array: np.ndarray) -> Tensor:
+        """Torch compiles and keeps a bfloat16 kernel for each batch size, so rows of zeros keep the sizes few."""
+        extra = -len(array) % 64 if self.bfloat16 else 0
+        return self.tensor(np.pad(array, ((0, extra), (0, 0))) if extra else array)
+
 
 CPU = Compute(torch.device("cpu"))
 
@@ -71,7 +77,7 @@ def torch_threads(threads: int) -> Iterator[None]:
 class Optimiser:
     """One gradient step for either algorithm, with the guard against divergence."""
 
-    def __init__(self, network: Network, config: TrainConfig) -> None:
+    def __init__(self, network: Network, config: TrainConfig, compute: Compute = CPU) -> None:
         self._named = dict(network.named_parameters())
         self._prediction_weight = config.prediction_weight
         self._parts: list[torch.optim.Optimizer] = []
@@ -79,9 +85,7 @@ class Optimiser:
         if config.algorithm.optimizer == "muon":
             # Muon is for the hidden matrices; biases and output layers stay with Adam.
             hidden = [rest.pop(name) for name, each in self._named.items() if each.ndim == 2 and "head" not in name]
-            self._parts.append(
-                torch.optim.Muon(hidden, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-            )
+            self._parts.append(Muon(hidden, torch.bfloat16 if compute.bfloat16 else torch.float32))
         self._parts.append(torch.optim.Adam(rest.values(), betas=(0.9, 0.99), eps=1e-6, fused=True))
 
     def step(self, loss: Tensor, learning_rate: float) -> None:

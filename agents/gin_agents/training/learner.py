@@ -29,7 +29,7 @@ class Learner:
         self, config: TrainConfig, network: Network, tables: PracticeTables, compute: Compute, **sb3_arguments: Any
     ) -> None:
         self.config, self.network, self.tables, self.compute = config, network, tables, compute
-        self.optimiser = Optimiser(network, config)
+        self.optimiser = Optimiser(network, config, compute)
         self.random = np.random.default_rng([config.seed, 1])
         self.progress = 0.0
         self._sight: Sight | None = None

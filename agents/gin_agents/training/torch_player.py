@@ -17,10 +17,6 @@ class TorchPlayer(ScoringPlayer):
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = len(masks)
-        if self._compute.bfloat16:
-            # Torch compiles and keeps a bfloat16 kernel for each batch size, so only a few sizes are used.
-            padding = ((0, -rows % 64), (0, 0))
-            observations, masks = np.pad(observations, padding), np.pad(masks, padding)
         with torch.no_grad(), torch_threads(self._threads), self._compute.autocast():
-            scores, values = self.bot(self._compute.tensor(observations), self._compute.tensor(masks))
+            scores, values = self.bot(self._compute.padded(observations), self._compute.padded(masks))
         return scores[:rows].cpu().numpy(), values[:rows].cpu().numpy()
