@@ -24,7 +24,7 @@ VARIANTS = [
         itertools.product(["planes", "lookahead"], ["hand", "match"], ["points", "win"]),
         itertools.cycle(["oklahoma", "club", "standard"]),
     )
-]
+] + [{"observation": "insight", "episode": "match", "reward": "points", "rules": "club"}]
 pytestmark = pytest.mark.filterwarnings("ignore:illegal action")
 
 
@@ -90,7 +90,7 @@ def test_rewards_follow_the_score(options):
             assert max(mine, theirs) >= gin_env.Rules.preset(options["rules"]).winning_score
 
 
-@pytest.mark.parametrize("observation", ["planes", "lookahead"])
+@pytest.mark.parametrize("observation", ["planes", "lookahead", "insight"])
 def test_redealing_the_hidden_cards_changes_nothing_that_the_seat_sees(observation):
     envs = gymnasium.make_vec(ID, 32, observation=observation, episode="match", critic=True)
     dice, numbers, critic_changed = random.Random(0), np.random.default_rng(0), 0

@@ -13,12 +13,13 @@ from gin_agents.training.compute import CPU
 from gin_agents.training.config import make_config
 from gin_agents.training.equity import MatchEquity
 from gin_agents.training.league import share_tables
+from gin_agents.training.muon import Muon
 from gin_agents.training.ppo import Rollout
 from gin_agents.training.practice import Sight
 from gin_agents.training.replay import CompactReplay
 from gin_agents.training.run_folder import RunFolder
 from gin_agents.training.sampling import sample_actions
-from gin_agents.training.session import Session, fresh_network
+from gin_agents.training.session import Session, fresh_network, inherited_network
 from gin_agents.training.validation import Best
 from gin_env import Rules
 from gin_env.observations.critic import CRITIC
@@ -51,6 +52,7 @@ def test_it_learns(algo, tmp_path):
         {"algo": "dqn"},
         {"algo": "dqn", "opponents": {"self": 1, "pool": 1}, "objective": "match"},
         {"opponents": {"self": 1, "pool": 1, "expert": 1}, "rules": ["club", "standard"]},
+        {"algo": "dqn", "observation": "insight"},
         {"observation": "planes", "network": {"kind": "mlp", "width": 8}},
     ],
     ids=str,
@@ -179,3 +181,28 @@ def test_noise_does_not_pick_the_best_checkpoint_but_a_collapse_is_not_kept():
     for steps, score in enumerate([5.0, 9.6, 9.0, 7.0]):
         best.consider(steps, Estimate.around(score, 0.5))
     assert best.steps == 2
+
+
+def test_muon_takes_the_steps_of_torchs_own():
+    dice = torch.Generator().manual_seed(0)
+    ours, theirs = ([torch.zeros(shape, requires_grad=True) for shape in ((6, 20), (20, 6))] for _ in range(2))
+    reference = torch.optim.Muon(theirs, lr=0.1, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    muon = Muon(ours, torch.float32)
+    muon.param_groups[0]["lr"] = 0.1
+    for _ in range(5):
+        for mine, other in zip(ours, theirs, strict=True):
+            mine.grad = other.grad = torch.randn(mine.shape, generator=dice)
+        muon.step()
+        reference.step()
+    assert all((mine - other).norm() < 0.03 * other.norm() for mine, other in zip(ours, theirs, strict=True))
+
+
+def test_a_lookahead_network_moves_up_to_insight_with_its_skill_intact():
+    elder = fresh_network(make_config(TINY | {"seed": 5}))
+    heir = inherited_network(make_config({"observation": "insight"}), elder)
+    observations = session(observation="insight").learner.sight.observations
+    parts = heir.encoding.split(observations)
+    known = [parts[name][..., : block.shape[-1]].reshape(16, -1) for name, block in elder.encoding.blocks.items()]
+    expected, found = elder(torch.from_numpy(np.concatenate(known, 1))), heir(torch.from_numpy(observations))
+    assert torch.allclose(found.scores, expected.scores, atol=1e-5) and expected.scores.std() > 0.1
+    assert inherited_network(make_config({}), heir) is heir

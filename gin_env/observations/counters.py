@@ -1,4 +1,4 @@
-"""The phase, the stakes and the match score: the block that `planes` and `lookahead` share."""
+"""The phase, the stakes and the match score: the block that every encoding for a policy has."""
 
 import numpy as np
 

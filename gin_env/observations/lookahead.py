@@ -6,7 +6,7 @@ first ten say what taking it could lead to, and the last describes the hand as i
 
 import numpy as np
 
-from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at
+from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at, widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, open_layoffs
 from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds, worth_of
@@ -32,24 +32,23 @@ _NEIGHBOURS = tuple(
     for neighbour in ("two_under", "under", "over", "two_over")
     for fact in ("mine", "unseen", "held", "unwanted")
 )
-_FEATURES = _HAND_LEFT + _VERSUS_BEST + _CARD + _NEIGHBOURS
-_SUMMARY = (
+FEATURES = _HAND_LEFT + _VERSUS_BEST + _CARD + _NEIGHBOURS
+SUMMARY = (
     *("takes", "two_takes", "just_took", "turns_since_take", "known_cards", "known_deadwood", "known_outs"),
     *("last_discard", "second_last_discard", "third_last_discard", "mean_discard", "low_discards", "expected_holding"),
     *("my_shown_cards", "very_low_draws", "low_draws", "middle_draws", "last_turn", "second_last_turn", "early"),
 )
-SLOTS, WIDTH = 11, len(_FEATURES)
+SLOTS, WIDTH = 11, len(FEATURES)
 _VERSUS_AT = len(_HAND_LEFT)
 _CARD_AT = _VERSUS_AT + len(_VERSUS_BEST)
 _NEIGHBOURS_AT = _CARD_AT + len(_CARD)
 _COUNTERS_AT = SLOTS * WIDTH
 _SUMMARY_AT = _COUNTERS_AT + counters.SIZE
-_CARDS_AT = _SUMMARY_AT + len(_SUMMARY)
+_CARDS_AT = _SUMMARY_AT + len(SUMMARY)
 _LOW_CARDS = 0x001F_001F_001F_001F
 
-_WORKSPACE = np.dtype(
+WORKSPACE = np.dtype(
     [
-        ("reading", READING),
         ("odds", DRAW_ODDS),
         ("places", "i8", (SLOTS,)),
         ("feeds", "f4", (SLOTS,)),
@@ -74,22 +73,22 @@ def list_candidates(view: Record, places: np.ndarray) -> int:
 
 
 @kernel
-def _assess_melds(work: Record, sets: int, runs: int) -> None:
+def _assess_melds(reading: Record, work: Record, sets: int, runs: int) -> None:
     """What the candidates outside these melds would give the opponent, and what the melds would take in layoffs."""
     work.sets, work.runs, work.risk, work.layoffs = sets, runs, 0, 0
     for slot in range(SLOTS):
         feeds = work.feeds[slot] * (~(sets | runs) >> (work.places[slot] & 63) & 1)
         work.risk += feeds
         work.layoffs += feeds * value_at(work.places[slot])
-    work.exposure = worth_of(work.reading.holds, open_layoffs(sets, runs))
+    work.exposure = worth_of(reading.holds, open_layoffs(sets, runs))
 
 
 @kernel
-def _write_hand_left(view: Record, work: Record, cards: int, slot: int, out: np.ndarray) -> None:
+def _write_hand_left(view: Record, reading: Record, work: Record, cards: int, slot: int, out: np.ndarray) -> None:
     ahead = look_ahead(cards, work.odds, view.limit)
     sets, runs = best_melds(cards) if ahead.loose < 10 else (0, 0)
     if sets != work.sets or runs != work.runs:  # most discards leave the same melds
-        _assess_melds(work, sets, runs)
+        _assess_melds(reading, work, sets, runs)
     feeds = work.feeds[slot]
     risk, layoffs, exposure = work.risk - feeds, work.layoffs - feeds * value_at(work.places[slot]), work.exposure
     values = (
@@ -123,8 +122,8 @@ def _write_hand_left(view: Record, work: Record, cards: int, slot: int, out: np.
 
 
 @kernel
-def _write_card(view: Record, work: Record, cards: int, loose: int, place: int, out: np.ndarray) -> None:
-    reading, bit, rank, known = work.reading, 1 << place, same_rank(place), view.known[OPPONENT]
+def _write_card(view: Record, reading: Record, live: int, cards: int, loose: int, place: int, out: np.ndarray) -> None:
+    bit, rank, known = 1 << place, same_rank(place), view.known[OPPONENT]
     as_set, as_run = meld_odds(reading.holds, place)
     beside = (bit << 1 | bit >> 1) & DECK
     near = beside | (beside << 1 | beside >> 1) & DECK & ~bit
@@ -139,7 +138,7 @@ def _write_card(view: Record, work: Record, cards: int, loose: int, place: int, 
         unit(meld_partners(known) & bit != 0),
         unit(count(cards & rank) * (1 / 3)),
         unit(count(loose & rank) * 0.5),
-        unit(count(work.odds.live & rank) * (1 / 3)),
+        unit(count(live & rank) * (1 / 3)),
         unit(rank_total(reading.holds, place) * (1 / 3)),
         unit(rank_total(reading.shed, place) * 0.5),
         unit(rank_total(reading.spurned, place) * 0.5),
@@ -152,15 +151,15 @@ def _write_card(view: Record, work: Record, cards: int, loose: int, place: int, 
     for step in (-2, -1, 1, 2):
         neighbour = (place + step) & 63
         out[at] = cards >> neighbour & 1
-        out[at + 1] = work.odds.live >> neighbour & 1
+        out[at + 1] = live >> neighbour & 1
         out[at + 2] = unit(reading.holds[neighbour])
         out[at + 3] = max(reading.shed[neighbour], np.float32(0.5) * reading.spurned[neighbour])
         at += 4
 
 
 @kernel
-def _write_summary(view: Record, work: Record, out: np.ndarray) -> None:
-    reading, odds, known = work.reading, work.odds, view.known[OPPONENT]
+def write_summary(view: Record, reading: Record, odds: Record, out: np.ndarray) -> None:
+    known = view.known[OPPONENT]
     values = (
         unit(reading.takes * 0.2),
         unit(reading.takes >= 2),
@@ -184,58 +183,61 @@ def _write_summary(view: Record, work: Record, out: np.ndarray) -> None:
         unit(4 / (4 + view.turns)),
     )
     for at in range(len(values)):
-        out[_SUMMARY_AT + at] = values[at]
+        out[at] = values[at]
 
 
 @kernel
-def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
-    cards = list_candidates(view, work.places)
+def write_candidates(
+    view: Record, reading: Record, work: Record, cards: int, out: np.ndarray, width: int, cards_at: int
+) -> None:
+    """A candidate every `width` entries. The caller fills in the workspace's odds, places and feeds."""
     sets, runs = best_melds(cards)
-    for slot in range(SLOTS):
-        as_set, as_run = meld_odds(work.reading.holds, work.places[slot])
-        work.feeds[slot] = min(as_set + as_run, 1.0)
     work.sets = NONE
     for slot in range(SLOTS):
-        place, features = work.places[slot] & 63, out[slot * WIDTH :]
-        _write_hand_left(view, work, cards ^ 1 << place, slot, features)
-        _write_card(view, work, cards, cards ^ sets ^ runs, place, features)
-        out[_CARDS_AT + slot] = card_at(place) * (1 / 51)
+        place, features = work.places[slot] & 63, out[slot * width :]
+        _write_hand_left(view, reading, work, cards ^ 1 << place, slot, features)
+        _write_card(view, reading, work.odds.live, cards, cards ^ sets ^ runs, place, features)
+        out[cards_at + slot] = card_at(place) * (1 / 51)
     allowed = SLOTS if view.just_taken == NONE else SLOTS - 1
     for measure in range(len(work.badness)):
         best = work.badness[measure, 0]
         for slot in range(1, allowed):
             best = min(best, work.badness[measure, slot])
         for slot in range(SLOTS):
-            out[slot * WIDTH + _VERSUS_AT + measure] = unit(work.badness[measure, slot] - best)
+            out[slot * width + _VERSUS_AT + measure] = unit(work.badness[measure, slot] - best)
 
 
 @kernel
-def _write_all(views: np.ndarray, observations: np.ndarray, workspace: np.ndarray) -> None:
-    work = workspace[0]
+def _write_all(views: np.ndarray, observations: np.ndarray, readings: np.ndarray, workspace: np.ndarray) -> None:
+    reading, work = readings[0], workspace[0]
     for row in range(len(views)):
         view, out = views[row], observations[row]
-        read_opponent(view, work.reading)
-        set_draw_odds(work.odds, unseen_cards(view), work.reading.holds)
+        read_opponent(view, reading)
+        set_draw_odds(work.odds, unseen_cards(view), reading.holds)
         if view.my_turn:
-            _write_candidates(view, work, out)
+            cards = list_candidates(view, work.places)
+            for slot in range(SLOTS):
+                as_set, as_run = meld_odds(reading.holds, work.places[slot])
+                work.feeds[slot] = min(as_set + as_run, 1.0)
+            write_candidates(view, reading, work, cards, out, widen(WIDTH), widen(_CARDS_AT))
         else:
             for at in range(len(out)):
                 out[at] = 0
         write_counters(view, out, _COUNTERS_AT)
-        _write_summary(view, work, out)
+        write_summary(view, reading, work.odds, out[_SUMMARY_AT:])
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, np.empty(1, _WORKSPACE))
+    _write_all(views, observations, np.empty(1, READING), np.empty(1, WORKSPACE))
 
 
 LOOKAHEAD = Encoding(
     "lookahead",
     1,
     {
-        "candidates": Block((SLOTS, WIDTH), _FEATURES),
+        "candidates": Block((SLOTS, WIDTH), FEATURES),
         "counters": counters.COUNTERS,
-        "summary": Block((len(_SUMMARY),), _SUMMARY),
+        "summary": Block((len(SUMMARY),), SUMMARY),
         "cards": Block((SLOTS,), tuple(f"card_{slot}" for slot in range(SLOTS))),
     },
     _write,

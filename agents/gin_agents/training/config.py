@@ -49,6 +49,9 @@ class PPOConfig:
     entropy: Weight = 0.03
     final_entropy: Weight = 0.005
     hidden_critic: Flag = True
+    forks: Share = 0.0
+    fork_depth: Annotated[int, Field(strict=True, ge=1, le=200)] = 1
+    fork_weight: Share = 0.8
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,7 @@ class TrainConfig:
     init: str | None = None
     rules: Any = "oklahoma"
     objective: Literal["points", "match"] = "points"
-    observation: Literal["lookahead", "planes"] = "lookahead"
+    observation: Literal["lookahead", "insight", "planes"] = "lookahead"
     tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 1024
     device: str = "cpu"
     threads: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
@@ -120,8 +123,8 @@ class TrainConfig:
             raise ValueError("rules must name at least one rule set")
         if not 0 < sum(weight > 0 for weight in self.opponents.values()) <= self.tables:
             raise ValueError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
-        if self.network.kind == "candidate" and self.observation != "lookahead":
-            raise ValueError("network.kind 'candidate' needs observation 'lookahead'; 'mlp' reads either")
+        if self.network.kind == "candidate" and self.observation == "planes":
+            raise ValueError("network.kind 'candidate' needs observation 'lookahead' or 'insight'; 'mlp' reads any")
         if not 2 <= self.tables * self.algorithm.rollout_steps <= MAX_ROLLOUT:
             raise ValueError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
 

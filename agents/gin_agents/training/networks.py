@@ -120,6 +120,24 @@ class CandidateNetwork(Network):
         scores = torch.cat([scores, stand + table[:, 1:2], take, stand + table[:, 2:]], 1)
         return Output(scores, value[:, 0], torch.cat([facts, feeds], 1), summary)
 
+    def input_names(self) -> dict[str, list[str]]:
+        """What each column of each input layer reads."""
+        blocks = self.encoding.blocks
+        slot, shared = blocks["candidates"].features, blocks["counters"].features + blocks["summary"].features
+        return {"embed": [*slot], "context": [*shared, *(f"{at} {name}" for at in ("best", "last") for name in slot)]}
+
+    def inherit(self, elder: "CandidateNetwork") -> None:
+        """Take the weights of a network that reads some of this one's features. The rest start with no effect."""
+        mine, theirs, state = self.input_names(), elder.input_names(), self.state_dict()
+        for key, value in elder.state_dict().items():
+            if value.shape == state[key].shape:
+                state[key].copy_(value)
+                continue
+            layer, _, part = key.partition(".")
+            if part == "weight":
+                state[key].zero_()
+            state[key][..., [mine[layer].index(name) for name in theirs[layer]]] = value
+
     def lower_knock_scores(self, amount: float) -> None:
         self.table_head.bias.data[1] -= amount
 

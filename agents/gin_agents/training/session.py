@@ -1,7 +1,7 @@
 """A run in memory: its parts, how they start, and how they go into a checkpoint and come back."""
 
 import dataclasses
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.dqn import DQNLearner
 from gin_agents.training.league import League
 from gin_agents.training.learner import Learner
-from gin_agents.training.networks import Bot, Network, build_network
+from gin_agents.training.networks import Bot, CandidateNetwork, Network, build_network
 from gin_agents.training.ppo import PPOLearner
 from gin_agents.training.practice import PracticeTables
 from gin_agents.training.validation import Best
@@ -48,6 +48,15 @@ def fresh_network(config: TrainConfig) -> Network:
     if config.algo == "ppo":
         network.lower_knock_scores(_KNOCK_RELUCTANCE)
     return network
+
+
+def inherited_network(config: TrainConfig, elder: Network) -> Network:
+    """`elder` itself, unless the config asks to move it from `lookahead` up to `insight`."""
+    if isinstance(elder, CandidateNetwork) and (elder.encoding.name, config.observation) == ("lookahead", "insight"):
+        heir = cast(CandidateNetwork, fresh_network(dataclasses.replace(config, network=elder.config)))
+        heir.inherit(elder)
+        return heir
+    return elder
 
 
 class Session:

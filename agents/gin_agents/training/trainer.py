@@ -20,7 +20,7 @@ from gin_agents.training.config import TrainConfig
 from gin_agents.training.export import read_any_weights
 from gin_agents.training.logs import RunLog
 from gin_agents.training.run_folder import RunFolder, library_versions
-from gin_agents.training.session import Session, fresh_network
+from gin_agents.training.session import Session, fresh_network, inherited_network
 from gin_agents.training.torch_player import TorchPlayer
 from gin_agents.training.validation import validate
 from gin_env.engine.table import TRAINING_DEALS
@@ -169,7 +169,8 @@ def open_trainer(folder: RunFolder, config: TrainConfig, local_names: Mapping[st
             raise ValueError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
         else:
             if config.init:
-                network = read_any_weights(local_names.get(config.init, config.init)).bot().network
+                elder = read_any_weights(local_names.get(config.init, config.init)).bot().network
+                network = inherited_network(config, elder)
                 config = dataclasses.replace(config, network=network.config, observation=network.encoding.name)  # type: ignore[arg-type]
             else:
                 network = fresh_network(config)
