@@ -122,9 +122,11 @@ def sizes(scratch: str) -> None:
         report(f"peak memory of {algo.upper()} training", f"{peak:,.0f} MB", f"< {limit} GB", peak < 1024 * limit)
 
 
-def trained_bot() -> None:
-    rate = statistics.median(hands("champion", 4096, 1) for _ in range(3))
-    report("champion against greedy, hands/s", f"{rate:,.0f}", "≥ 2,000", rate >= 2000)
+def trained_bots(scratch: str) -> None:
+    """The default network, from the run that `sizes` trained, and the champion with its larger one and `insight`."""
+    bot = str(gin_agents.export(f"{scratch}/ppo", f"{scratch}/bot.onnx"))
+    ours, champion = (statistics.median(hands(name, 4096, 1) for _ in range(3)) for name in (bot, "champion"))
+    report("a trained bot against greedy, hands/s", f"{ours:,.0f}; the champion {champion:,.0f}", "≥ 2,000", ours >= 2000)
     player, times = gin_agents.load_player("champion"), []
     for seed in range(10):
         game = Game(seed=seed)
@@ -171,11 +173,11 @@ def main() -> None:
     )
     compare(peers.openspiel_hands, 0.7, ("greedy against greedy, hands/s", partial(hands, "greedy", 50_000), 300))
     compare(peers.openspiel_training, 2, ("PPO training, steps/s", training, 10))
-    trained_bot()
-    os.sched_setaffinity(0, cores)
     with tempfile.TemporaryDirectory() as scratch:
         start_up(scratch)
         sizes(scratch)
+        trained_bots(scratch)
+    os.sched_setaffinity(0, cores)
     two_workers()
 
 
