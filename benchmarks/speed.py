@@ -126,7 +126,9 @@ def trained_bots(scratch: str) -> None:
     """The default network, from the run that `sizes` trained, and the champion with its larger one and `insight`."""
     bot = str(gin_agents.export(f"{scratch}/ppo", f"{scratch}/bot.onnx"))
     ours, champion = (statistics.median(hands(name, 4096, 1) for _ in range(3)) for name in (bot, "champion"))
-    report("a trained bot against greedy, hands/s", f"{ours:,.0f}; the champion {champion:,.0f}", "≥ 2,000", ours >= 2000)
+    report(
+        "a trained bot against greedy, hands/s", f"{ours:,.0f}; the champion {champion:,.0f}", "≥ 2,000", ours >= 2000
+    )
     player, times = gin_agents.load_player("champion"), []
     for seed in range(10):
         game = Game(seed=seed)

@@ -1,6 +1,5 @@
 """Many tables with a learner at each: the one stepping loop under every environment and trainer."""
 
-import copy
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -83,15 +82,6 @@ class Seats:
             self.tables = new_tables(self._rules, np.arange(self.count), seed, self._family)
         self.episodes["done"] = True
         self.restart_finished()
-
-    def copy(self, rows: np.ndarray) -> "Seats":
-        """These tables as they stand, to play on separately. They have the same cards and dice to come."""
-        self._require_reset()
-        twin = copy.copy(self)
-        twin.count, twin._waiting = len(rows), np.empty(len(rows), np.int64)
-        twin.tables, twin.episodes = self.tables.take(rows), self.episodes.take(rows)
-        twin.opponent_at, twin._rules = self.opponent_at[rows], self._rules.take(rows)
-        return twin
 
     def restart_finished(self) -> None:
         self._play_outside_opponents(kernels.restart_finished(self.tables, self.episodes, self._waiting))

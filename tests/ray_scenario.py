@@ -75,7 +75,7 @@ if __name__ == "__main__":
     assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "KILL_MARK": os.path.abspath("killed")}
     os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex(32)}
-    os.environ["RAY_worker_niceness"] = "0"  # at Ray's usual low priority, other tests would starve the workers
+    os.environ |= {"RAY_worker_niceness": "0"}  # at Ray's usual low priority, other tests would starve the workers
     Path("private").mkdir()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         start_cluster(scratch)

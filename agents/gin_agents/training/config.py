@@ -49,9 +49,6 @@ class PPOConfig:
     entropy: Weight = 0.03
     final_entropy: Weight = 0.005
     hidden_critic: Flag = True
-    forks: Share = 0.0
-    fork_depth: Annotated[int, Field(strict=True, ge=1, le=200)] = 1
-    fork_weight: Share = 0.8
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """sb3-contrib's MaskablePPO, with its two inner loops rewritten over whole arrays and for a critic that sees more."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -13,11 +12,10 @@ from torch.nn.functional import mse_loss
 from gin_agents.players.base import roll
 from gin_agents.training.compute import Compute
 from gin_agents.training.config import TrainConfig
-from gin_agents.training.forks import choose_forks, play_forks
 from gin_agents.training.learner import Learner
 from gin_agents.training.networks import Network, Output, masked
 from gin_agents.training.policies import GinPolicy
-from gin_agents.training.practice import PracticeTables, Sight
+from gin_agents.training.practice import PracticeTables
 from gin_agents.training.sampling import sample_actions
 from gin_env.observations.critic import CRITIC
 
@@ -32,8 +30,6 @@ class Rollout(MaskableRolloutBuffer):
         self.hidden = np.zeros((self.buffer_size, self.n_envs, CRITIC.size), np.float32)
         self.seats = np.zeros((self.buffer_size + 1, self.n_envs), np.int64)  # who moved, and who moves next
         self.done = np.zeros((self.buffer_size, self.n_envs), bool)
-        self.pairs = np.zeros((self.buffer_size, self.n_envs, 2), np.int64)  # of a fork; equal where there is none
-        self.gaps = np.zeros((self.buffer_size, self.n_envs), np.float32)
 
     def estimate_advantages(self, last_values: np.ndarray) -> None:
         """GAE along each seat's own decisions. Rewards are seat 0's, and come only as a hand ends."""
@@ -74,37 +70,29 @@ class PPOLearner(Learner, MaskablePPO):
             output = self.network(observations)
             return output, self.network.critic(output, hidden) if self.config.ppo.hidden_critic else output.value
 
-    def _assess(self, sight: Sight) -> tuple[np.ndarray, np.ndarray]:
-        observations, hidden = self.compute.padded(sight.observations), self.compute.padded(sight.hidden)
-        output, values = self._judge(observations, hidden)
-        return output.scores[: len(sight.masks)].cpu().numpy(), values[: len(sight.masks)].cpu().numpy()
-
     @torch.no_grad()
     def collect_rollouts(self, *_: Any, **__: Any) -> bool:
-        buffer, settings = self.rollout_buffer, self.config.ppo
-        buffer.pairs[:], buffer.gaps[:] = 0, 0
+        buffer, tensor = self.rollout_buffer, self.compute.tensor
         for step in range(self.n_steps):
             sight = self.sight
-            scores, buffer.values[step] = self._assess(sight)
-            actions, buffer.log_probs[step] = sample_actions(scores, sight.masks, roll(self.random, self.n_envs))
+            output, values = self._judge(tensor(sight.observations), tensor(sight.hidden))
+            actions, log_probs = sample_actions(
+                output.scores.cpu().numpy(), sight.masks, roll(self.random, self.n_envs)
+            )
             buffer.observations[step], buffer.action_masks[step], buffer.hidden[step] = sight
-            buffer.actions[step], buffer.seats[step] = actions, self.tables.to_move
-            if settings.forks:
-                rows, pairs = choose_forks(scores, sight.masks, math.ceil(settings.forks * self.n_envs), self.random)
-                buffer.pairs[step, rows] = pairs
-                buffer.gaps[step, rows] = play_forks(self.tables, rows, pairs, settings.fork_depth, self._assess)
+            buffer.actions[step], buffer.log_probs[step], buffer.values[step] = actions, log_probs, values.cpu().numpy()
+            buffer.seats[step] = self.tables.to_move
             buffer.rewards[step], buffer.done[step] = self.play(actions)
         buffer.seats[-1] = self.tables.to_move
-        buffer.estimate_advantages(self._assess(self.sight)[1])
+        _, last_values = self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))
+        buffer.estimate_advantages(last_values.cpu().numpy())
         return True
 
     def train(self) -> None:
         buffer = self.rollout_buffer
-        spread = buffer.advantages.std() + 1e-8
-        advantages = (buffer.advantages - buffer.advantages.mean()) / spread
-        arrays = [buffer.observations, buffer.action_masks, buffer.hidden, buffer.actions, buffer.log_probs]
-        arrays += (advantages, buffer.returns, buffer.pairs, buffer.gaps / spread)
-        columns = [self.compute.tensor(array).flatten(0, 1) for array in arrays]
+        advantages = (buffer.advantages - buffer.advantages.mean()) / (buffer.advantages.std() + 1e-8)
+        arrays = (buffer.observations, buffer.action_masks, buffer.hidden, buffer.actions, buffer.log_probs)
+        columns = [self.compute.tensor(array).flatten(0, 1) for array in (*arrays, advantages, buffer.returns)]
         for _ in range(self.n_epochs):
             for rows in self.compute.tensor(self.random.permutation(len(columns[0]))).split(self.config.ppo.batch_size):
                 self._update(*(column.index_select(0, rows) for column in columns))
@@ -118,8 +106,6 @@ class PPOLearner(Learner, MaskablePPO):
         old_log_probs: Tensor,
         advantages: Tensor,
         returns: Tensor,
-        pairs: Tensor,
-        gaps: Tensor,
     ) -> None:
         settings = self.config.ppo
         output, values = self._judge(observations, hidden)
@@ -133,21 +119,13 @@ class PPOLearner(Learner, MaskablePPO):
         # The public value is trained too, because it is the one that is exported.
         value_loss = (mse_loss(values, returns) + mse_loss(output.value, returns)) / 2
         prediction_loss = self.optimiser.prediction_loss(output, hidden)
-        temperature = self.scheduled(settings.entropy, settings.final_entropy)
-        loss, metrics = policy_loss - temperature * entropy, {}
-        if settings.forks:
-            # The policy gradient with its entropy bonus, written over pairs of actions instead of single ones.
-            first, second = output.scores.gather(1, pairs).unbind(1)
-            fork_loss = (temperature / 2 * (first - second) ** 2 - gaps * (first - second)).mean()
-            loss = loss.lerp(fork_loss, settings.fork_weight)
-            metrics = {"fork_loss": fork_loss, "fork_noise": (gaps.square().mean() / settings.forks).sqrt()}
+        bonus = self.scheduled(settings.entropy, settings.final_entropy) * entropy
         self.descend(
-            loss + self.vf_coef * value_loss + prediction_loss,
+            policy_loss + self.vf_coef * value_loss + prediction_loss - bonus,
             settings.learning_rate,
             policy_loss=policy_loss,
             value_loss=value_loss,
             prediction_loss=prediction_loss,
             entropy=entropy,
             approx_kl=(ratio - 1 - log_ratio).mean(),
-            **metrics,
         )

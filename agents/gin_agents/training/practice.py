@@ -23,11 +23,6 @@ class Sight(NamedTuple):
     hidden: np.ndarray  # for critics and as targets only
 
 
-def look_at(seats: Seats) -> Sight:
-    views, _ = movers(seats.tables, np.arange(seats.count))
-    return Sight(seats.encoding.encode(views), legal_masks(views).view(bool), seats.observe_hidden())
-
-
 class PracticeTables(GinVecEnv):
     """Adds an array-only step, because SB3's dictionary for each table costs more than the game does."""
 
@@ -47,33 +42,30 @@ class PracticeTables(GinVecEnv):
         self._points = 0.0
 
     def look(self) -> Sight:
-        return look_at(self.seats)
+        views, _ = movers(self.seats.tables, np.arange(self.num_envs))
+        return Sight(self.seats.encoding.encode(views), legal_masks(views).view(bool), self.seats.observe_hidden())
 
     @property
     def to_move(self) -> np.ndarray:
         """Seat 0, unless the learner plays both seats of a table."""
         return self.seats.tables["to_move"]
 
-    def rewards(self, rows: np.ndarray, hundreds: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Seat 0's, in the networks' units, for hands at these tables that paid so much and left these scores."""
-        points = np.rint(hundreds * 100).astype(np.int64)
-        rewards = (points / POINTS_PER_UNIT).astype(np.float32)
-        for index, equity in enumerate(self._equities):
-            theirs = rows % len(self._equities) == index
-            gained = np.maximum(points[theirs, None] * [1, -1], 0)
-            rewards[theirs] = equity.reward(scores[theirs] - gained, scores[theirs])
-        return rewards
-
     def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(seat 0's rewards in the networks' units, done). Finished tables are dealt again."""
         tables = self.seats.tables
         hundreds, done, _ = self.seats.step(actions)
         rows = np.flatnonzero(done)
+        points = np.rint(hundreds[rows] * 100).astype(np.int64)
         rewards = np.zeros(self.num_envs, np.float32)
-        rewards[rows] = self.rewards(rows, hundreds[rows], tables["scores"][rows])
+        rewards[rows] = points / POINTS_PER_UNIT
+        for index, equity in enumerate(self._equities):
+            theirs = rows % len(self._equities) == index
+            after = tables["scores"][rows[theirs]]
+            gained = np.maximum(points[theirs, None] * [1, -1], 0)
+            rewards[rows[theirs]] = equity.reward(after - gained, after)
         self._league.note_hands(rows, rewards[rows])
         np.add.at(self._endings, ((tables["hand_winner"][rows] != LEARNER).astype(int), tables["ending"][rows]), 1)
-        self._points += np.rint(hundreds[rows] * 100).sum()
+        self._points += points.sum()
         self.seats.restart_finished()
         return rewards, done
 
