@@ -1,4 +1,4 @@
-"""Run by test_sweeps.py inside a private network: starts two Ray nodes and checks tournaments and a sweep on them."""
+"""Run by test_cluster.py inside a private network: starts two Ray nodes and checks tournaments and a sweep on them."""
 
 import os
 import secrets

@@ -47,7 +47,12 @@ def check_legal_moves(state, position):
     # Difference: OpenSpiel lets the card just taken be discarded, and so be knocked with.
     taken = {number(card) for card in position.hand} - {number(move[-2:]) for move in ours}
     assert theirs - {KNOCK} == {number(card) for card in position.hand}
-    knocks = set(state.child(KNOCK).legal_actions()) if KNOCK in theirs else set()
+    if KNOCK in theirs:
+        knocks = set(state.child(KNOCK).legal_actions())
+    else:
+        # OpenSpiel melds all eleven cards before it picks the discard, and so misses the odd knock. Its count of ten
+        # cards is exact, so that is the check.
+        knocks = {card for card in theirs if UTILS.min_deadwood(list(theirs - {card})) <= state.knock_card()}
     assert knocks - taken == {number(move[-2:]) for move in ours if move.startswith("knock")}
 
 
@@ -59,11 +64,13 @@ def replay(cards, players):
     while not game.results:
         if state.is_terminal():
             assert game.position().moves.count("take") in (50, 51)  # it does not count the upcard
-            return None, state
+            return "fifty takes", state
         assert state.current_player() == game.to_move
         check_legal_moves(state, game.position())
         game.play(move := players[game.to_move].move(game.position()))
         if move.startswith("knock"):
+            if KNOCK not in state.legal_actions():
+                return "missed knock", state
             state.apply_action_with_legality_check(KNOCK)
         state.apply_action_with_legality_check(DRAWS[move] if move in DRAWS else number(move[-2:]))
         if move == "stock":
@@ -76,8 +83,9 @@ def test_hands_agree_with_openspiel():
     for index in range(400):
         players = [load_player(dice.choice(["greedy", "greedy", "gin-hunter"]), seed=index) for _ in range(2)]
         result, state = replay(meld_rich_deal(dice), players)
-        if result is None:
-            continue  # Difference: the 50th take ends the hand.
+        if isinstance(result, str):
+            seen[result] += 1  # Differences: the 50th take ends the hand, and the odd knock is missed.
+            continue
         seen[result.kind] += 1
         if result.kind == "draw":
             # Difference: OpenSpiel still offers the last discard, to knock with.
@@ -92,3 +100,4 @@ def test_hands_agree_with_openspiel():
         assert best_defence(state, defender, {}) == expected
         seen["layoff"] += bool(showdown.defender.layoffs)
     assert min(seen[kind] for kind in ("knock", "gin", "undercut", "layoff")) >= 10
+    assert seen["missed knock"] <= 2

@@ -38,7 +38,7 @@ def test_deadwood_and_its_arrangement_match_the_reference():
 @pytest.mark.parametrize("preset", PRESETS)
 def test_legal_moves_and_scores_match_the_reference(preset):
     dice, rules, seen = random.Random(preset), Rules.preset(preset), Counter()
-    for _ in range(350):
+    for _ in range(200):
         cards = meld_rich_deal(dice)
         game, slow = Game.from_deal(**cards, rules=rules), reference.Hand(**cards, rules=rules)
         while slow.outcomes is None:

@@ -109,7 +109,7 @@ def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
 
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
-    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 9600, "checkpoints": {"seconds": 0.001}}
+    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 25_600, "checkpoints": {"seconds": 0.001}}
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["gin_agents.training.trainer", "torch._dynamo"])
     folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
@@ -118,7 +118,7 @@ def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
         process = context.Process(target=gin_agents.resume, args=(folder.path,))
         process.start()
         wait_until(lambda: folder.read_summary()["steps"] > reached)  # noqa: B023
-        time.sleep(dice.uniform(0, 0.25))
+        time.sleep(dice.uniform(0, 0.06))
         while kill % 2 and process.is_alive() and not any(folder.path.glob("checkpoints/.*.partial")):
             pass
         process.kill()

@@ -26,6 +26,7 @@ from gin_agents.training.validation import validate
 from gin_env.engine.table import TRAINING_DEALS
 
 _MIN_REPORTS = 6  # even a short run gets a curve
+_CURVE_SECONDS = 10.0  # drawing is slow, so frequent checkpoints do not each redraw it
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Trainer:
         self._log = RunLog(folder, session.steps)
         self._strength: dict[str, float] = {}
         self._warned: set[str] = set()
+        self._drawn_at = session.seconds
         self._saved_at = (session.steps, session.seconds, session.progress)
         self._started = time.monotonic() - session.seconds
 
@@ -114,7 +116,9 @@ class Trainer:
         self._read_clock()
         self._log.add(session.steps, session.seconds, metrics)
         self._save()
-        self._log.draw_curve()
+        if not validating or session.progress >= 1 or session.seconds - self._drawn_at >= _CURVE_SECONDS:
+            self._drawn_at = session.seconds
+            self._log.draw_curve()
         return min(time.monotonic() - began, session.config.checkpoints.seconds / 3)
 
     def _save(self) -> None:
