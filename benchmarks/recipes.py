@@ -30,7 +30,6 @@ RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
     "self-play, no hidden critic": ("self-play", {"ppo.hidden_critic": False}),
     "self-play, no guessing": ("self-play", {"prediction_weight": 0.0}),
     "self-play, Adam": ("self-play", {"ppo.optimizer": "adam"}),
-    "self-play, insight": ("self-play", {"observation": "insight"}),
     "self-play, wider and deeper": ("self-play", {"network.width": 96, "network.depth": 2}),
 }
 
