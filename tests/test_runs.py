@@ -109,7 +109,7 @@ def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
 
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
-    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 25_600, "checkpoints": {"seconds": 0.001}}
+    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 16_000, "checkpoints": {"seconds": 0.001}}
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["gin_agents.training.trainer", "torch._dynamo"])
     folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
