@@ -1,4 +1,4 @@
-"""A vector times a matrix, summed in vector registers. numba alone makes it several times slower."""
+"""A vector times a matrix, summed in vector registers. numba's own loops keep the sums in memory."""
 
 from typing import Any
 

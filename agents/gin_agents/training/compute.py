@@ -77,7 +77,7 @@ def torch_threads(threads: int) -> Iterator[None]:
 class Optimiser:
     """One gradient step for either algorithm, with the guard against divergence."""
 
-    def __init__(self, network: Network, config: TrainConfig, compute: Compute = CPU) -> None:
+    def __init__(self, network: Network, config: TrainConfig, compute: Compute) -> None:
         self._named = dict(network.named_parameters())
         self._prediction_weight = config.prediction_weight
         self._parts: list[torch.optim.Optimizer] = []
