@@ -12,6 +12,7 @@ from bots import Plain
 from helpers import BOTS, OKGIN, is_running, wait_until
 
 from gin_agents import Results, evaluate, load_player, write_report
+from gin_agents.players.base import Player
 from gin_env import Game, read_records
 
 
@@ -24,6 +25,15 @@ def test_a_deterministic_player_against_itself_scores_exactly_zero(name):
     (pairing,) = evaluate([name, name], matches=100).pairings
     assert vars(pairing.points_per_hand) == {"mean": 0, "low": 0, "high": 0}
     assert pairing.match_win_rate.mean == 0.5
+
+
+@pytest.mark.parametrize("names", [("random", "greedy"), ("gin-hunter", "expert"), ("expert", "random")])
+def test_baselines_play_the_same_inside_the_engine_as_when_asked_for_each_move(names):
+    class Asked(Player):
+        def act_on_views(self, views, noise):
+            return load_player(self.name).act_on_views(views, noise)
+
+    assert totals(evaluate(names, matches=40)) == totals(evaluate([Asked(name) for name in names], matches=40))
 
 
 def test_json_has_the_documented_shape(cli):

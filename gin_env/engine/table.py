@@ -155,6 +155,3 @@ def copy_movers(tables: np.ndarray, rows: np.ndarray, views: np.ndarray, noise: 
         table = tables[rows[at]]
         views[at] = table.views[table.to_move]
         noise[at] = move_noise(table)
-        # Moves of earlier hands are public, but a view should be a function of its position.
-        for stale in range(views[at].move_count, len(views[at].moves)):
-            views[at].moves[stale] = 0

@@ -13,6 +13,7 @@ from gin_env.engine.state import (
     FORCED_DRAW,
     HAND_OVER,
     KNOCK,
+    MAX_MOVES,
     MAX_TURNS,
     ME,
     NONE,
@@ -40,6 +41,8 @@ def open_view(view: Record, upcard: int, dealer: bool) -> None:
     view.multiplier = multiplier(view.rules, upcard)
     view.stock_left = STOCK_SIZE
     view.turns = view.move_count = 0
+    for at in range(MAX_MOVES):  # the last hand's are public, but a view should be a function of its position
+        view.moves[at] = 0
     for who in (ME, OPPONENT):
         view.known[who] = view.discarded[who] = view.refused[who] = 0
 

@@ -6,10 +6,20 @@ import numpy as np
 
 from gin_agents.arena.tally import Tally, count_hand
 from gin_agents.players.base import Player
+from gin_agents.players.baselines import BaselinePlayer
+from gin_env.engine.baselines import baseline_action
 from gin_env.engine.bits import widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import NONE
-from gin_env.engine.table import ARENA_DEALS, apply_or_forfeit, deal_next_hand, new_tables, start_match
+from gin_env.engine.table import (
+    ARENA_DEALS,
+    apply_move,
+    apply_or_forfeit,
+    deal_next_hand,
+    move_noise,
+    new_tables,
+    start_match,
+)
 from gin_env.opponents import movers
 from gin_env.rules import Rules, pack_rules
 
@@ -24,9 +34,16 @@ def _start(tables: np.ndarray) -> None:
 
 
 @kernel
-def _play(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
+def _play(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray, baselines: np.ndarray) -> None:
+    """Play each action, and then on through the hand for as long as a compiled baseline is to move."""
     for at in range(len(rows)):
-        apply_or_forfeit(tables[rows[at]], actions[at])
+        table = tables[rows[at]]
+        apply_or_forfeit(table, actions[at])
+        while not table.hand_over:
+            kind = baselines[table.to_move ^ rows[at] & 1]
+            if kind == NONE:
+                break
+            apply_move(table, baseline_action(kind, table.views[table.to_move], move_noise(table)))
 
 
 @kernel
@@ -70,11 +87,12 @@ def play_pairs(
     ledger, waiting, tally = np.zeros(len(tables), _LEDGER), np.empty((2, len(tables)), np.int64), Tally()
     for player in players:
         player.first_fault = None
+    baselines = np.array([player.kind if isinstance(player, BaselinePlayer) else NONE for player in players])
     _start(tables)
     while any(lengths := _settle(tables, ledger, tally.style, matches, waiting)):
         for player, rows in zip(players, (waiting[0, : lengths[0]], waiting[1, : lengths[1]]), strict=True):
             if len(rows):
-                _play(tables, rows, player.act_on_views(*movers(tables, rows)))
+                _play(tables, rows, player.act_on_views(*movers(tables, rows)), baselines)
                 for row in rows[tables["hand_over"][rows] != 0] if on_hand else ():
                     on_hand(int(row), tables[row])  # type: ignore[misc]
     winners = tables["match_winner"].reshape(-1, 2)

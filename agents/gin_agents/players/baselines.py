@@ -10,8 +10,9 @@ class BaselinePlayer(Player):
     def __init__(self, name: str, seed: int | None = None) -> None:
         super().__init__(name, seed)
         self.compiled_baseline = name  # tells an environment to play it inside the engine
+        self.kind = BASELINES.index(name)
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         actions = np.empty(len(views), np.int64)
-        baseline_actions(BASELINES.index(self.compiled_baseline), views, noise, actions)
+        baseline_actions(self.kind, views, noise, actions)
         return actions
