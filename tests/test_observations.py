@@ -3,11 +3,13 @@ import random
 import numpy as np
 import pytest
 import reference
-from helpers import POSITION, positions
+from helpers import POSITION, meld_rich_deal, positions
 
 from gin_env import CARDS, deadwood, get_encoding
 from gin_env.cards import parse_cards, to_bits
-from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
+from gin_env.engine.discards import DISCARDS, look_ahead_by_discard
+from gin_env.engine.melds import least_cost_after_discard
+from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
 from gin_env.position import to_views
 
 
@@ -58,6 +60,32 @@ def test_the_outlook_equals_trying_every_draw_and_discard():
         outlook = look_ahead(to_bits(parse_cards(hand)), odds, limit)
         expected = (deadwood(hand) - after.mean(), (after <= limit).mean(), (after == 0).mean())
         assert (outlook.expected_drop, outlook.knock_chance, outlook.gin_chance) == pytest.approx(expected, abs=1e-4)
+
+
+def test_looking_ahead_for_all_discards_equals_looking_ahead_for_each():
+    dice, odds, ahead = random.Random(0), np.zeros(1, DRAW_ODDS)[0], np.zeros(1, DISCARDS)[0]
+    for _ in range(1500):
+        deal, limit = meld_rich_deal(dice), dice.randrange(11)
+        cards, live = to_bits(parse_cards([*deal["hands"][0], deal["upcard"]])), deal["hands"][1] + deal["stock"][9:]
+        places = dice.sample([place for place in range(64) if cards >> place & 1], 11)
+        ahead["places"][:11] = places
+        set_draw_odds(odds, to_bits(parse_cards(live)), np.float32([dice.random() for _ in range(64)]))
+        look_ahead_by_discard(cards, ~cards, odds, limit, ahead)
+        each = np.array([look_ahead(cards ^ 1 << place, odds, limit) for place in places])
+        assert np.abs(np.array([ahead[name][:11] for name in Outlook._fields]).T - each).max() < 1e-4
+
+
+def test_the_best_discard_is_found_even_when_it_must_break_a_meld():
+    dice = random.Random(0)
+    melded = [
+        "AS AH AD 5S 5H 5D 9C TC JC QC KC",
+        "2S 2H 2D 2C 7S 7H 7D 9C TC JC",
+        "AS AH AD 5S 5H 5D 9C TC JC KS KH KD",
+    ]
+    dealt = [deal["hands"][0] + deal["hands"][1][: dice.randrange(3)] for deal in map(meld_rich_deal, [dice] * 150)]
+    for hand in [hand.split() for hand in melded] + dealt:
+        least = min(reference.deadwood([card for card in hand if card != gone]) for gone in hand)
+        assert least_cost_after_discard(to_bits(parse_cards(hand))) >> 4 == least
 
 
 def test_a_take_makes_the_cards_partners_likely_and_a_discard_unlikely():

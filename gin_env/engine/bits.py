@@ -40,6 +40,17 @@ def lowest_place(typing_context: Any, word: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+@intrinsic
+def highest_place(typing_context: Any, word: Any) -> Any:
+    """The position of the highest bit set."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        zeros = builder.ctlz(args[0], context.get_constant(types.boolean, False))
+        return builder.sub(context.get_constant(types.int64, 63), zeros)
+
+    return types.int64(types.int64), generate
+
+
 @kernel
 def place_of(card: int) -> int:
     return card + 3 * (card // 13)

@@ -24,6 +24,7 @@ def _suit_costs() -> tuple[np.ndarray, np.ndarray]:
 SUIT_COST, _DISCARD_CHANGE = _suit_costs()
 # Both in one word, the change above the cost: a sum then gives the total cost, and a minimum the best change.
 _SUIT_PAIRS = _DISCARD_CHANGE.astype(np.int32) << 16 | SUIT_COST
+_POWERS_OF_THREE = 3 ** np.arange(14)
 
 
 @kernel
@@ -40,6 +41,24 @@ def set_ranks(cards: int) -> int:
 
 
 @kernel
+def ranks_of(cards: int) -> int:
+    """The ranks held at all, as one lane."""
+    return (cards | cards >> 16 | cards >> 32 | cards >> 48) & LANE
+
+
+@kernel
+def _uncontested_sets(cards: int) -> int:
+    """The cards of sets that no run competes for. They are always worth melding, so the search can leave them out."""
+    return cards & (set_ranks(cards) & ~ranks_of(run_cards(cards))) * COLUMN
+
+
+@kernel
+def meldable_cards(cards: int) -> int:
+    """Those of `cards` that are in some meld among them."""
+    return run_cards(cards) | cards & set_ranks(cards) * COLUMN
+
+
+@kernel
 def meld_partners(cards: int) -> int:
     """Every other card that forms a meld with two of `cards`."""
     spades, hearts, diamonds, clubs = cards, cards >> 16, cards >> 32, cards >> 48
@@ -52,10 +71,7 @@ def meld_partners(cards: int) -> int:
 @kernel
 def count_set_choices(cards: int) -> int:
     """Three of a rank are a set or not; four are no set, one set of four, or one of four sets of three."""
-    choices = 1 << count(set_ranks(cards))
-    for _ in range(count(cards & cards >> 16 & cards >> 32 & cards >> 48)):
-        choices *= 3
-    return choices
+    return _POWERS_OF_THREE[count(cards & cards >> 16 & cards >> 32 & cards >> 48)] << count(set_ranks(cards))
 
 
 @kernel
@@ -91,6 +107,7 @@ def _runs_cost_after_discard(cards: int) -> int:
 
 @kernel
 def least_cost(cards: int) -> int:
+    cards ^= _uncontested_sets(cards)
     best = runs_cost(cards)
     if set_ranks(cards):
         for choice in range(1, count_set_choices(cards)):
@@ -101,18 +118,12 @@ def least_cost(cards: int) -> int:
 @kernel
 def least_cost_after_discard(cards: int) -> int:
     """The least cost over all discards. A discard out of a set is covered by the choice without that card."""
-    best, ranks = _runs_cost_after_discard(cards), set_ranks(cards)
-    if cards & cards >> 16 & cards >> 32 & cards >> 48:
+    if cards != meldable_cards(cards):  # or else the discard may have to come out of one of those sets
+        cards ^= _uncontested_sets(cards)
+    best = _runs_cost_after_discard(cards)
+    if set_ranks(cards):
         for choice in range(1, count_set_choices(cards)):
             best = min(best, _runs_cost_after_discard(cards ^ chosen_sets(cards, choice)))
-        return best
-    # This is the encoders' hot spot. With no four of a kind, the choices are simply the subsets of the ranks.
-    # Trying all of them even when there are none is cheaper than a mispredicted branch.
-    best = min(best, _runs_cost_after_discard(cards & ~(ranks * COLUMN)))
-    chosen = (ranks - 1) & ranks
-    while chosen:
-        best = min(best, _runs_cost_after_discard(cards & ~(chosen * COLUMN)))
-        chosen = (chosen - 1) & ranks
     return best
 
 
@@ -139,8 +150,9 @@ def open_layoffs(sets: int, runs: int) -> int:
 @kernel
 def best_melds(cards: int) -> tuple[int, int]:
     """(cards in sets, cards in runs) with the least deadwood, then the fewest and cheapest open layoffs."""
-    if not set_ranks(cards):
-        return 0, run_cards(cards)
+    uncontested = _uncontested_sets(cards)
+    if not set_ranks(cards ^ uncontested):
+        return uncontested, run_cards(cards)
     least = least_deadwood(cards)
     best_sets, best_exposure = 0, 1 << 30
     for choice in range(count_set_choices(cards)):

@@ -8,6 +8,7 @@ from gin_env.engine.melds import meld_partners
 from gin_env.engine.reading import READING, meld_odds, read_opponent, same_rank
 from gin_env.engine.state import DISCARD, KNOCK, ME, OPPONENT, PASS, STOCK, TAKE, Record
 from gin_env.engine.view import unseen_cards
+from gin_env.observations.features import put
 
 CARD_CLUES, TABLE_CLUES = 20, 12
 CLUES = np.dtype(
@@ -90,5 +91,4 @@ def gather_clues(view: Record, clues: Record) -> None:
         reading.discard_total / max(reading.discards, 1) * 0.1,
         1.0 * (view.phase == DISCARD),
     )
-    for at in range(TABLE_CLUES):
-        clues.table[at] = table[at]
+    put(clues.table, 0, table)

@@ -17,6 +17,7 @@ from gin_env.engine.state import (
     WINNER_DEALS,
     Record,
 )
+from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block
 
 NAMES = (
@@ -29,30 +30,25 @@ SIZE = len(NAMES)
 
 
 @kernel
-def unit(value: float) -> np.float32:
-    return min(max(np.float32(value), np.float32(0)), np.float32(1))
-
-
-@kernel
 def write_counters(view: Record, out: np.ndarray, start: int) -> None:
     rules = view.rules
     phase = view.phase if view.my_turn else NONE
     values = (
-        1.0 * (phase == OFFER),
-        1.0 * (phase == FORCED_DRAW),
-        1.0 * (phase == DRAW),
-        1.0 * (phase == DISCARD),
-        1.0 * view.dealer,
+        phase == OFFER,
+        phase == FORCED_DRAW,
+        phase == DRAW,
+        phase == DISCARD,
+        view.dealer,
         view.stock_left * (1 / STOCK_SIZE),
         view.turns * (1 / MAX_TURNS),
         view.limit * 0.1,
-        1.0 * (view.limit == 0),
+        view.limit == 0,
         view.multiplier - 1.0,
         rules.gin_bonus * 0.01,
         rules.undercut_bonus * 0.01,
         (rules.gin_bonus if rules.big_gin_bonus == NONE else rules.big_gin_bonus) * 0.01,
-        1.0 * (rules.next_dealer == WINNER_DEALS),
-        1.0 * (rules.next_dealer == LOSER_DEALS),
+        rules.next_dealer == WINNER_DEALS,
+        rules.next_dealer == LOSER_DEALS,
         view.score[ME] / rules.winning_score,
         view.score[OPPONENT] / rules.winning_score,
         # 1 at the finish and 1/2 at 25 points from it: the resolution is where the score changes decisions.
@@ -60,5 +56,5 @@ def write_counters(view: Record, out: np.ndarray, start: int) -> None:
         25 / (25 + max(rules.winning_score - view.score[OPPONENT], 0) / view.multiplier),
         0.5 + (view.score[ME] - view.score[OPPONENT]) * (1 / 300),
     )
-    for at in range(SIZE):
-        out[start + at] = unit(values[at])
+    put(out, start, values)
+    clamp(out[start : start + SIZE])

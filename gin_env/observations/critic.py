@@ -3,15 +3,16 @@
 import numpy as np
 
 from gin_env.engine.bits import bit_of, widen
+from gin_env.engine.discards import SLOTS
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_cost, least_cost_after_discard, meld_partners, total_value
 from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 from gin_env.engine.scoring import lay_down
 from gin_env.engine.state import DISCARD, Record
 from gin_env.engine.view import discardable, unseen_cards
-from gin_env.observations.counters import unit
+from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block, Encoding
-from gin_env.observations.lookahead import SLOTS, list_candidates
+from gin_env.observations.lookahead import list_candidates
 
 _NAMES = (
     *("opponent_deadwood", "opponent_low_deadwood", "opponent_loose_cards", "opponent_can_knock"),
@@ -52,22 +53,22 @@ def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarr
         next_card = bit_of(widen(table.deck[52 - view.stock_left]))
         drawer, deadwood = (theirs, opponent.deadwood) if view.phase == DISCARD else (mine, learner.deadwood)
         values = (
-            unit(opponent.deadwood / 80),
-            unit(opponent.deadwood / 20),
-            unit(opponent.loose / 10),
-            unit(opponent.deadwood <= view.limit),
-            unit(opponent.meld_chance * 2),
-            unit(opponent.knock_chance),
-            unit(opponent.gin_chance * 3),
-            unit(defence / 40),
-            unit(defence <= min(learner.deadwood, 10)),
-            unit(learner.meld_chance * 2),
-            unit(learner.knock_chance),
-            unit(learner.gin_chance * 3),
-            unit((deadwood - (least_cost_after_discard(drawer | next_card) >> 4)) / 25),
+            opponent.deadwood / 80,
+            opponent.deadwood / 20,
+            opponent.loose / 10,
+            opponent.deadwood <= view.limit,
+            opponent.meld_chance * 2,
+            opponent.knock_chance,
+            opponent.gin_chance * 3,
+            defence / 40,
+            defence <= min(learner.deadwood, 10),
+            learner.meld_chance * 2,
+            learner.knock_chance,
+            learner.gin_chance * 3,
+            (deadwood - (least_cost_after_discard(drawer | next_card) >> 4)) / 25,
         )
-        for at in range(len(values)):
-            out[at] = values[at]
+        put(out, 0, values)
+        clamp(out[:_FEEDS_AT])
         list_candidates(view, work.places)
         wanted = meld_partners(theirs)
         for slot in range(SLOTS):

@@ -1,19 +1,22 @@
 """`insight`: `lookahead` with the reader's guesses about the opponent, and a second draw ahead when gin is near."""
 
 import numpy as np
+from numpy import float32 as f32
 
 from gin_env.engine.bits import DECK, lowest_place, value_at, widen
+from gin_env.engine.discards import SLOTS, look_ahead_by_discard
 from gin_env.engine.jit import kernel
-from gin_env.engine.melds import best_melds, least_cost, least_cost_after_discard, meld_partners, open_layoffs
-from gin_env.engine.outlook import set_draw_odds, worth_of
+from gin_env.engine.melds import best_melds, least_cost_after_discard, meld_partners, open_layoffs
+from gin_env.engine.outlook import set_draw_odds, sum_of, worth_of
 from gin_env.engine.reading import same_rank
-from gin_env.engine.state import NONE, OPPONENT, Record
+from gin_env.engine.state import OPPONENT, Record
 from gin_env.engine.view import unseen_cards
 from gin_env.observations import counters, lookahead, reader
 from gin_env.observations.clues import CLUES, gather_clues
-from gin_env.observations.counters import unit, write_counters
+from gin_env.observations.counters import write_counters
+from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block, Encoding
-from gin_env.observations.lookahead import SLOTS, write_candidates, write_summary
+from gin_env.observations.lookahead import write_candidates, write_summary, write_versus_best
 from gin_env.observations.reader import BELIEFS, DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, WANTS
 
 _FEATURES = (
@@ -31,12 +34,12 @@ _LOOSE_TURNOVER = 0.15  # the share of its unmelded cards that the opponent lets
 
 _WORKSPACE = np.dtype(
     [
-        ("ahead", lookahead.WORKSPACE),
+        ("basic", lookahead.WORKSPACE),
         ("clues", CLUES),
         ("beliefs", BELIEFS),
         ("supply", "f4", (64,)),  # the chance that the card arrives in a turn, from the stock or by the pile
         ("obtainable", "i8"),
-        ("merit", "f4", (2, SLOTS)),
+        ("badness", "f4", (2, SLOTS)),
     ],
     align=True,
 )
@@ -49,24 +52,15 @@ def _read(view: Record, weights: Record, work: Record) -> None:
     guesses, reading, unseen, known = work.beliefs.cards, work.clues.reading, unseen_cards(view), view.known[OPPONENT]
     work.obtainable = unseen | known
     for place in range(64):
-        possible = np.float32(work.obtainable >> place & 1)
-        reading.holds[place] = max(guesses[HOLDS, place] * possible, np.float32(known >> place & 1))
+        possible = f32(work.obtainable >> place & 1)
+        reading.holds[place] = max(guesses[HOLDS, place] * possible, f32(known >> place & 1))
         guesses[HOLDS_LOOSE, place] *= possible
         guesses[DISCARDS_NEXT, place] *= possible
-    set_draw_odds(work.ahead.odds, unseen, reading.holds)
+    set_draw_odds(work.basic.odds, unseen, reading.holds)
     for place in range(64):
         # Either player may draw it, and the opponent will pass on a card that it cannot use.
-        drawn = work.ahead.odds.chance[place] * (np.float32(1.6) - np.float32(0.6) * guesses[WANTS, place])
-        work.supply[place] = drawn + np.float32(_LOOSE_TURNOVER / 2) * guesses[HOLDS_LOOSE, place]
-
-
-@kernel
-def _sum_of(per_card: np.ndarray, cards: int) -> float:
-    total = 0.0
-    while cards:
-        total += per_card[lowest_place(cards) & 63]
-        cards &= cards - 1
-    return total
+        drawn = work.basic.odds.chance[place] * (f32(1.6) - f32(0.6) * guesses[WANTS, place])
+        work.supply[place] = drawn + f32(_LOOSE_TURNOVER / 2) * guesses[HOLDS_LOOSE, place]
 
 
 @kernel
@@ -87,66 +81,62 @@ def _best_gin_supply(eleven: int, work: Record) -> float:
 
 @kernel
 def _write_prospects(view: Record, work: Record, cards: int, slot: int, fewest_loose: int, out: np.ndarray) -> None:
-    guesses, discard = work.beliefs.cards, work.ahead.places[slot] & 63
-    beside = ((1 << discard) << 1 | (1 << discard) >> 1) & DECK
-    baited, cost, of_nine = beside | same_rank(discard), least_cost(cards), least_cost_after_discard(cards) >> 4
+    guesses, ahead = work.beliefs.cards, work.basic.ahead
+    discard = ahead.places[slot] & 63
+    baited = ((1 << discard) << 1 | (1 << discard) >> 1) & DECK | same_rank(discard)
+    deadwood, loose, of_nine = int(ahead.deadwood[slot]), int(ahead.loose[slot]), int(ahead.deadwood_of_nine[slot])
     baits = pile_melds = pile_gin = drop = loose_drop = knock = gin = second_gin = 0.0
     # A discard that wrecks a meld is not worth the time that its outs would take.
-    rest = meld_partners(cards) & work.obtainable if cost & 15 < fewest_loose + 3 else 0
+    rest = ahead.partners[slot] & work.obtainable if loose < fewest_loose + 3 else 0
     while rest:
         place = lowest_place(rest) & 63
         rest &= rest - 1
-        after, unmelded = least_cost_after_discard(cards | 1 << place), min(cost >> 4, of_nine + value_at(place))
+        after, unmelded = ahead.cost_after[place, slot], min(deadwood, of_nine + value_at(place))
         if after >> 4 < unmelded:
             supply, thrown = work.supply[place], guesses[DISCARDS_NEXT, place]
             baits += supply * (baited >> place & 1)
             pile_melds += thrown
             pile_gin += thrown * (after == 0)
             drop += supply * (unmelded - (after >> 4))
-            loose_drop += supply * ((cost & 15) - (after & 15))
+            loose_drop += supply * (loose - (after & 15))
             knock += supply * (after >> 4 <= view.limit)
             gin += supply * (after == 0)
             if 0 < after & 15 <= 3:
                 second_gin += supply * _best_gin_supply(cards | 1 << place, work)
     sets, runs = best_melds(cards)
     values = (
-        unit(guesses[WANTS, discard]),
-        unit(guesses[FINISHES, discard] * 3),
-        unit(guesses[LAYS_OFF, discard]),
-        unit(baits * 5),
-        unit(pile_melds * 2.5),
-        unit(pile_gin * 5),
-        unit(drop * (1 / 16)),
-        unit(loose_drop * 0.5),
-        unit(knock * 1.5),
-        unit(gin * 2),
-        unit(second_gin * 8),
-        unit(_sum_of(guesses[FINISHES], cards ^ sets ^ runs) * 2),
-        unit(worth_of(guesses[LAYS_OFF], cards ^ sets ^ runs) * 0.1),
-        unit(worth_of(guesses[HOLDS_LOOSE], open_layoffs(sets, runs)) * 0.1),
+        guesses[WANTS, discard],
+        guesses[FINISHES, discard] * 3,
+        guesses[LAYS_OFF, discard],
+        baits * 5,
+        pile_melds * 2.5,
+        pile_gin * 5,
+        drop * (1 / 16),
+        loose_drop * 0.5,
+        knock * 1.5,
+        gin * 2,
+        second_gin * 8,
+        sum_of(guesses[FINISHES], cards ^ sets ^ runs) * 2,
+        worth_of(guesses[LAYS_OFF], cards ^ sets ^ runs) * 0.1,
+        worth_of(guesses[HOLDS_LOOSE], open_layoffs(sets, runs)) * 0.1,
     )
-    for at in range(len(values)):
-        out[_OWN_AT + at] = values[at]
-    work.merit[0, slot] = (loose_drop - (cost & 15)) * 1.5
-    work.merit[1, slot] = (gin + 3 * second_gin) * 3
+    put(out, _OWN_AT, values)
+    work.badness[0, slot] = (loose - loose_drop) * 1.5
+    work.badness[1, slot] = (gin + 3 * second_gin) * -3
 
 
 @kernel
 def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
-    ahead = work.ahead
+    basic, ahead = work.basic, work.basic.ahead
     cards = lookahead.list_candidates(view, ahead.places)
     for slot in range(SLOTS):
-        ahead.feeds[slot] = work.beliefs.cards[WANTS, ahead.places[slot]]
-    write_candidates(view, work.clues.reading, ahead, cards, out, widen(WIDTH), widen(_CARDS_AT))
+        basic.feeds[ahead.places[slot]] = work.beliefs.cards[WANTS, ahead.places[slot]]
+    look_ahead_by_discard(cards, work.obtainable, basic.odds, view.limit, ahead)
+    write_candidates(view, work.clues.reading, basic, cards, out, widen(WIDTH), widen(_CARDS_AT))
     fewest_loose = least_cost_after_discard(cards) & 15
     for slot in range(SLOTS):
         _write_prospects(view, work, cards ^ 1 << ahead.places[slot], slot, fewest_loose, out[slot * WIDTH :])
-    for measure in range(2):
-        best = work.merit[measure, 0]
-        for slot in range(1, SLOTS if view.just_taken == NONE else SLOTS - 1):
-            best = max(best, work.merit[measure, slot])
-        for slot in range(SLOTS):
-            out[(slot + 1) * WIDTH - 2 + measure] = unit(best - work.merit[measure, slot])
+    write_versus_best(view, work.badness, out, widen(WIDTH - len(work.badness)), widen(WIDTH))
 
 
 @kernel
@@ -161,9 +151,10 @@ def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray,
             for at in range(len(out)):
                 out[at] = 0
         write_counters(view, out, _COUNTERS_AT)
-        write_summary(view, work.clues.reading, work.ahead.odds, out[_SUMMARY_AT:])
+        write_summary(view, work.clues.reading, work.basic.odds, out[_SUMMARY_AT:])
         for guess in range(len(work.beliefs.table)):
             out[_GUESSES_AT + guess] = work.beliefs.table[guess]
+        clamp(out)
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
