@@ -53,12 +53,12 @@ def hands(player: str, count: int, seconds: float) -> float:
     return played / (time.perf_counter() - began)
 
 
-def training(seconds: float) -> float:
+def training(seconds: float, threads: int = 1) -> float:
     """The default recipe's rollouts and updates. Like the peer's figure, it leaves out validation and saving."""
     from gin_agents.training.compute import Compute, keep_freed_memory, torch_threads
     from gin_agents.training.session import Session, fresh_network
 
-    config = gin_agents.TrainConfig()
+    config = gin_agents.TrainConfig(threads=threads)
     keep_freed_memory()
     with torch_threads(config.threads):
         compute, opponents = (
@@ -174,13 +174,15 @@ def main() -> None:
         ("1,024 tables, planes, against RLCard", partial(env_decisions, 1024, "planes"), 100),
     )
     compare(peers.openspiel_hands, 0.7, ("greedy against greedy, hands/s", partial(hands, "greedy", 50_000), 300))
-    compare(peers.openspiel_training, 2, ("PPO training, steps/s", training, 10))
+    compare(peers.openspiel_training, 2, ("PPO training, one core, steps/s", training, 10))
     with tempfile.TemporaryDirectory() as scratch:
         start_up(scratch)
         sizes(scratch)
         trained_bots(scratch)
     os.sched_setaffinity(0, cores)
     two_workers()
+    # The peer keeps its one thread: a second slows it, and so does SubprocVecEnv.
+    compare(peers.openspiel_training, 2, ("PPO training, two cores, steps/s", partial(training, threads=2), 10))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from gin_agents.training.ppo import Rollout
 from gin_agents.training.practice import Sight
 from gin_agents.training.replay import CompactReplay
 from gin_agents.training.run_folder import RunFolder
-from gin_agents.training.sampling import sample_actions
+from gin_agents.training.sampling import MOST_LEGAL, sample_actions
 from gin_agents.training.session import Session, fresh_network, inherited_network
 from gin_agents.training.validation import Best
 from gin_env import Rules
@@ -147,9 +147,24 @@ def test_hidden_facts_reach_the_critic_and_not_the_policy():
 
 def test_sampling_follows_the_softmax_of_legal_scores():
     scores, masks = np.log(np.tile(np.float32([1, 99, 3]), (8000, 1))), np.tile([True, False, True], (8000, 1))
-    actions, logs = sample_actions(scores, masks, roll(np.random.default_rng(0), 8000))
-    assert np.bincount(actions) / 8000 == pytest.approx([0.25, 0, 0.75], abs=0.02)
-    assert np.exp(logs) == pytest.approx(np.where(actions, 0.75, 0.25))
+    sample = sample_actions(scores, masks, roll(np.random.default_rng(0), 8000))
+    assert np.bincount(sample.actions) / 8000 == pytest.approx([0.25, 0, 0.75], abs=0.02)
+    assert np.exp(sample.log_probs) == pytest.approx(np.where(sample.actions, 0.75, 0.25))
+
+
+def test_a_sample_lists_every_legal_action():
+    random, counts = np.random.default_rng(0), np.arange(220) % MOST_LEGAL + 1
+    masks = random.permuted(np.arange(107) < counts[:, None], axis=1)
+    options = sample_actions(random.random(masks.shape, np.float32), masks, roll(random, 220)).options
+    for mask, listed, count in zip(masks, options, counts, strict=True):
+        assert sorted(listed[:count]) == np.flatnonzero(mask).tolist() and (listed[count:] == -1).all()
+
+
+def test_an_update_starts_from_the_probabilities_that_were_played():
+    learner = session(ppo={"batch_size": 256}).learner
+    learner.network.slot_head.weight.data *= 100  # far from uniform, so that a wrong action's probability would show
+    learner.iterate()
+    assert learner.report()["train/approx_kl"] < 1e-6
 
 
 def test_the_pool_is_bounded_and_favours_snapshots_that_beat_the_learner():
@@ -183,7 +198,7 @@ def test_noise_does_not_pick_the_best_checkpoint_but_a_collapse_is_not_kept():
     assert best.steps == 2
 
 
-def test_muon_takes_the_steps_of_torchs_own():
+def test_muon_steps_as_torchs_own_does():
     dice = torch.Generator().manual_seed(0)
     ours, theirs = ([torch.zeros(shape, requires_grad=True) for shape in ((6, 20), (20, 6))] for _ in range(2))
     reference = torch.optim.Muon(theirs, lr=0.1, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
@@ -194,7 +209,34 @@ def test_muon_takes_the_steps_of_torchs_own():
             mine.grad = other.grad = torch.randn(mine.shape, generator=dice)
         muon.step()
         reference.step()
-    assert all((mine - other).norm() < 0.03 * other.norm() for mine, other in zip(ours, theirs, strict=True))
+    for mine, other in zip(ours, theirs, strict=True):
+        # Each leaves the singular values scattered about 1, and not in the same way.
+        assert torch.cosine_similarity(mine.flatten(), other.flatten(), 0) > 0.95
+        assert 0.9 < mine.norm() / other.norm() < 1.3
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("strengths", [[1.0], [1.0, 0.3], np.geomspace(1, 0.03, 24).tolist()], ids=len)
+def test_muon_keeps_a_gradients_directions_and_evens_their_strengths(strengths, precision):
+    dice = torch.Generator().manual_seed(0)
+    left, right = (torch.linalg.qr(torch.randn(size, len(strengths), generator=dice)).Q for size in (32, 48))
+    matrix = torch.zeros(32, 48, requires_grad=True)
+    matrix.grad = left * torch.tensor(strengths) @ right.T
+    muon = Muon([matrix], precision)
+    muon.param_groups[0]["lr"] = 1 / (0.2 * 48**0.5)
+    muon.step()
+    evened = -(left.T @ matrix @ right).diagonal()
+    assert evened.min() > (0.65 if precision == torch.float32 else 0.3) and torch.linalg.matrix_norm(matrix, 2) < 1.4
+
+
+@pytest.mark.parametrize("batch_size", [16, 100])
+def test_an_epoch_learns_from_each_step_once(batch_size):
+    learner = session(ppo={"batch_size": batch_size}).learner
+    steps = torch.arange(256).view(16, 16)
+    batches = list(learner._batches([steps, -steps]))
+    assert all(len(first) <= batch_size and torch.equal(first, -second) for first, second in batches)
+    order = torch.cat([first for first, _ in batches]).tolist()
+    assert order != sorted(order) == list(range(256))
 
 
 def test_a_lookahead_network_moves_up_to_insight_with_its_skill_intact():

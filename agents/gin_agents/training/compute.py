@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.muon import Muon
@@ -92,9 +93,11 @@ class Optimiser:
         for parameter in self._named.values():
             parameter.grad = None
         loss.backward()
-        norm = torch.nn.utils.clip_grad_norm_(self._named.values(), _MAX_GRADIENT_NORM, foreach=True)
+        norm = get_total_norm([each.grad for each in self._named.values() if each.grad is not None], foreach=True)
         if not torch.isfinite(norm + loss):
             raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
+        if norm > _MAX_GRADIENT_NORM:
+            clip_grads_with_norm_(self._named.values(), _MAX_GRADIENT_NORM, norm, foreach=True)
         for part in self._parts:
             part.param_groups[0]["lr"] = learning_rate
             part.step()

@@ -54,7 +54,8 @@ class DQNLearner(Learner, DQN):
         actions = values.cpu().numpy().argmax(1)
         explores = self.random.random(len(actions)) < epsilon
         masks = sight.masks[explores]
-        actions[explores] = sample_actions(np.zeros(masks.shape, np.float32), masks, roll(self.random, len(masks)))[0]
+        uniform = np.zeros(masks.shape, np.float32)
+        actions[explores] = sample_actions(uniform, masks, roll(self.random, len(masks))).actions
         return actions
 
     def collect_rollouts(self, *_: Any, **__: Any) -> RolloutReturn:

@@ -7,16 +7,17 @@ import torch
 from torch import Tensor
 
 _MOMENTUM, _WEIGHT_DECAY = 0.9, 0.01
-_QUINTIC, _ITERATIONS = (3.4445, -4.775, 2.0315), 5
+# Each quintic is the closest to 1 over the range that the last one leaves, plus 3% for rounding. Three such take
+# singular values of 0.01 to 1 as near to 1 (0.7 to 1.3) as the usual single quintic does in four or five rounds.
+_QUINTICS = ((7.869, -21.658, 15.081), (3.563, -2.517, 0.467), (2.658, -1.877, 0.402))
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Newton-Schulz iteration: the same directions, with every singular value pushed to about 1."""
+    """Newton-Schulz iteration: the same directions, with all but the faintest singular values pushed to about 1."""
     if matrix.shape[0] > matrix.shape[1]:
         return _orthogonalised(matrix.T).T
-    linear, cubic, quintic = _QUINTIC
     matrix = matrix / matrix.norm().clamp(min=1e-7)
-    for _ in range(_ITERATIONS):
+    for linear, cubic, quintic in _QUINTICS:
         gram = matrix @ matrix.T
         matrix = matrix.addmm(gram.addmm(gram, gram, beta=cubic, alpha=quintic), matrix, beta=linear)
     return matrix
@@ -34,8 +35,9 @@ class Muon(torch.optim.Optimizer):
         (group,) = self.param_groups
         for matrix in group["params"]:
             if matrix.grad is not None:
-                momentum = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
-                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+                if not self.state[matrix]:
+                    self.state[matrix]["momentum_buffer"] = torch.zeros_like(matrix)
+                momentum = self.state[matrix]["momentum_buffer"].lerp_(matrix.grad, 1 - _MOMENTUM)
                 direction = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM).to(self._precision))
                 matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY)
                 matrix.add_(direction, alpha=-group["lr"] * 0.2 * max(matrix.shape) ** 0.5)

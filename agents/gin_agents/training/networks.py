@@ -44,7 +44,7 @@ class InputLayer(nn.Linear):
         bias = self.bias - (weight * self.mean).sum(1)
         if extra is None:
             return linear(inputs, weight, bias)
-        return linear(inputs, weight) + (extra + bias).to(extra.dtype)
+        return linear(inputs, weight).add_((extra + bias).to(extra.dtype))
 
 
 class Network(nn.Module):
@@ -58,7 +58,7 @@ class Network(nn.Module):
 
     def critic(self, output: Output, hidden: Tensor) -> Tensor:
         facts = (4 * hidden[:, :HIDDEN_FACTS] - 1).to(output.summary.dtype)
-        correction = self.critic_head(relu(self.critic_input(torch.cat([output.summary, facts], 1))))
+        correction = self.critic_head(self.critic_input(torch.cat([output.summary, facts], 1)).relu_())
         return output.value + correction.float()[:, 0]
 
     def calibrate(self, observations: Tensor) -> None:
@@ -99,16 +99,16 @@ class CandidateNetwork(Network):
 
     def forward(self, observations: Tensor) -> Output:
         candidates = observations[:, : self.slots * self.features].unflatten(1, (self.slots, self.features))
-        best = candidates[:, :, self.merit].contiguous().min(1).indices
-        best = candidates.gather(1, best[:, None, None].expand(-1, 1, self.features))[:, 0]
-        context = relu(self.context(torch.cat([observations[:, self.shared], best, candidates[:, -1]], 1)))
         # Slot first, (11, batch, width): sums and broadcasts over the slots then run along contiguous memory.
-        slots = candidates.to(context.dtype).transpose(0, 1).contiguous()
-        slots = self.embed(slots, self.context_to_slots(context)).relu_()
-        summary = relu(self.summarise(torch.cat([context, slots.sum(0) * (1 / self.slots)], 1)))
+        candidates, batch = candidates.transpose(0, 1).contiguous(), observations.shape[0]
+        best_rows = candidates[:, :, self.merit].min(0).indices * batch + torch.arange(batch, device=candidates.device)
+        best = candidates.flatten(0, 1).index_select(0, best_rows)
+        context = self.context(torch.cat([observations[:, self.shared], best, candidates[-1]], 1)).relu_()
+        slots = self.embed(candidates, self.context_to_slots(context)).relu_()
+        summary = self.summarise(torch.cat([context, slots.sum(0).mul_(1 / self.slots)], 1)).relu_()
         for depth, layer in enumerate(self.refine):
-            slots = (layer(slots) + (slots if depth else self.summary_to_slots(summary))).relu_()
-        summary = relu(self.deliberate(summary))
+            slots = layer(slots).add_(slots if depth else self.summary_to_slots(summary)).relu_()
+        summary = self.deliberate(summary).relu_()
         discard, knock, draw, feeds = self.slot_head(slots).float().permute(2, 1, 0).unbind(0)
         value, table, facts = self.table_head(summary).float().split([1, 3, HIDDEN_FACTS], 1)
 

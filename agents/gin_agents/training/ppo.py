@@ -1,5 +1,6 @@
 """sb3-contrib's MaskablePPO, with its two inner loops rewritten over whole arrays and for a critic that sees more."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from gin_agents.training.learner import Learner
 from gin_agents.training.networks import Network, Output, masked
 from gin_agents.training.policies import GinPolicy
 from gin_agents.training.practice import PracticeTables
-from gin_agents.training.sampling import sample_actions
+from gin_agents.training.sampling import MOST_LEGAL, sample_actions
+from gin_env.engine.state import NONE
 from gin_env.observations.critic import CRITIC
 
 
@@ -25,8 +27,8 @@ class Rollout(MaskableRolloutBuffer):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.action_masks = self.action_masks.astype(bool)
-        self.actions = np.zeros((self.buffer_size, self.n_envs), np.int64)
+        del self.actions, self.action_masks  # a sample's options hold both
+        self.options = np.zeros((self.buffer_size, self.n_envs, MOST_LEGAL), np.int8)
         self.hidden = np.zeros((self.buffer_size, self.n_envs, CRITIC.size), np.float32)
         self.seats = np.zeros((self.buffer_size + 1, self.n_envs), np.int64)  # who moved, and who moves next
         self.done = np.zeros((self.buffer_size, self.n_envs), bool)
@@ -76,13 +78,11 @@ class PPOLearner(Learner, MaskablePPO):
         for step in range(self.n_steps):
             sight = self.sight
             output, values = self._judge(tensor(sight.observations), tensor(sight.hidden))
-            actions, log_probs = sample_actions(
-                output.scores.cpu().numpy(), sight.masks, roll(self.random, self.n_envs)
-            )
-            buffer.observations[step], buffer.action_masks[step], buffer.hidden[step] = sight
-            buffer.actions[step], buffer.log_probs[step], buffer.values[step] = actions, log_probs, values.cpu().numpy()
-            buffer.seats[step] = self.tables.to_move
-            buffer.rewards[step], buffer.done[step] = self.play(actions)
+            sample = sample_actions(output.scores.cpu().numpy(), sight.masks, roll(self.random, self.n_envs))
+            buffer.observations[step], buffer.hidden[step] = sight.observations, sight.hidden
+            buffer.options[step], buffer.log_probs[step] = sample
+            buffer.values[step], buffer.seats[step] = values.cpu().numpy(), self.tables.to_move
+            buffer.rewards[step], buffer.done[step] = self.play(sample.actions)
         buffer.seats[-1] = self.tables.to_move
         _, last_values = self._judge(tensor(self.sight.observations), tensor(self.sight.hidden))
         buffer.estimate_advantages(last_values.cpu().numpy())
@@ -91,28 +91,37 @@ class PPOLearner(Learner, MaskablePPO):
     def train(self) -> None:
         buffer = self.rollout_buffer
         advantages = (buffer.advantages - buffer.advantages.mean()) / (buffer.advantages.std() + 1e-8)
-        arrays = (buffer.observations, buffer.action_masks, buffer.hidden, buffer.actions, buffer.log_probs)
-        columns = [self.compute.tensor(array).flatten(0, 1) for array in (*arrays, advantages, buffer.returns)]
+        arrays = (buffer.observations, buffer.hidden, buffer.options, buffer.log_probs, advantages, buffer.returns)
+        columns = [self.compute.tensor(array) for array in arrays]
         for _ in range(self.n_epochs):
-            for rows in self.compute.tensor(self.random.permutation(len(columns[0]))).split(self.config.ppo.batch_size):
-                self._update(*(column.index_select(0, rows) for column in columns))
+            for batch in self._batches(columns):
+                self._update(*batch)
+
+    def _batches(self, columns: list[Tensor]) -> Iterator[list[Tensor]]:
+        size = self.config.ppo.batch_size
+        if size == self.n_envs:  # one step at every table is as well mixed as a shuffle, and needs no copy
+            for step in self.random.permutation(self.n_steps):
+                yield [column[step] for column in columns]
+        else:
+            for rows in self.compute.tensor(self.random.permutation(self.n_steps * self.n_envs)).split(size):
+                yield [column.flatten(0, 1).index_select(0, rows) for column in columns]
 
     def _update(
         self,
         observations: Tensor,
-        masks: Tensor,
         hidden: Tensor,
-        actions: Tensor,
+        options: Tensor,
         old_log_probs: Tensor,
         advantages: Tensor,
         returns: Tensor,
     ) -> None:
         settings = self.config.ppo
         output, values = self._judge(observations, hidden)
-        logits = masked(output.scores, masks)
-        log_probs, probs = logits.log_softmax(1), logits.softmax(1)
-        entropy = -(probs * log_probs).sum() / len(actions)
-        log_ratio = log_probs.gather(1, actions[:, None])[:, 0] - old_log_probs
+        options = options.T.contiguous()  # the softmax then runs along the batch, over a fifth of the scores
+        logits = masked(output.scores.T.gather(0, options.clamp(min=0).long()), options != NONE)
+        log_probs, probs = logits.log_softmax(0), logits.softmax(0)
+        entropy = -(probs * log_probs).sum() / len(observations)
+        log_ratio = log_probs[0] - old_log_probs
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - settings.clip_range, 1 + settings.clip_range)
         policy_loss = -torch.min(advantages * ratio, advantages * clipped).mean()

@@ -1,36 +1,52 @@
 """Drawing legal actions, with dice that the caller supplies."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from gin_env.engine.bits import below
 from gin_env.engine.jit import kernel
+from gin_env.engine.state import NONE
 
+MOST_LEGAL = 22  # each of eleven cards, with and without a knock
 _GRAIN = 1 << 14
 
 
+class Sample(NamedTuple):
+    options: np.ndarray  # (batch, MOST_LEGAL): the action drawn, the other legal ones, and then NONE
+    log_probs: np.ndarray
+
+    @property
+    def actions(self) -> np.ndarray:
+        return self.options[:, 0].astype(np.int64)
+
+
 @kernel
-def _sample(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, actions: np.ndarray, logs: np.ndarray) -> None:
+def _sample(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, options: np.ndarray, logs: np.ndarray) -> None:
     for row in range(len(scores)):
-        top, total = -1e30, 0.0
+        legal, found, top, total = options[row], 0, -1e30, 0.0
         for action in range(scores.shape[1]):
-            top = max(top, scores[row, action]) if masks[row, action] else top
-        for action in range(scores.shape[1]):
-            if masks[row, action]:
-                total += math.exp(scores[row, action] - top)
+            legal[found] = action  # kept only if legal: a branch here would be mispredicted
+            found = min(found + masks[row, action], MOST_LEGAL)
+        legal[found] = NONE
+        for at in range(found):
+            top = max(top, scores[row, legal[at]])
+        for at in range(found):
+            total += math.exp(scores[row, legal[at]] - top)
         left = total * (below(noise[row], _GRAIN) + (noise[row] & (_GRAIN - 1)) / _GRAIN) / _GRAIN
-        for action in range(scores.shape[1]):
-            if masks[row, action]:
-                actions[row] = action
-                left -= math.exp(scores[row, action] - top)
-                if left < 0:
-                    break
-        logs[row] = scores[row, actions[row]] - top - math.log(total)
+        drawn = 0
+        while drawn < found - 1:
+            left -= math.exp(scores[row, legal[drawn]] - top)
+            if left < 0:
+                break
+            drawn += 1
+        legal[0], legal[drawn] = legal[drawn], legal[0]
+        logs[row] = scores[row, legal[0]] - top - math.log(total)
 
 
-def sample_actions(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(actions, their log-probabilities) from the softmax of the legal scores."""
-    actions, logs = np.empty(len(scores), np.int64), np.empty(len(scores), np.float32)
-    _sample(scores, masks, noise, actions, logs)
-    return actions, logs
+def sample_actions(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> Sample:
+    """From the softmax of the legal scores."""
+    options, logs = np.full((len(scores), MOST_LEGAL + 1), NONE, np.int8), np.empty(len(scores), np.float32)
+    _sample(scores, masks, noise, options, logs)
+    return Sample(options[:, :MOST_LEGAL], logs)
