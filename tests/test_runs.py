@@ -192,6 +192,24 @@ def test_a_nan_loss_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
     assert gin_agents.load_player(run).move(POSITION).startswith("discard")
 
 
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_a_network_ruined_by_its_last_update_is_not_saved(algo, tmp_path):
+    one_update = {"ppo.batch_size": 256, "dqn.rollout_steps": 16, "dqn.batch_size": 256, f"{algo}.learning_rate": 1e30}
+    with pytest.raises(TrainingError, match="outputs became NaN"):
+        gin_agents.train(TINY, algo=algo, steps=256, out=tmp_path / "run", **one_update)
+    assert newest(tmp_path / "run").facts["steps"] == 0
+    assert gin_agents.resume(tmp_path / "run", **{f"{algo}.learning_rate": 1e-3}).steps == 256
+
+
+def test_a_diverged_network_says_so_or_forfeits(runs):
+    player = gin_agents.load_player(runs["ppo"])
+    player.bot.network.embed.weight.data[:] = float("nan")
+    for ask in (player.move, lambda position: gin_agents.advise(player, position)):
+        with pytest.raises(gin_agents.PlayerError, match="its training diverged"):
+            ask(POSITION)
+    assert gin_agents.evaluate([player, "gin-hunter"], hands=8).pairings[0].faults[0] == 8
+
+
 def test_a_run_can_start_from_another_and_train_against_any_player(runs, tmp_path):
     settings = TINY | {"network": {}, "opponents": {str(runs["dqn"]): 1, f"py:{BOTS}:Plain": 1}}
     run = gin_agents.train(settings, init=runs["ppo"], steps=256, out=tmp_path / "run")

@@ -5,10 +5,11 @@ from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import torch
 from stable_baselines3.common.logger import Logger
 from torch import Tensor
 
-from gin_agents.training.compute import Compute, Optimiser
+from gin_agents.training.compute import Compute, DivergenceError, Optimiser
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.networks import Network
 from gin_agents.training.practice import PracticeTables, Sight
@@ -63,6 +64,14 @@ class Learner:
         for name, value in {"loss": loss, **metrics}.items():
             self._metrics[name].append(value.item() if isinstance(value, Tensor) else value)
         self._metrics["learning_rate"] = [learning_rate]
+
+    @torch.no_grad()
+    def check_sound(self) -> None:
+        """An update's damage shows only in the next one's loss, which is too late for a checkpoint between them."""
+        with self.compute.autocast():
+            output = self.network(self.compute.tensor(self.sight.observations))
+        if not all(part.isfinite().all() for part in output):
+            raise DivergenceError("the network's outputs became NaN or infinite; a lower learning_rate may help")
 
     def report(self) -> dict[str, float]:
         """Means since the last report."""

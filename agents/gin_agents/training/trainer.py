@@ -105,6 +105,7 @@ class Trainer:
         """Returns how long it took, up to a third of the interval."""
         session, began = self._session, time.monotonic()
         saved_steps, saved_seconds, _ = self._saved_at
+        session.learner.check_sound()
         metrics = session.learner.report() | session.tables.report()
         metrics["time/steps_per_second"] = (session.steps - saved_steps) / (session.seconds - saved_seconds)
         if validating:
