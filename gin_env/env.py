@@ -14,7 +14,7 @@ from gin_env.options import (
     as_actions,
     check_render_mode,
     observation_space,
-    refuse_others,
+    refuse_reset_options,
     render_table,
     seats_for,
 )
@@ -42,7 +42,7 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any]):
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
-        refuse_others(options or {})
+        refuse_reset_options(options)
         self._seats.reset(seed)
         self._done = False
         return self._observe()

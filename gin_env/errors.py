@@ -17,11 +17,11 @@ def unknown(what: str, value: object, choices: Collection[str], advice: str = ""
     return ValueError(f"unknown {what} {brief(value)}{hint} {advice or 'Choose from ' + ', '.join(choices)}")
 
 
-def choose(what: str, value: object, choices: Collection[str]) -> str:
+def choose(what: str, value: object, choices: Collection[str], advice: str = "") -> str:
     """The choice that `value` names, whatever its letter case and stray spaces."""
     if isinstance(value, str) and value.strip().lower() in choices:
         return value.strip().lower()
-    raise unknown(what, value, choices)
+    raise unknown(what, value, choices, advice)
 
 
 def known_keys(what: str, data: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:

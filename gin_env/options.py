@@ -52,6 +52,12 @@ def refuse_others(others: dict[str, Any]) -> None:
         raise unknown("option", name, _OPTIONS)
 
 
+def refuse_reset_options(options: dict[str, Any] | None) -> None:
+    for name in options or ():
+        advice = ": give it when making the environment" * (name in _OPTIONS)
+        raise ValueError(f"reset() takes no options, so not {brief(name)}{advice}")
+
+
 def check_render_mode(render_mode: str | None) -> str | None:
     return None if render_mode is None else choose("render_mode", render_mode, RENDER_MODES)
 

@@ -20,6 +20,7 @@ from gin_env.rules import Rules, pack_rules
 
 _FIRST_DEALERS = {"random": NONE, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
 BOTH_SEATS = object()  # as an opponent: the learner moves for both seats, and rewards stay seat 0's
+_OPPONENT_ADVICE = f"Name one of {', '.join(BASELINES)}, or pass gin_agents.load_player(name) for any other player"
 _STORED_FIELDS = ("key", "hand_number", "scores", "dealer", "scoreless_hands")
 
 
@@ -56,7 +57,7 @@ class Seats:
         for index, opponent in enumerate(opponents):
             name = opponent if isinstance(opponent, str) else getattr(opponent, "compiled_baseline", None)
             if name is not None:
-                kind = BASELINES.index(choose("opponent", name, BASELINES))
+                kind = BASELINES.index(choose("opponent", name, BASELINES, _OPPONENT_ADVICE))
             elif opponent is BOTH_SEATS:
                 kind = MIRROR
             else:

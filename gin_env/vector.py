@@ -13,7 +13,7 @@ from gin_env.options import (
     as_actions,
     check_render_mode,
     observation_space,
-    refuse_others,
+    refuse_reset_options,
     render_table,
     seats_for,
 )
@@ -39,7 +39,7 @@ class OklahomaGinVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
-        refuse_others(options or {})
+        refuse_reset_options(options)
         self._seats.reset(seed)
         super().reset(seed=None if seed is None else int(seed))
         return self._observe(np.zeros(self.num_envs, bool))

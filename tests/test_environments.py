@@ -213,6 +213,7 @@ def test_results_do_not_share_memory_between_steps():
     ("options", "message"),
     [
         ({"opponent": "gready"}, "did you mean 'greedy'"),
+        ({"opponent": "expert"}, "pass gin_agents.load_player"),
         ({"opponent": 3}, "an opponent is"),
         ({"observation": "pixels"}, "unknown observation 'pixels'"),
         ({"episode": "game"}, "unknown episode 'game'"),
@@ -244,3 +245,9 @@ def test_rendering_shows_the_hand_and_hides_the_opponents_until_a_knock():
 def test_the_game_imports_neither_torch_nor_the_agents():
     code = f"import sys, gymnasium; gymnasium.make({ID!r}).reset(); print({{'torch', 'gin_agents'}} & set(sys.modules))"
     assert python(code).stdout.strip() == "set()"
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_an_option_given_to_reset_is_sent_to_make(make):
+    with pytest.raises(ValueError, match="not 'seat': give it when making"):
+        make(ID).reset(options={"seat": "dealer"})

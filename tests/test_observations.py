@@ -41,6 +41,11 @@ def test_the_limit_the_stakes_and_the_score_are_observed(name):
     assert {key: counters[key] for key in wanted} == pytest.approx(wanted)
 
 
+def test_an_observation_of_a_smaller_encoding_is_not_split():
+    with pytest.raises(ValueError, match="667 entries, not 384"):
+        get_encoding("lookahead").split(np.zeros(384))
+
+
 def test_candidates_describe_the_hand_that_each_discard_leaves():
     for position in positions(300):
         encoding, parts = blocks("lookahead", position)

@@ -19,7 +19,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Encoding:
-    """A flat float32 observation with every entry in [0, 1]. The version changes whenever any value would."""
+    """A flat float32 observation with every entry in [0, 1]. Only rounding may change within a version."""
 
     name: str
     version: int
@@ -45,7 +45,9 @@ class Encoding:
 
     def split(self, observation: np.ndarray) -> dict[str, np.ndarray]:
         """The blocks of one observation, or of a batch, by name and in their own shapes."""
-        batch = observation.shape[:-1]
+        batch, size = observation.shape[:-1], observation.shape[-1]
+        if size < self.size:
+            raise ValueError(f"a {self.name} observation has {self.size} entries, not {size}")
         return {name: observation[..., at].reshape(batch + self.blocks[name].shape) for name, at in self.slices.items()}
 
     def describe(self) -> dict[str, Any]:
