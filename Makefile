@@ -19,7 +19,8 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	@# While mypy takes one core, compile the kernels on the other, or each test process would do it for itself.
+	$(BIN)/okgin evaluate champion expert --hands 4 >/dev/null & $(BIN)/mypy && wait $$!
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: $(INSTALLED)
