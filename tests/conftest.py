@@ -1,5 +1,11 @@
+import contextlib
+import os
+import signal
+import subprocess
+import warnings
+
 import pytest
-from helpers import TINY
+from helpers import OKGIN, TINY
 
 import gin_agents
 
@@ -14,9 +20,6 @@ def runs(tmp_path_factory):
 @pytest.fixture
 def cli(capsys):
     """Runs `okgin` in this process, which is much quicker than a new one, and returns (status, output, errors)."""
-    import signal
-    import warnings
-
     from gin_agents.cli import main
 
     def run(*arguments):
@@ -28,3 +31,22 @@ def cli(capsys):
         return (exit_.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def start_okgin():
+    """Starts `okgin` as a terminal would, in a process group that hears Ctrl-C, and kills what a test leaves of it."""
+    # Tests run in the background ignore SIGINT, and their children would inherit that. They do not inherit a handler.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    started = []
+
+    def start(*arguments):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(subprocess.Popen([OKGIN, *map(str, arguments)], text=True, start_new_session=True, **pipes))
+        return started[-1]
+
+    yield start
+    signal.signal(signal.SIGINT, usual)
+    for process in started:
+        with process, contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)

@@ -9,7 +9,7 @@ from collections import Counter
 
 import pytest
 from bots import Plain
-from helpers import BOTS, OKGIN, is_running, wait_until
+from helpers import BOTS, is_running, wait_until
 
 from gin_agents import Results, evaluate, load_player, write_report
 from gin_agents.players.base import Player
@@ -127,21 +127,10 @@ def test_a_killed_worker_changes_nothing(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGINT), (2, signal.SIGINT), (2, signal.SIGTERM)])
-def test_ctrl_c_prints_what_is_known_and_leaves_no_process(tmp_path, workers, stop):
+def test_ctrl_c_prints_what_is_known_and_leaves_no_process(tmp_path, start_okgin, workers, stop):
     player = f"exec:python {BOTS} plain {tmp_path / 'pids'}"
-    command = [
-        OKGIN,
-        "evaluate",
-        player,
-        "greedy",
-        "--hands=9999999",
-        "--json",
-        f"--workers={workers}",
-        f"--record={tmp_path / 'r'}",
-    ]
-    process = subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, start_new_session=True
-    )
+    options = ["--hands=9999999", "--json", f"--workers={workers}", f"--record={tmp_path / 'r'}"]
+    process = start_okgin("evaluate", player, "greedy", *options)
     wait_until(lambda: any(path.stat().st_size > 50_000 for path in tmp_path.glob(".r.*")))
     os.killpg(process.pid, stop)
     output, errors = process.communicate(timeout=60)

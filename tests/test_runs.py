@@ -7,14 +7,13 @@ import os
 import random
 import shutil
 import signal
-import subprocess
 import time
 
 import numpy as np
 import pytest
 import tomli_w
 import torch
-from helpers import BOTS, OKGIN, POSITION, TINY, wait_until
+from helpers import BOTS, POSITION, TINY, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import gin_agents
@@ -133,17 +132,14 @@ def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
     assert same_tensors(newest(folder.path), newest(tmp_path / "whole"))
 
 
-def test_sigterm_saves_and_a_second_process_is_refused(tmp_path):
+def test_sigterm_saves_and_a_second_process_is_refused(tmp_path, start_okgin):
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(TINY | {"checkpoints": {"seconds": 0.5}}))
     folder = RunFolder(tmp_path / "run")
-    command = [OKGIN, "train", "--config", tmp_path / "tiny.toml", "--out", folder.path]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    try:
-        wait_until(folder.metrics.exists)
-        with pytest.raises(ValueError, match="another process is training"):
-            gin_agents.resume(folder.path)
-    finally:
-        process.terminate()
+    process = start_okgin("train", "--config", tmp_path / "tiny.toml", "--out", folder.path)
+    wait_until(folder.metrics.exists)
+    with pytest.raises(ValueError, match="another process is training"):
+        gin_agents.resume(folder.path)
+    process.terminate()
     output, errors = process.communicate(timeout=60)
     assert process.returncode == 143 and "Traceback" not in errors
     assert f"Stopped and saved: {newest(folder.path).facts['steps']:,} steps" in output

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 import tomli_w
-from helpers import BOTS, OKGIN, TINY, wait_until
+from helpers import BOTS, TINY, wait_until
 
 import gin_agents
 from gin_agents.arena.statistics import mean_of
@@ -58,10 +58,10 @@ def test_a_run_is_not_scored_on_forfeits(tmp_path):
         train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.evaluation, parcels)
 
 
-def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path):
+def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, start_okgin):
     base = TINY | {"steps": 12_800, "checkpoints": {"seconds": 0.5}}
     path = write(tmp_path, seeds=[1], grid={}, base=base)
-    process = subprocess.Popen([OKGIN, "sweep", path], stderr=subprocess.PIPE, text=True, start_new_session=True)
+    process = start_okgin("sweep", path)
     folder = RunFolder(wait_until(lambda: next((tmp_path / "out").glob("*/metrics.csv"), None)).parent)
     subprocess.run(["pkill", "-9", "-P", str(process.pid), "-f", "LokyProcess"], check=True)
     wait_until(lambda: len(list(folder.tensorboard.iterdir())) == 2)
