@@ -62,7 +62,8 @@ def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, sta
     base = TINY | {"steps": 12_800, "checkpoints": {"seconds": 0.5}}
     path = write(tmp_path, seeds=[1], grid={}, base=base)
     process = start_okgin("sweep", path)
-    folder = RunFolder(wait_until(lambda: next((tmp_path / "out").glob("*/metrics.csv"), None)).parent)
+    folder = RunFolder(wait_until(lambda: next((tmp_path / "out").glob("*/summary.json"), None)).parent)
+    wait_until(lambda: folder.read_summary()["steps"])
     subprocess.run(["pkill", "-9", "-P", str(process.pid), "-f", "LokyProcess"], check=True)
     wait_until(lambda: len(list(folder.tensorboard.iterdir())) == 2)
     os.killpg(process.pid, signal.SIGINT)
