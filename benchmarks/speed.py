@@ -157,10 +157,19 @@ def two_workers() -> None:
     )
 
 
+def use_cores(cores: set[int]) -> None:
+    """Affinity belongs to a thread, so set it for torch's too."""
+    for thread in Path("/proc/self/task").iterdir():
+        os.sched_setaffinity(int(thread.name), cores)
+
+
 def main() -> None:
     cores = os.sched_getaffinity(0)
     print(f"{platform.machine()}, {len(cores)} cores, Python {platform.python_version()}. Ours vs the peer's:")
-    os.sched_setaffinity(0, {min(cores)})
+    # This row comes first because torch's thread pool counts the cores once, on import, and is slow if it saw one.
+    # The peer keeps its one thread: a second slows it, and so does SubprocVecEnv.
+    compare(peers.openspiel_training, 2, ("PPO training, two cores, steps/s", partial(training, threads=2), 10))
+    use_cores({min(cores)})
     compare(
         peers.openspiel_decisions,
         0.7,
@@ -179,10 +188,8 @@ def main() -> None:
         start_up(scratch)
         sizes(scratch)
         trained_bots(scratch)
-    os.sched_setaffinity(0, cores)
+    use_cores(cores)
     two_workers()
-    # The peer keeps its one thread: a second slows it, and so does SubprocVecEnv.
-    compare(peers.openspiel_training, 2, ("PPO training, two cores, steps/s", partial(training, threads=2), 10))
 
 
 if __name__ == "__main__":
