@@ -12,7 +12,7 @@ from gin_agents.arena.duplicate import play_pairs
 from gin_env import Rules
 from gin_env.engine.melds import least_cost_after_discard
 from gin_env.engine.state import KNOCK, STOCK
-from gin_env.position import legal_masks
+from gin_env.game.position import legal_masks
 
 MATCH_PAIRS, HAND_PAIRS = 3000, 20_000
 TURNS = ((1, 3), (4, 5), (6, 7), (8, 10), (11, 50))

@@ -83,7 +83,7 @@ def openspiel_training(seconds: float) -> float:
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from gin_agents.training.compute import torch_threads
+    from gin_agents.models.compute import torch_threads
 
     with torch_threads(1):
         env = DummyVecEnv([OpenSpielEnv] * 64)

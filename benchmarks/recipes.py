@@ -11,11 +11,11 @@ from typing import Any
 import gin_agents
 from gin_agents.arena.statistics import Estimate
 from gin_agents.arena.tables import show
-from gin_agents.executors import open_executor
+from gin_agents.distributed.executors import open_executor
 from gin_agents.plots import new_figure, save_figure
-from gin_agents.training.logs import read_metrics
-from gin_agents.training.run_folder import RunFolder
-from gin_env.files import write_atomically
+from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.logs import read_metrics
+from gin_env.io.files import write_atomically
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 MATCHES, OPPONENTS = 4000, ("greedy", "expert")

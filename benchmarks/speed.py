@@ -55,8 +55,8 @@ def hands(player: str, count: int, seconds: float) -> float:
 
 def training(seconds: float, threads: int = 1) -> float:
     """The default recipe's rollouts and updates. Like the peer's figure, it leaves out validation and saving."""
-    from gin_agents.training.compute import Compute, keep_freed_memory, torch_threads
-    from gin_agents.training.session import Session, fresh_network
+    from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
+    from gin_agents.training.runs.session import Session, fresh_network
 
     config = gin_agents.TrainConfig(threads=threads)
     keep_freed_memory()

@@ -4,13 +4,13 @@ from typing import Any
 
 import gymnasium
 
-from gin_env.cards import CARDS, MOVES
-from gin_env.game import Game, HandRecord, HandResult
+from gin_env.game.cards import CARDS, MOVES
+from gin_env.game.match import Game, HandRecord, HandResult
+from gin_env.game.position import Position
+from gin_env.game.record import read_records, write_records
+from gin_env.game.rules import Rules
+from gin_env.game.showdown import Showdown, Spread, arrange, deadwood, score_knock
 from gin_env.observations import get_encoding
-from gin_env.position import Position
-from gin_env.record import read_records, write_records
-from gin_env.rules import Rules
-from gin_env.showdown import Showdown, Spread, arrange, deadwood, score_knock
 
 __all__ = [
     "CARDS",
@@ -34,8 +34,8 @@ __all__ = [
 # The version in the id changes with behaviour, never with speed.
 gymnasium.register(
     "OklahomaGin-v0",
-    entry_point="gin_env.env:OklahomaGinEnv",
-    vector_entry_point="gin_env.vector:OklahomaGinVectorEnv",
+    entry_point="gin_env.envs.single:OklahomaGinEnv",
+    vector_entry_point="gin_env.envs.vector:OklahomaGinVectorEnv",
 )
 
 
@@ -43,6 +43,6 @@ def aec_env(**options: Any) -> Any:
     """The PettingZoo form, with the options of `OklahomaGin-v0` that do not concern an opponent."""
     from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
-    from gin_env.aec import OklahomaGinAECEnv
+    from gin_env.envs.aec import OklahomaGinAECEnv
 
     return OrderEnforcingWrapper(OklahomaGinAECEnv(**options))

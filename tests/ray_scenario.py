@@ -15,9 +15,9 @@ import torch
 from helpers import BOTS, DATA, TINY, wait_until
 
 import gin_agents
-from gin_agents.sweeps import runner
-from gin_agents.training.checkpoints import read_checkpoint
-from gin_agents.training.run_folder import RunFolder
+from gin_agents.distributed.sweeps import runner
+from gin_agents.models.checkpoints import read_checkpoint
+from gin_agents.training.runs.folder import RunFolder
 
 ADDRESS = "127.0.0.1:6379"
 

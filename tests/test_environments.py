@@ -14,8 +14,8 @@ from pettingzoo.test import api_test, seed_test
 
 import gin_env
 from gin_agents import load_player
-from gin_env.cards import from_bits, to_bits
 from gin_env.engine.state import ME
+from gin_env.game.cards import from_bits, to_bits
 
 ID = "gin_env:OklahomaGin-v0"
 VARIANTS = [

@@ -10,12 +10,12 @@ import torch
 from helpers import BOTS, POSITION, ROOT, TINY, okgin, python
 
 import gin_agents
+from gin_agents.exporting import bots as exporting
+from gin_agents.models.checkpoints import read_checkpoint, read_weights
+from gin_agents.players.external.server import serve
 from gin_agents.players.loading import CHAMPION_FILE
 from gin_agents.players.scoring import best_actions
-from gin_agents.players.server import serve
-from gin_agents.training import export as exporting
-from gin_agents.training.checkpoints import read_checkpoint, read_weights
-from gin_agents.training.run_folder import RunFolder
+from gin_agents.training.runs.folder import RunFolder
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +41,14 @@ def test_a_bot_describes_itself_and_names_no_local_path(runs, tmp_path):
     settings = TINY | {"opponents": {f"py:{BOTS}:Plain": 1, "greedy": 1}, "rules": "club", "steps": 256}
     plain = {"observation": "planes", "network": {"kind": "mlp", "width": 8}}
     path = gin_agents.export(gin_agents.train(settings | plain, out=tmp_path / "run"), tmp_path / "bot.onnx")
-    facts = gin_agents.load_player(path).metadata
-    assert (facts["version"], facts["rules"], facts["observation"]["version"], facts["steps"]) == (1, ["club"], 1, 256)
-    assert facts["observation"]["blocks"][0]["shape"] == [7, 52] and facts["config"]["opponents"] == {
+    metadata = gin_agents.load_player(path).metadata
+    assert (metadata["version"], metadata["rules"], metadata["observation"]["version"], metadata["steps"]) == (
+        1,
+        ["club"],
+        1,
+        256,
+    )
+    assert metadata["observation"]["blocks"][0]["shape"] == [7, 52] and metadata["config"]["opponents"] == {
         "private player 1": 1,
         "greedy": 1,
     }
@@ -83,7 +88,7 @@ def test_a_served_bot_scores_exactly_what_the_bot_does():
     assert served == direct
 
 
-def with_facts(model, **changes):
+def with_metadata(model, **changes):
     model.metadata_props[0].value = json.dumps(json.loads(model.metadata_props[0].value) | changes)
 
 
@@ -97,9 +102,9 @@ def point_outside(model):
     ("spoil", "message"),
     [
         (lambda model: model.ClearField("metadata_props"), "not a bot from `okgin export`"),
-        (lambda model: with_facts(model, version=2), "format version 2, newer"),
-        (lambda model: with_facts(model, observation={"name": "lookahead", "version": 9}), "version 9 is newer"),
-        (lambda model: with_facts(model, observation={"name": "planes", "version": 1}), "cannot be used as a bot"),
+        (lambda model: with_metadata(model, version=2), "format version 2, newer"),
+        (lambda model: with_metadata(model, observation={"name": "lookahead", "version": 9}), "version 9 is newer"),
+        (lambda model: with_metadata(model, observation={"name": "planes", "version": 1}), "cannot be used as a bot"),
         (point_outside, "external data files"),
     ],
 )

@@ -5,24 +5,24 @@ import pytest
 import torch
 from helpers import POSITION
 
-from benchmarks import fit_reader
 from gin_env import CARDS, get_encoding
-from gin_env.observations import reader
-from gin_env.observations.clues import CLUES, gather_clues
-from gin_env.position import to_views
+from gin_env.beliefs import network
+from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
+from gin_env.game.position import to_views
+from tools import fit_belief_network
 
 INSIGHT, LOOKAHEAD = get_encoding("insight"), get_encoding("lookahead")
 
 
 @pytest.fixture(scope="module")
 def games():
-    return [each[::7] for each in fit_reader.watch(["expert", "gin-hunter"], moves=60, seed=9, tables=256)]
+    return [each[::7] for each in fit_belief_network.watch(["expert", "gin-hunter"], moves=60, seed=9, tables=256)]
 
 
 @pytest.fixture(scope="module")
 def model():
-    model = fit_reader.Reader().requires_grad_(False)
-    model.weights.load_state_dict({name: torch.tensor(reader.load_weights()[name][0]) for name in model.weights})
+    model = fit_belief_network.BeliefNetwork().requires_grad_(False)
+    model.weights.load_state_dict({name: torch.tensor(network.load_weights()[name][0]) for name in model.weights})
     return model
 
 
@@ -36,18 +36,18 @@ def features(position):
 
 def test_the_compiled_reader_equals_the_model_that_was_fitted(games, model):
     views, examples = (each[::20] for each in games)
-    cards, table = (logits.sigmoid().numpy() for logits in model(*fit_reader.lesson(views, examples)[:2]))
-    clues, beliefs = np.zeros(1, CLUES)[0], np.zeros(1, reader.BELIEFS)[0]
+    cards, table = (logits.sigmoid().numpy() for logits in model(*fit_belief_network.lesson(views, examples)[:2]))
+    evidence, beliefs = np.zeros(1, EVIDENCE)[0], np.zeros(1, network.BELIEFS)[0]
     for row, view in enumerate(views):
-        gather_clues(view, clues)
-        reader.form_beliefs(clues, reader.load_weights()[0], beliefs)
-        guesses = beliefs["cards"][:, fit_reader.PLACES].T
+        gather_evidence(view, evidence)
+        network.form_beliefs(evidence, network.load_weights()[0], beliefs)
+        guesses = beliefs["cards"][:, fit_belief_network.PLACES].T
         assert guesses == pytest.approx(cards[:, :, row].reshape(52, -1), abs=1e-3)
         assert beliefs["table"] == pytest.approx(table[row], abs=1e-3)
 
 
 def test_the_reader_guesses_better_than_the_rules_of_thumb(games, model):
-    even, by_rules, learned = fit_reader.holding_losses(model, *games).values()
+    even, by_rules, learned = fit_belief_network.holding_losses(model, *games).values()
     assert learned + 0.02 < by_rules < even - 0.02
 
 

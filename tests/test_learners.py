@@ -8,19 +8,19 @@ from helpers import TINY
 
 import gin_agents
 from gin_agents.arena.statistics import Estimate
-from gin_agents.players.base import roll
-from gin_agents.training.compute import CPU
-from gin_agents.training.config import make_config
-from gin_agents.training.equity import MatchEquity
-from gin_agents.training.league import share_tables
-from gin_agents.training.muon import Muon
-from gin_agents.training.ppo import Rollout
-from gin_agents.training.practice import Sight
-from gin_agents.training.replay import CompactReplay
-from gin_agents.training.run_folder import RunFolder
-from gin_agents.training.sampling import MOST_LEGAL, sample_actions
-from gin_agents.training.session import Session, fresh_network, inherited_network
-from gin_agents.training.validation import Best
+from gin_agents.models.compute import CPU
+from gin_agents.players.base import draw_noise
+from gin_agents.training.algorithms.equity import MatchEquity
+from gin_agents.training.algorithms.league import share_tables
+from gin_agents.training.algorithms.muon import Muon
+from gin_agents.training.algorithms.ppo import Rollout
+from gin_agents.training.algorithms.replay import CompactReplay
+from gin_agents.training.algorithms.sampling import MOST_LEGAL, sample_actions
+from gin_agents.training.algorithms.tables import Inputs
+from gin_agents.training.runs.config import make_config
+from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.session import Session, fresh_network, inherited_network
+from gin_agents.training.runs.validation import Best
 from gin_env import Rules
 from gin_env.observations.critic import CRITIC
 
@@ -69,7 +69,7 @@ def test_a_huge_value_on_an_illegal_action_changes_neither_actions_nor_targets()
     run = session(algo="dqn")
     for _ in range(4):
         run.iterate()
-    learner, sight = run.learner, run.learner.sight
+    learner, inputs = run.learner, run.learner.inputs
     batch = learner.replay_buffer.draw(64, np.random.default_rng(0))
 
     def with_bonus(where, act):
@@ -82,11 +82,11 @@ def test_a_huge_value_on_an_illegal_action_changes_neither_actions_nor_targets()
             hook.remove()
         return outcome
 
-    actions, targets = learner.choose(sight, 0.0), learner.targets(batch)
-    assert np.array_equal(with_bonus(~sight.masks, lambda: learner.choose(sight, 0.0)), actions)
+    actions, targets = learner.choose(inputs, 0.0), learner.targets(batch)
+    assert np.array_equal(with_bonus(~inputs.masks, lambda: learner.choose(inputs, 0.0)), actions)
     assert torch.equal(with_bonus(~batch.next_masks, lambda: learner.targets(batch)), targets)
-    others = sight.masks & (np.arange(107) != actions[:, None])
-    assert not np.array_equal(with_bonus(others, lambda: learner.choose(sight, 0.0)), actions)
+    others = inputs.masks & (np.arange(107) != actions[:, None])
+    assert not np.array_equal(with_bonus(others, lambda: learner.choose(inputs, 0.0)), actions)
 
 
 def test_dqn_is_double_and_flips_a_coin_for_each_table():
@@ -103,19 +103,19 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
     double = target[np.arange(200), online.argmax(1)].numpy()
     assert learner.targets(batch).numpy() == pytest.approx(batch.returns + batch.continues * double, abs=1e-5)
     assert (double < target.amax(1).numpy() - 1e-3).any()
-    changed = learner.choose(learner.sight, 0.5) != learner.choose(learner.sight, 0.0)
+    changed = learner.choose(learner.inputs, 0.5) != learner.choose(learner.inputs, 0.0)
     assert 0.2 < changed.mean() < 0.55
 
 
 def test_the_replay_buffer_gives_n_step_returns_across_its_seam():
     buffer = CompactReplay(20, spaces.Box(0, 1, (1,)), spaces.Discrete(107), n_envs=2, n_step=3)
     for step in range(25):
-        sight = Sight(
+        inputs = Inputs(
             np.full((2, 1), step / 255, np.float32),
             np.tile(np.arange(107) == step, (2, 1)),
             np.zeros((2, CRITIC.size), np.float32),
         )
-        buffer.add(sight, np.array([0, 1]), np.array([step, step]), np.array([step == 18, False]))
+        buffer.add(inputs, np.array([0, 1]), np.array([step, step]), np.array([step == 18, False]))
     batch = buffer.draw(500, np.random.default_rng(0))
     steps = batch.observations[:, 0].astype(int)
     assert set(steps) == set(range(15, 22))
@@ -137,9 +137,9 @@ def test_advantages_follow_each_seats_own_decisions():
 
 def test_hidden_facts_reach_the_critic_and_not_the_policy():
     learner = session().learner
-    observations, _, hidden = map(torch.from_numpy, learner.sight)
+    observations, _, hidden = map(torch.from_numpy, learner.inputs)
     (output, value), (other_output, other_value) = (
-        learner._judge(observations, facts) for facts in (hidden, 1 - hidden)
+        learner._judge(observations, auxiliary) for auxiliary in (hidden, 1 - hidden)
     )
     assert torch.equal(output.scores, other_output.scores) and torch.equal(output.value, other_output.value)
     assert not torch.equal(value, other_value)
@@ -147,7 +147,7 @@ def test_hidden_facts_reach_the_critic_and_not_the_policy():
 
 def test_sampling_follows_the_softmax_of_legal_scores():
     scores, masks = np.log(np.tile(np.float32([1, 99, 3]), (8000, 1))), np.tile([True, False, True], (8000, 1))
-    sample = sample_actions(scores, masks, roll(np.random.default_rng(0), 8000))
+    sample = sample_actions(scores, masks, draw_noise(np.random.default_rng(0), 8000))
     assert np.bincount(sample.actions) / 8000 == pytest.approx([0.25, 0, 0.75], abs=0.02)
     assert np.exp(sample.log_probs) == pytest.approx(np.where(sample.actions, 0.75, 0.25))
 
@@ -155,7 +155,7 @@ def test_sampling_follows_the_softmax_of_legal_scores():
 def test_a_sample_lists_every_legal_action():
     random, counts = np.random.default_rng(0), np.arange(220) % MOST_LEGAL + 1
     masks = random.permuted(np.arange(107) < counts[:, None], axis=1)
-    options = sample_actions(random.random(masks.shape, np.float32), masks, roll(random, 220)).options
+    options = sample_actions(random.random(masks.shape, np.float32), masks, draw_noise(random, 220)).options
     for mask, listed, count in zip(masks, options, counts, strict=True):
         assert sorted(listed[:count]) == np.flatnonzero(mask).tolist() and (listed[count:] == -1).all()
 
@@ -240,11 +240,11 @@ def test_an_epoch_learns_from_each_step_once(batch_size):
 
 
 def test_a_lookahead_network_moves_up_to_insight_with_its_skill_intact():
-    elder = fresh_network(make_config(TINY | {"seed": 5}))
-    heir = inherited_network(make_config({"observation": "insight"}), elder)
-    observations = session(observation="insight").learner.sight.observations
-    parts = heir.encoding.split(observations)
-    known = [parts[name][..., : block.shape[-1]].reshape(16, -1) for name, block in elder.encoding.blocks.items()]
-    expected, found = elder(torch.from_numpy(np.concatenate(known, 1))), heir(torch.from_numpy(observations))
+    parent = fresh_network(make_config(TINY | {"seed": 5}))
+    child = inherited_network(make_config({"observation": "insight"}), parent)
+    observations = session(observation="insight").learner.inputs.observations
+    parts = child.encoding.split(observations)
+    known = [parts[name][..., : block.shape[-1]].reshape(16, -1) for name, block in parent.encoding.blocks.items()]
+    expected, found = parent(torch.from_numpy(np.concatenate(known, 1))), child(torch.from_numpy(observations))
     assert torch.allclose(found.scores, expected.scores, atol=1e-5) and expected.scores.std() > 0.1
-    assert inherited_network(make_config({}), heir) is heir
+    assert inherited_network(make_config({}), child) is child

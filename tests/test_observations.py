@@ -6,11 +6,11 @@ import reference
 from helpers import POSITION, meld_rich_deal, positions
 
 from gin_env import CARDS, deadwood, get_encoding
-from gin_env.cards import parse_cards, to_bits
 from gin_env.engine.discards import DISCARDS, look_ahead_by_discard
 from gin_env.engine.melds import least_cost_after_discard
 from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
-from gin_env.position import to_views
+from gin_env.game.cards import parse_cards, to_bits
+from gin_env.game.position import to_views
 
 
 def blocks(name, position):

@@ -11,7 +11,7 @@ from bots import Plain
 from helpers import BOTS, POSITION, ROOT, is_running, positions, wait_until
 
 from gin_agents import PlayerError, evaluate, load_player
-from gin_agents.players import programs
+from gin_agents.players.external import programs
 from gin_env import deadwood
 
 

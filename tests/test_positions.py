@@ -8,8 +8,8 @@ import pytest
 from helpers import DATA, POSITION, positions
 
 from gin_env import Position, Rules, deadwood, get_encoding
-from gin_env.position import to_views
-from gin_env.record import from_line
+from gin_env.game.position import to_views
+from gin_env.game.record import from_line
 
 
 def test_the_documented_position():

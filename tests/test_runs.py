@@ -17,11 +17,11 @@ from helpers import BOTS, POSITION, TINY, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import gin_agents
-from gin_agents.training import compute
-from gin_agents.training.checkpoints import read_checkpoint, read_weights
-from gin_agents.training.logs import read_metrics
-from gin_agents.training.run_folder import RunFolder
-from gin_agents.training.trainer import TrainingError
+from gin_agents.models import compute
+from gin_agents.models.checkpoints import read_checkpoint, read_weights
+from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.logs import read_metrics
+from gin_agents.training.runs.trainer import TrainingError
 
 LEAGUE = {"opponents": {"self": 1, "pool": 1, "greedy": 1}, "rules": ["oklahoma", "club"], "objective": "match"}
 
@@ -61,7 +61,7 @@ def test_a_run_folder_is_complete(runs, algo):
     tags = set(EventAccumulator(str(folder.tensorboard)).Reload().Tags()["scalars"])
     assert tags >= {"train/loss", "time/steps_per_second", "points_per_hand/greedy", "play/gin_rate", "play/draw_rate"}
     assert tags == {name for row in read_metrics(folder) for name in row} - {"steps", "seconds"}
-    assert read_weights(folder.path).facts["steps"] == summary["best"]["steps"]
+    assert read_weights(folder.path).metadata["steps"] == summary["best"]["steps"]
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
@@ -96,21 +96,23 @@ def test_the_best_checkpoint_is_chosen_afresh_against_a_new_panel(tmp_path):
     run = gin_agents.train(TINY, steps=256, out=tmp_path / "run", validation={"panel": ["random"], "hands": 200})
     gin_agents.resume(run, steps=512, validation={"panel": ["expert"], "hands": 200})
     first, last = read_metrics(RunFolder(run.folder))
-    assert last["validation/score"] < first["validation/score"] - 20 and read_weights(run.folder).facts["steps"] == 512
+    assert (
+        last["validation/score"] < first["validation/score"] - 20 and read_weights(run.folder).metadata["steps"] == 512
+    )
 
 
 def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
     shutil.rmtree(run / "checkpoints")
     with pytest.raises(ValueError, match="--init"):
         gin_agents.resume(run, steps=2048)
-    assert read_weights(run).facts["steps"] > 0
+    assert read_weights(run).metadata["steps"] > 0
 
 
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
     settings = TINY | LEAGUE | {"algo": "dqn", "steps": 16_000, "checkpoints": {"seconds": 0.001}}
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["gin_agents.training.trainer", "torch._dynamo"])
+    context.set_forkserver_preload(["gin_agents.training.runs.trainer", "torch._dynamo"])
     folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
     gin_agents.train(settings, out=folder.path, on_status=stop_at(128))
     for kill in range(20):
@@ -124,8 +126,8 @@ def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
         process.join()
         assert process.exitcode == -signal.SIGKILL
         torn += any(folder.path.rglob(".*.partial"))
-        assert newest(folder.path).facts["steps"] >= max(reached, read_metrics(folder)[-1]["steps"] - 128)
-        reached = newest(folder.path).facts["steps"]
+        assert newest(folder.path).metadata["steps"] >= max(reached, read_metrics(folder)[-1]["steps"] - 128)
+        reached = newest(folder.path).metadata["steps"]
     assert torn and reached > 1000
     gin_agents.resume(folder.path, checkpoints={"seconds": 30})
     gin_agents.train(settings, out=tmp_path / "whole", checkpoints={"seconds": 30})
@@ -184,7 +186,9 @@ def test_a_nan_loss_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
     monkeypatch.setattr(compute.Optimiser, "prediction_loss", lambda *_: torch.tensor(float("nan")))
     with pytest.raises(TrainingError, match="NaN"):
         gin_agents.resume(run, steps=4096)
-    assert newest(run).facts["steps"] == 1024 and all(value.isfinite().all() for value in newest(run).tensors.values())
+    assert newest(run).metadata["steps"] == 1024 and all(
+        value.isfinite().all() for value in newest(run).tensors.values()
+    )
     assert gin_agents.load_player(run).move(POSITION).startswith("discard")
 
 
@@ -193,7 +197,7 @@ def test_a_network_ruined_by_its_last_update_is_not_saved(algo, tmp_path):
     one_update = {"ppo.batch_size": 256, "dqn.rollout_steps": 16, "dqn.batch_size": 256, f"{algo}.learning_rate": 1e30}
     with pytest.raises(TrainingError, match="outputs became NaN"):
         gin_agents.train(TINY, algo=algo, steps=256, out=tmp_path / "run", **one_update)
-    assert newest(tmp_path / "run").facts["steps"] == 0
+    assert newest(tmp_path / "run").metadata["steps"] == 0
     assert gin_agents.resume(tmp_path / "run", **{f"{algo}.learning_rate": 1e-3}).steps == 256
 
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMoni
 
 import gin_agents
 from gin_env import MOVES, get_encoding
-from gin_env.position import legal_masks, to_views
+from gin_env.game.position import legal_masks, to_views
 
 ID = "gin_env:OklahomaGin-v0"
 pytestmark = pytest.mark.filterwarnings("ignore:illegal action")

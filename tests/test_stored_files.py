@@ -9,7 +9,7 @@ from helpers import DATA
 
 import gin_agents
 from gin_env import Game, get_encoding, read_records
-from gin_env.position import to_views
+from gin_env.game.position import to_views
 
 V1 = DATA / "v1"
 POSITIONS = [json.loads(line) for line in (V1 / "positions.jsonl").read_text().splitlines()]

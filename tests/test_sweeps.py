@@ -12,11 +12,11 @@ from helpers import BOTS, TINY, wait_until
 
 import gin_agents
 from gin_agents.arena.statistics import mean_of
+from gin_agents.distributed.packing import PackedPlayer
+from gin_agents.distributed.sweeps.jobs import train_and_evaluate
+from gin_agents.distributed.sweeps.plan import read_plan
 from gin_agents.failures import Failure
-from gin_agents.players.parcels import Parcel
-from gin_agents.sweeps.jobs import train_and_evaluate
-from gin_agents.sweeps.plan import read_plan
-from gin_agents.training.run_folder import RunFolder
+from gin_agents.training.runs.folder import RunFolder
 
 SWEEP = {
     "seeds": [1, 2],
@@ -53,9 +53,9 @@ def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_fini
 
 def test_a_run_is_not_scored_on_forfeits(tmp_path):
     plan = read_plan(write(tmp_path, evaluate={"opponent": f"py:{BOTS}:Cheats", "hands": 4}))
-    parcels = {name: Parcel(name) for name in ("greedy", plan.evaluation["opponent"])}
+    packed_players = {name: PackedPlayer(name) for name in ("greedy", plan.evaluation["opponent"])}
     with pytest.raises(Failure, match=r"forfeited.*illegal move"):
-        train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.evaluation, parcels)
+        train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.evaluation, packed_players)
 
 
 def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, start_okgin):

@@ -7,14 +7,14 @@ if TYPE_CHECKING:
     from gin_agents.arena.report import write_report
     from gin_agents.arena.results import Results
     from gin_agents.arena.tournament import evaluate
-    from gin_agents.coach import advise, review
+    from gin_agents.distributed.sweeps.runner import sweep
+    from gin_agents.exporting.bots import export
+    from gin_agents.integrations.vec_env import make_vec_env
     from gin_agents.players.base import Player, PlayerError
     from gin_agents.players.loading import load_player
-    from gin_agents.sweeps.runner import sweep
-    from gin_agents.training.config import TrainConfig
-    from gin_agents.training.export import export
-    from gin_agents.training.runs import resume, train
-    from gin_agents.training.vec_env import make_vec_env
+    from gin_agents.search.advice import advise, review
+    from gin_agents.training.runs.config import TrainConfig
+    from gin_agents.training.runs.launch import resume, train
 
 __all__ = [
     "Player",
@@ -37,16 +37,16 @@ _HOMES = {
     "Player": "players.base",
     "PlayerError": "players.base",
     "Results": "arena.results",
-    "TrainConfig": "training.config",
-    "advise": "coach",
+    "TrainConfig": "training.runs.config",
+    "advise": "search.advice",
     "evaluate": "arena.tournament",
-    "export": "training.export",
+    "export": "exporting.bots",
     "load_player": "players.loading",
-    "make_vec_env": "training.vec_env",
-    "resume": "training.runs",
-    "review": "coach",
-    "sweep": "sweeps.runner",
-    "train": "training.runs",
+    "make_vec_env": "integrations.vec_env",
+    "resume": "training.runs.launch",
+    "review": "search.advice",
+    "sweep": "distributed.sweeps.runner",
+    "train": "training.runs.launch",
     "write_report": "arena.report",
 }
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from gin_env.files import PathLike, atomic_file
+from gin_env.io.files import PathLike, atomic_file
 
 
 def new_figure(width: float = 7.5, height: float = 4.2) -> Figure:

@@ -40,7 +40,7 @@ def kernel(function: Function) -> Function:
 @functools.cache
 def _cache_folder(home: Path) -> Path | None:
     """For the kernels defined in `home`, which may call the engine's, the encoders' and each other."""
-    paths = {*_PACKAGE.glob("engine/*.py"), *_PACKAGE.glob("observations/*.py")}
+    paths = {*_PACKAGE.glob("engine/*.py"), *_PACKAGE.glob("observations/*.py"), *_PACKAGE.glob("beliefs/*.py")}
     paths |= {path for path in home.glob("*.py") if b"@kernel" in path.read_bytes()}
     sources = b"".join(path.read_bytes() for path in sorted(paths))
     digest = hashlib.sha256(sources + numba.__version__.encode()).hexdigest()[:16]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import (
     DISCARD,
@@ -17,7 +18,6 @@ from gin_env.engine.state import (
     WINNER_DEALS,
     Record,
 )
-from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block
 
 NAMES = (

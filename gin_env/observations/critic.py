@@ -4,13 +4,13 @@ import numpy as np
 
 from gin_env.engine.bits import bit_of, widen
 from gin_env.engine.discards import SLOTS
+from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_cost, least_cost_after_discard, meld_partners, total_value
 from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 from gin_env.engine.scoring import lay_down
 from gin_env.engine.state import DISCARD, Record
 from gin_env.engine.view import discardable, unseen_cards
-from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block, Encoding
 from gin_env.observations.lookahead import list_candidates
 

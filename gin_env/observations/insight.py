@@ -3,21 +3,22 @@
 import numpy as np
 from numpy import float32 as f32
 
+from gin_env.beliefs import network
+from gin_env.beliefs.counting import same_rank
+from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
+from gin_env.beliefs.network import BELIEFS, DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, WANTS
 from gin_env.engine.bits import DECK, lowest_place, value_at, widen
 from gin_env.engine.discards import SLOTS, look_ahead_by_discard
+from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_cost_after_discard, meld_partners, open_layoffs
 from gin_env.engine.outlook import set_draw_odds, sum_of, worth_of
-from gin_env.engine.reading import same_rank
 from gin_env.engine.state import OPPONENT, Record
 from gin_env.engine.view import unseen_cards
-from gin_env.observations import counters, lookahead, reader
-from gin_env.observations.clues import CLUES, gather_clues
+from gin_env.observations import counters, lookahead
 from gin_env.observations.counters import write_counters
-from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block, Encoding
 from gin_env.observations.lookahead import write_candidates, write_summary, write_versus_best
-from gin_env.observations.reader import BELIEFS, DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, WANTS
 
 _FEATURES = (
     *("wanted", "finishes", "lays_off", "baits", "pile_meld_chance", "pile_gin_chance"),
@@ -25,7 +26,7 @@ _FEATURES = (
     *("finishers_kept", "likely_layoffs", "opponent_loose_layoffs", "lost_supplied_loose", "lost_supplied_gin"),
 )
 _OWN_AT, WIDTH = lookahead.WIDTH, lookahead.WIDTH + len(_FEATURES)
-_SUMMARY = lookahead.SUMMARY + reader.TABLE_GUESSES
+_SUMMARY = lookahead.SUMMARY + network.TABLE_GUESSES
 _COUNTERS_AT = SLOTS * WIDTH
 _SUMMARY_AT = _COUNTERS_AT + counters.SIZE
 _GUESSES_AT = _SUMMARY_AT + len(lookahead.SUMMARY)
@@ -35,7 +36,7 @@ _LOOSE_TURNOVER = 0.15  # the share of its unmelded cards that the opponent lets
 _WORKSPACE = np.dtype(
     [
         ("basic", lookahead.WORKSPACE),
-        ("clues", CLUES),
+        ("evidence", EVIDENCE),
         ("beliefs", BELIEFS),
         ("supply", "f4", (64,)),  # the chance that the card arrives in a turn, from the stock or by the pile
         ("obtainable", "i8"),
@@ -47,16 +48,16 @@ _WORKSPACE = np.dtype(
 
 @kernel
 def _read(view: Record, weights: Record, work: Record) -> None:
-    gather_clues(view, work.clues)
-    reader.form_beliefs(work.clues, weights, work.beliefs)
-    guesses, reading, unseen, known = work.beliefs.cards, work.clues.reading, unseen_cards(view), view.known[OPPONENT]
+    gather_evidence(view, work.evidence)
+    network.form_beliefs(work.evidence, weights, work.beliefs)
+    guesses, belief, unseen, known = work.beliefs.cards, work.evidence.belief, unseen_cards(view), view.known[OPPONENT]
     work.obtainable = unseen | known
     for place in range(64):
         possible = f32(work.obtainable >> place & 1)
-        reading.holds[place] = max(guesses[HOLDS, place] * possible, f32(known >> place & 1))
+        belief.holds[place] = max(guesses[HOLDS, place] * possible, f32(known >> place & 1))
         guesses[HOLDS_LOOSE, place] *= possible
         guesses[DISCARDS_NEXT, place] *= possible
-    set_draw_odds(work.basic.odds, unseen, reading.holds)
+    set_draw_odds(work.basic.odds, unseen, belief.holds)
     for place in range(64):
         # Either player may draw it, and the opponent will pass on a card that it cannot use.
         drawn = work.basic.odds.chance[place] * (f32(1.6) - f32(0.6) * guesses[WANTS, place])
@@ -132,7 +133,7 @@ def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
     for slot in range(SLOTS):
         basic.feeds[ahead.places[slot]] = work.beliefs.cards[WANTS, ahead.places[slot]]
     look_ahead_by_discard(cards, work.obtainable, basic.odds, view.limit, ahead)
-    write_candidates(view, work.clues.reading, basic, cards, out, widen(WIDTH), widen(_CARDS_AT))
+    write_candidates(view, work.evidence.belief, basic, cards, out, widen(WIDTH), widen(_CARDS_AT))
     fewest_loose = least_cost_after_discard(cards) & 15
     for slot in range(SLOTS):
         _write_prospects(view, work, cards ^ 1 << ahead.places[slot], slot, fewest_loose, out[slot * WIDTH :])
@@ -151,14 +152,14 @@ def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray,
             for at in range(len(out)):
                 out[at] = 0
         write_counters(view, out, _COUNTERS_AT)
-        write_summary(view, work.clues.reading, work.basic.odds, out[_SUMMARY_AT:])
+        write_summary(view, work.evidence.belief, work.basic.odds, out[_SUMMARY_AT:])
         for guess in range(len(work.beliefs.table)):
             out[_GUESSES_AT + guess] = work.beliefs.table[guess]
         clamp(out)
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, reader.load_weights(), np.zeros(1, _WORKSPACE))
+    _write_all(views, observations, network.load_weights(), np.zeros(1, _WORKSPACE))
 
 
 INSIGHT = Encoding(

@@ -7,17 +7,17 @@ first ten say what taking it could lead to, and the last describes the hand as i
 import numpy as np
 from numpy import float32 as f32
 
+from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, rank_total, same_rank
 from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at, widen
 from gin_env.engine.discards import DISCARDS, SLOTS, look_ahead_by_discard
+from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, meldable_cards, open_layoffs
 from gin_env.engine.outlook import DRAW_ODDS, set_draw_odds, sum_of, worth_of
-from gin_env.engine.reading import READING, meld_odds, rank_total, read_opponent, same_rank
 from gin_env.engine.state import DISCARD, ME, NONE, OPPONENT, Record
 from gin_env.engine.view import unseen_cards
 from gin_env.observations import counters
 from gin_env.observations.counters import write_counters
-from gin_env.observations.features import clamp, put
 from gin_env.observations.layout import Block, Encoding
 
 _HAND_LEFT = (
@@ -77,7 +77,7 @@ def list_candidates(view: Record, places: np.ndarray) -> int:
 
 
 @kernel
-def _assess_melds(reading: Record, work: Record, sets: int, runs: int) -> tuple[f32, f32, f32]:
+def _assess_melds(belief: Record, work: Record, sets: int, runs: int) -> tuple[f32, f32, f32]:
     """What the candidates outside these melds would give the opponent, and what the melds would take in layoffs."""
     risk, layoffs, melded = work.all_feeds, work.all_layoffs, sets | runs
     while melded:
@@ -85,7 +85,7 @@ def _assess_melds(reading: Record, work: Record, sets: int, runs: int) -> tuple[
         melded &= melded - 1
         risk -= work.feeds[place]
         layoffs -= work.feeds[place] * f32(value_at(place))
-    return risk, layoffs, f32(worth_of(reading.holds, open_layoffs(sets, runs)))
+    return risk, layoffs, f32(worth_of(belief.holds, open_layoffs(sets, runs)))
 
 
 @kernel
@@ -122,9 +122,9 @@ def _write_hand_left(view: Record, work: Record, slot: int, melds: tuple[f32, ..
 
 
 @kernel
-def _write_card(view: Record, reading: Record, live: int, cards: int, loose: int, place: int, out: np.ndarray) -> None:
+def _write_card(view: Record, belief: Record, live: int, cards: int, loose: int, place: int, out: np.ndarray) -> None:
     bit, rank, known = 1 << place, same_rank(place), view.known[OPPONENT]
-    as_set, as_run = meld_odds(reading.holds, place)
+    as_set, as_run = meld_odds(belief.holds, place)
     beside = (bit << 1 | bit >> 1) & DECK
     near = beside | (beside << 1 | beside >> 1) & DECK & ~bit
     values = (
@@ -139,37 +139,37 @@ def _write_card(view: Record, reading: Record, live: int, cards: int, loose: int
         count(cards & rank) * (1 / 3),
         count(loose & rank) * 0.5,
         count(live & rank) * (1 / 3),
-        rank_total(reading.holds, place) * (1 / 3),
-        rank_total(reading.shed, place) * 0.5,
-        rank_total(reading.spurned, place) * 0.5,
+        rank_total(belief.holds, place) * (1 / 3),
+        rank_total(belief.shed, place) * 0.5,
+        rank_total(belief.spurned, place) * 0.5,
         count(loose & near) * 0.5,
         count(known & (near | rank)) * 0.5,
     )
     put(out, _CARD_AT, values)
     for side in range(len(_NEIGHBOUR_STEPS)):
         neighbour = (place + _NEIGHBOUR_STEPS[side]) & 63
-        unwanted = max(reading.shed[neighbour], f32(0.5) * reading.spurned[neighbour])
-        facts = (cards >> neighbour & 1, live >> neighbour & 1, reading.holds[neighbour], unwanted)
-        put(out, _NEIGHBOURS_AT + 4 * side, facts)
+        unwanted = max(belief.shed[neighbour], f32(0.5) * belief.spurned[neighbour])
+        neighbour_features = (cards >> neighbour & 1, live >> neighbour & 1, belief.holds[neighbour], unwanted)
+        put(out, _NEIGHBOURS_AT + 4 * side, neighbour_features)
 
 
 @kernel
-def write_summary(view: Record, reading: Record, odds: Record, out: np.ndarray) -> None:
+def write_summary(view: Record, belief: Record, odds: Record, out: np.ndarray) -> None:
     known = view.known[OPPONENT]
     values = (
-        reading.takes * 0.2,
-        reading.takes >= 2,
-        reading.takes > 0 and reading.turns_since_take <= 1,
-        reading.turns_since_take * 0.1,
+        belief.takes * 0.2,
+        belief.takes >= 2,
+        belief.takes > 0 and belief.turns_since_take <= 1,
+        belief.turns_since_take * 0.1,
         count(known) * 0.2,
         least_deadwood(known) * 0.025,
         count(meld_partners(known) & odds.live) * 0.2,
-        reading.last_discards[0] * 0.1,
-        reading.last_discards[1] * 0.1,
-        reading.last_discards[2] * 0.1,
-        reading.discard_total / max(reading.discards, 1) * 0.1,
+        belief.last_discards[0] * 0.1,
+        belief.last_discards[1] * 0.1,
+        belief.last_discards[2] * 0.1,
+        belief.discard_total / max(belief.discards, 1) * 0.1,
         count(view.discarded[OPPONENT] & _LOW_CARDS) * 0.2,
-        worth_of(reading.holds, odds.live | known) * 0.01,
+        worth_of(belief.holds, odds.live | known) * 0.01,
         count(view.known[ME]) * 0.2,
         odds.at_most[2] * 2,
         odds.at_most[4],
@@ -194,49 +194,49 @@ def write_versus_best(view: Record, badness: np.ndarray, out: np.ndarray, start:
 
 @kernel
 def write_candidates(
-    view: Record, reading: Record, work: Record, cards: int, out: np.ndarray, width: int, cards_at: int
+    view: Record, belief: Record, work: Record, cards: int, out: np.ndarray, width: int, cards_at: int
 ) -> None:
     """A candidate every `width` entries, unclamped. The caller fills in the workspace's odds, feeds and look ahead."""
     sets, runs = best_melds(cards)
     work.all_feeds, work.all_layoffs = sum_of(work.feeds, cards), worth_of(work.feeds, cards)
-    meldable, usual = meldable_cards(cards), _assess_melds(reading, work, sets, runs)
+    meldable, usual = meldable_cards(cards), _assess_melds(belief, work, sets, runs)
     for slot in range(SLOTS):
         place, features = work.ahead.places[slot] & 63, out[slot * width :]
         melds = usual
         if meldable >> place & 1:  # any other discard leaves the same melds
             sets_left, runs_left = best_melds(cards ^ 1 << place)
-            melds = _assess_melds(reading, work, sets_left, runs_left)
+            melds = _assess_melds(belief, work, sets_left, runs_left)
         _write_hand_left(view, work, slot, melds, features)
-        _write_card(view, reading, work.odds.live, cards, cards ^ sets ^ runs, place, features)
+        _write_card(view, belief, work.odds.live, cards, cards ^ sets ^ runs, place, features)
         out[cards_at + slot] = card_at(place) * (1 / 51)
     write_versus_best(view, work.badness, out, widen(_VERSUS_AT), width)
 
 
 @kernel
-def _write_all(views: np.ndarray, observations: np.ndarray, readings: np.ndarray, workspace: np.ndarray) -> None:
-    reading, work = readings[0], workspace[0]
+def _write_all(views: np.ndarray, observations: np.ndarray, belief_space: np.ndarray, workspace: np.ndarray) -> None:
+    belief, work = belief_space[0], workspace[0]
     for row in range(len(views)):
         view, out = views[row], observations[row]
-        read_opponent(view, reading)
-        set_draw_odds(work.odds, unseen_cards(view), reading.holds)
+        count_belief(view, belief)
+        set_draw_odds(work.odds, unseen_cards(view), belief.holds)
         if view.my_turn:
             cards = list_candidates(view, work.ahead.places)
             for slot in range(SLOTS):
                 place = work.ahead.places[slot] & 63
-                as_set, as_run = meld_odds(reading.holds, place)
+                as_set, as_run = meld_odds(belief.holds, place)
                 work.feeds[place] = min(as_set + as_run, 1.0)
             look_ahead_by_discard(cards, work.odds.live, work.odds, view.limit, work.ahead)
-            write_candidates(view, reading, work, cards, out, widen(WIDTH), widen(_CARDS_AT))
+            write_candidates(view, belief, work, cards, out, widen(WIDTH), widen(_CARDS_AT))
         else:
             for at in range(len(out)):
                 out[at] = 0
         write_counters(view, out, _COUNTERS_AT)
-        write_summary(view, reading, work.odds, out[_SUMMARY_AT:])
+        write_summary(view, belief, work.odds, out[_SUMMARY_AT:])
         clamp(out)
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, np.empty(1, READING), np.zeros(1, WORKSPACE))
+    _write_all(views, observations, np.empty(1, BELIEF), np.zeros(1, WORKSPACE))
 
 
 LOOKAHEAD = Encoding(

@@ -7,10 +7,10 @@ import numpy as np
 
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.tally import Tally
+from gin_agents.distributed.packing import PackedPlayer, open_player
 from gin_agents.players.base import Player
-from gin_agents.players.parcels import Parcel, open_player
-from gin_env.game import HandRecord, record_hand
-from gin_env.rules import Rules
+from gin_env.game.match import HandRecord, record_hand
+from gin_env.game.rules import Rules
 
 _KEPT_PLAYERS = 8
 _loaded: dict[str, Player] = {}  # a worker's players, by parcel, least recently used first
@@ -38,16 +38,16 @@ def play_batch(batch: Batch, *players: Player) -> tuple[Tally, list[HandRecord]]
     return tally, [hand for hands in by_table for hand in hands]
 
 
-def play_batch_on_worker(batch: Batch, *parcels: Parcel) -> tuple[Tally, list[HandRecord]]:
-    return play_batch(batch, *_players_in(parcels))
+def play_batch_on_worker(batch: Batch, *packed_players: PackedPlayer) -> tuple[Tally, list[HandRecord]]:
+    return play_batch(batch, *_players_in(packed_players))
 
 
-def _players_in(parcels: Sequence[Parcel]) -> list[Player]:
-    for parcel in parcels:
-        known = parcel.label in _loaded
-        _loaded[parcel.label] = (
-            _loaded.pop(parcel.label) if known else open_player(parcel.unpack(), parcel.move_seconds)
+def _players_in(packed_players: Sequence[PackedPlayer]) -> list[Player]:
+    for packed in packed_players:
+        known = packed.label in _loaded
+        _loaded[packed.label] = (
+            _loaded.pop(packed.label) if known else open_player(packed.unpack(), packed.move_seconds)
         )
     while len(_loaded) > _KEPT_PLAYERS:
         _loaded.pop(next(iter(_loaded))).close()
-    return [_loaded[parcel.label] for parcel in parcels]
+    return [_loaded[packed.label] for packed in packed_players]

@@ -20,8 +20,8 @@ from gin_env.engine.table import (
     new_tables,
     start_match,
 )
-from gin_env.opponents import movers
-from gin_env.rules import Rules, pack_rules
+from gin_env.envs.opponents import movers
+from gin_env.game.rules import Rules, pack_rules
 
 # The first player sits in seat `row % 2` of table `row`.
 _LEDGER = np.dtype([("points", "i8"), ("hands", "i8"), ("finished", "i8")])

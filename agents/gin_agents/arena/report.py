@@ -10,8 +10,8 @@ from gin_agents.arena import tables
 from gin_agents.arena.results import Results
 from gin_agents.arena.statistics import Estimate
 from gin_env import HandRecord, arrange
-from gin_env.files import PathLike, write_atomically
-from gin_env.scene import groups_of, spread_caption
+from gin_env.io.files import PathLike, write_atomically
+from gin_env.render.scene import groups_of, spread_caption
 
 _MAX_REPLAYS = 24
 _STYLE_PARTS = ("gin", "knock", "undercut", "draw")

@@ -14,10 +14,10 @@ from gin_agents.players.base import Fault
 from gin_agents.spreadsheets import to_csv
 from gin_env.engine.state import ENDINGS, FORFEIT
 from gin_env.errors import check_version
-from gin_env.files import PathLike, parse_json, read_text, write_atomically
-from gin_env.game import HandRecord
-from gin_env.record import from_line, to_line
-from gin_env.rules import Rules, as_rules
+from gin_env.game.match import HandRecord
+from gin_env.game.record import from_line, to_line
+from gin_env.game.rules import Rules, as_rules
+from gin_env.io.files import PathLike, parse_json, read_text, write_atomically
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 1 << 26

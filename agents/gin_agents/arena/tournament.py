@@ -11,14 +11,14 @@ from typing import IO, Any
 
 from gin_agents.arena.batches import Batch, play_batch, play_batch_on_worker
 from gin_agents.arena.results import Pairing, Results
-from gin_agents.executors import Executor, InlineExecutor, open_executor
+from gin_agents.distributed.executors import Executor, InlineExecutor, open_executor
+from gin_agents.distributed.packing import open_player, pack
 from gin_agents.players.base import Player
 from gin_agents.players.loading import BUILT_IN, MOVE_SECONDS
-from gin_agents.players.parcels import open_player, pack
 from gin_env.errors import whole_number
-from gin_env.files import PathLike, atomic_file, check_writable
-from gin_env.record import to_line
-from gin_env.rules import RulesLike, as_rules
+from gin_env.game.record import to_line
+from gin_env.game.rules import RulesLike, as_rules
+from gin_env.io.files import PathLike, atomic_file, check_writable
 
 DEFAULT_MATCHES = 2000
 MAX_GAMES = 10**9
@@ -106,8 +106,12 @@ Submit = Callable[[Batch, tuple[int, int]], Future[Any]]
 def _submitter(executor: Executor, players: list[Player], move_seconds: float) -> Submit:
     if isinstance(executor, InlineExecutor):
         return lambda batch, indices: executor.submit(play_batch, batch, *(players[index] for index in indices))
-    parcels = [executor.share(pack(player, move_seconds, with_files=not executor.shares_disk)) for player in players]
-    return lambda batch, indices: executor.submit(play_batch_on_worker, batch, *(parcels[index] for index in indices))
+    packed_players = [
+        executor.share(pack(player, move_seconds, with_files=not executor.shares_disk)) for player in players
+    ]
+    return lambda batch, indices: executor.submit(
+        play_batch_on_worker, batch, *(packed_players[index] for index in indices)
+    )
 
 
 def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[tuple[int, Batch]]:

@@ -9,14 +9,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gin_agents import coach
 from gin_agents.arena.tables import TextTable
 from gin_agents.cli.options import AdviserOption, JsonOption
 from gin_agents.cli.output import print_table, say
 from gin_agents.players.loading import load_player
+from gin_agents.search import advice as coach
 from gin_env import Position, Spread, arrange, read_records
-from gin_env.files import decode, parse_json, read_text
-from gin_env.record import MAX_LINE
+from gin_env.game.record import MAX_LINE
+from gin_env.io.files import decode, parse_json, read_text
 
 HUMAN = "you"
 

@@ -13,7 +13,7 @@ from gin_agents.arena.results import Results
 from gin_agents.cli.options import JsonOption, RayOption, RulesOption, parse_rules
 from gin_agents.cli.output import print_table, progress_bar, say
 from gin_agents.players.loading import MOVE_SECONDS
-from gin_env.files import check_writable, write_atomically
+from gin_env.io.files import check_writable, write_atomically
 
 
 def evaluate(

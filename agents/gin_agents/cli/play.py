@@ -12,17 +12,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gin_agents import coach
 from gin_agents.cli.coaching import HUMAN, advice_table
 from gin_agents.cli.options import RulesOption, parse_rules
 from gin_agents.cli.output import print_table, say
 from gin_agents.players.base import Player, PlayerError
 from gin_agents.players.loading import load_player
+from gin_agents.search import advice as coach
 from gin_env import Game, write_records
-from gin_env.files import check_writable
-from gin_env.position import to_views
-from gin_env.render import draw_cards, draw_text
-from gin_env.scene import groups_of, seat_scene, spread_caption
+from gin_env.game.position import to_views
+from gin_env.io.files import check_writable
+from gin_env.render.scene import groups_of, seat_scene, spread_caption
+from gin_env.render.text import draw_cards, draw_text
 
 _SHORT = {"s": "stock", "draw": "stock", "t": "take", "p": "pass", "d": "discard", "k": "knock", "gin": "knock"}
 _PROMPTS = {

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gin_agents.cli.output import say
-from gin_agents.players import server
+from gin_agents.players.external import server
 from gin_agents.players.loading import load_player
 
 
@@ -16,7 +16,7 @@ def export(
     out: Annotated[Path, Option(help="A .onnx bot, or a .zip for stable-baselines3's tools.")] = Path("bot.onnx"),
 ) -> None:
     """Write a trained bot as one portable file."""
-    from gin_agents.training.export import export as write
+    from gin_agents.exporting.bots import export as write
 
     path = write(player, out)
     say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)")

@@ -19,7 +19,7 @@ def sweep(
     ray: RayOption = None,
 ) -> None:
     """Train and compare a grid of settings over several seeds. Run it again to go on."""
-    from gin_agents.sweeps.runner import sweep as run
+    from gin_agents.distributed.sweeps.runner import sweep as run
 
     results = run(
         file, out=out, workers=workers, ray=ray, on_event=lambda event: print(printable(event), file=sys.stderr)

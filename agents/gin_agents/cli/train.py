@@ -27,8 +27,8 @@ def train(
     setting: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config value.")] = None,
 ) -> None:
     """Train a bot, or resume a run."""
-    from gin_agents.training import runs
-    from gin_agents.training.config import parse_override
+    from gin_agents.training.runs import launch as runs
+    from gin_agents.training.runs.config import parse_override
 
     if resume and (config or init):
         raise ValueError("--resume uses the run's own config and weights; change a setting with --set")

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 
 from gin_agents.failures import Failure
-from gin_env.cards import MOVES
-from gin_env.position import PositionLike, to_views
+from gin_env.game.cards import MOVES
+from gin_env.game.position import PositionLike, to_views
 
 FAULT = -1  # the action of a player that failed to move; like any illegal one, it forfeits the hand
 
 
-def roll(random: np.random.Generator, count: int) -> np.ndarray:
+def draw_noise(random: np.random.Generator, count: int) -> np.ndarray:
     """Random words for the kernels, which use all 64 bits."""
     return random.integers(1 << 64, size=count, dtype=np.uint64).view(np.int64)
 
@@ -39,14 +39,14 @@ class Player(ABC):
 
     def __init__(self, name: str, seed: int | None = None) -> None:
         self.name = name
-        self._dice = np.random.default_rng(seed)
+        self._random = np.random.default_rng(seed)
 
     def move(self, position: PositionLike) -> str:
         return self.moves([position])[0]
 
     def moves(self, positions: Sequence[PositionLike]) -> list[str]:
         views = to_views(list(positions))
-        noise = roll(self._dice, len(views))
+        noise = draw_noise(self._random, len(views))
         return [MOVES[action] for action in self._act_or_raise(views, noise)] if len(views) else []
 
     @abstractmethod

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gin_agents.players.base import Player
+from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
 from gin_env.engine.bits import bit_of, card_at, count, lowest_place, place_of, value_at
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners
 from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
-from gin_env.engine.reading import READING, meld_odds, read_opponent
 from gin_env.engine.state import DISCARD, FORCED_DRAW, KNOCK, ME, OFFER, OPPONENT, PASS, STOCK, TAKE, WALL, Record
 from gin_env.engine.view import discardable, unseen_cards
 
@@ -48,12 +48,12 @@ class Weights(NamedTuple):
     urge_at_the_wall: float = 2.94
 
 
-_WORKSPACE = np.dtype([("reading", READING), ("odds", DRAW_ODDS)], align=True)
+_WORKSPACE = np.dtype([("belief", BELIEF), ("odds", DRAW_ODDS)], align=True)
 
 
 @kernel
 def _feed_chance(work: Record, place: int) -> float:
-    as_set, as_run = meld_odds(work.reading.holds, place)
+    as_set, as_run = meld_odds(work.belief.holds, place)
     return min(as_set + as_run, 1.0)
 
 
@@ -137,8 +137,8 @@ def _wants_top_discard(view: Record, work: Record, weights: Weights) -> bool:
 def _decide(view: Record, work: Record, weights: Weights) -> int:
     if view.phase == FORCED_DRAW:
         return STOCK
-    read_opponent(view, work.reading)
-    set_draw_odds(work.odds, unseen_cards(view), work.reading.holds)
+    count_belief(view, work.belief)
+    set_draw_odds(work.odds, unseen_cards(view), work.belief.holds)
     if view.phase != DISCARD:
         return TAKE if _wants_top_discard(view, work, weights) else PASS if view.phase == OFFER else STOCK
     discard, _ = _best_discard(view, work, view.hand, discardable(view), weights)

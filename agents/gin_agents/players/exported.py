@@ -12,11 +12,11 @@ from google.protobuf.message import DecodeError, Message
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env.engine.state import ACTIONS, PASS
 from gin_env.errors import check_version
-from gin_env.files import parse_json, read_bytes
+from gin_env.io.files import parse_json, read_bytes
 from gin_env.observations import get_encoding
 
 BOT_VERSION = 1
-FACTS_KEY = "oklahoma_gin"
+METADATA_KEY = "oklahoma_gin"
 INPUTS, OUTPUTS = ("observation", "action_mask"), ("scores", "value")
 MAX_BOT_BYTES = 1 << 28
 
@@ -41,17 +41,17 @@ def parse_bot(data: bytes, path: Path) -> tuple[onnx.ModelProto, dict[str, Any]]
     tensors = (part for part in walk(model) if isinstance(part, onnx.TensorProto))
     if any(tensor.data_location == onnx.TensorProto.EXTERNAL or tensor.external_data for tensor in tensors):
         raise ValueError(f"{path} points at external data files; a bot must be one self-contained file")
-    header = next((entry.value for entry in model.metadata_props if entry.key == FACTS_KEY), None)
+    header = next((entry.value for entry in model.metadata_props if entry.key == METADATA_KEY), None)
     if header is None:
         raise ValueError(
-            f"{path} is an ONNX model, but not a bot from `okgin export`: it has no {FACTS_KEY!r} metadata"
+            f"{path} is an ONNX model, but not a bot from `okgin export`: it has no {METADATA_KEY!r} metadata"
         )
     try:
-        facts = dict(parse_json(header))
+        metadata = dict(parse_json(header))
     except (ValueError, TypeError) as error:
         raise ValueError(f"{path} has damaged metadata: {error}") from None
-    check_version(f"bot {path}", facts.get("version"), BOT_VERSION)
-    return model, facts
+    check_version(f"bot {path}", metadata.get("version"), BOT_VERSION)
+    return model, metadata
 
 
 class ExportedPlayer(ScoringPlayer):

@@ -8,7 +8,7 @@ from gin_agents.players.baselines import BaselinePlayer
 from gin_agents.players.expert import ExpertPlayer
 from gin_env.engine.baselines import BASELINES
 from gin_env.errors import brief, unknown
-from gin_env.files import PathLike
+from gin_env.io.files import PathLike
 
 BUILT_IN = (*BASELINES, "expert", "champion")
 CHAMPION_FILE = Path(__file__).with_name("champion.onnx")
@@ -37,11 +37,11 @@ def _load(name: PathLike, seed: int | None, move_seconds: float) -> Player:
         return ExpertPlayer()
     # The imports below are late so that a player costs only the libraries it needs.
     if word.startswith(("py:", "exec:")):
-        from gin_agents.players.programs import start_program
+        from gin_agents.players.external.programs import start_program
 
         return start_program(text, move_seconds)
     if word.startswith("sb3:"):
-        from gin_agents.training.sb3_player import SB3Player
+        from gin_agents.integrations.sb3_player import SB3Player
 
         return SB3Player(text, Path(text[4:].strip()).expanduser())
     path = CHAMPION_FILE if word == "champion" else Path(os.path.expanduser(text))
@@ -52,7 +52,7 @@ def _load(name: PathLike, seed: int | None, move_seconds: float) -> Player:
     if path.suffix.lower() == ".zip":
         raise ValueError(f"loading {text} would unpickle it, which can run code. If you trust it, write sb3:{text}")
     if path.is_dir() or path.suffix.lower() == ".safetensors":
-        from gin_agents.training.checkpoints import load_checkpoint_player
+        from gin_agents.models.checkpoints import load_checkpoint_player
 
         return load_checkpoint_player(text, path)
     from gin_agents.players.exported import ExportedPlayer

@@ -5,8 +5,8 @@ from abc import abstractmethod
 import numpy as np
 
 from gin_agents.players.base import FAULT, Player, PlayerError
+from gin_env.game.position import legal_masks
 from gin_env.observations import Encoding
-from gin_env.position import legal_masks
 
 ILLEGAL_SCORE = -1e9
 POINTS_PER_UNIT = 25  # networks count reward in units of this many points

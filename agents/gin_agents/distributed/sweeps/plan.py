@@ -1,0 +1,109 @@
+"""Reading a sweep file, and expanding it into runs."""
+
+import hashlib
+import itertools
+import json
+import math
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gin_agents.arena.tournament import DEFAULT_MATCHES, MAX_GAMES
+from gin_agents.training.runs.config import TrainConfig, apply_overrides, make_config, read_toml
+from gin_env.errors import brief, check_version, known_keys, whole_number
+from gin_env.game.rules import as_rules
+from gin_env.io.files import PathLike
+
+SWEEP_VERSION = 1
+MAX_RUNS = 10_000
+_KEYS = ("version", "out", "seeds", "base", "grid", "evaluate")
+_EVALUATE_KEYS = ("opponent", "hands", "matches", "rules", "seed")
+
+
+@dataclass(frozen=True)
+class PlannedRun:
+    name: str  # of its folder
+    setting: str  # its values on the grid, as text
+    config: TrainConfig
+
+
+@dataclass(frozen=True)
+class Plan:
+    out: Path
+    runs: list[PlannedRun]
+    evaluation: dict[str, Any]  # "opponent", and arguments of `evaluate`
+
+
+def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
+    """Every run is checked here, so that a mistake shows before any starts."""
+    raw = read_toml(path, "a sweep file")
+    try:
+        check_version("the sweep file", raw.get("version", SWEEP_VERSION), SWEEP_VERSION)
+        data = known_keys("sweep key", raw, _KEYS)
+        if not data.keys() & {"grid", "seeds"}:
+            raise ValueError("a sweep needs a [grid], or a list of seeds")
+        for key, kind, wanted in (
+            ("out", str, "text"),
+            ("seeds", list, "a list"),
+            *((k, dict, "a table") for k in _KEYS[3:]),
+        ):
+            if not isinstance(data.get(key, kind()), kind):
+                raise ValueError(f"{key} must be {wanted}, not {brief(data[key])}")
+        runs = _expand(data.get("base", {}), _flatten(data.get("grid", {})), data.get("seeds", [0]))
+        evaluation = _evaluation(data.get("evaluate", {}), runs)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+    return Plan(Path(out or data.get("out") or Path("sweeps") / Path(path).stem).expanduser(), runs, evaluation)
+
+
+def _flatten(grid: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
+    """TOML reads an unquoted `ppo.entropy` as a table, and a quoted one as a key: take both."""
+    axes: dict[str, list[Any]] = {}
+    for key, values in grid.items():
+        if isinstance(values, dict):
+            axes |= _flatten(values, f"{prefix}{key}.")
+        elif isinstance(values, list) and values:
+            axes[f"{prefix}{key}".strip()] = values
+        else:
+            raise ValueError(f"grid.{prefix}{key} must be a list of one or more values, not {brief(values)}")
+    return axes
+
+
+def _expand(base: dict[str, Any], axes: dict[str, list[Any]], seeds: list[Any]) -> list[PlannedRun]:
+    if reserved := {key.strip().lower() for key in (*base, *axes)} & {"seed", "out"}:
+        raise ValueError(f"the sweep sets each run's {min(reserved)}: use the top-level keys seeds and out")
+    whole_number("the number of runs (grid × seeds)", math.prod(map(len, axes.values())) * len(seeds), 1, MAX_RUNS)
+    runs: dict[str, PlannedRun] = {}
+    for *values, seed in itertools.product(*axes.values(), seeds):
+        chosen = list(zip(axes, values, strict=True))
+        config = make_config(apply_overrides(base, [*chosen, ("seed", seed)]))
+        if config.init and any(key.lower().startswith(("network", "observation")) for key in axes):
+            raise ValueError("init fixes the network and the observation, so the grid cannot vary them")
+        texts = [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in chosen]
+        # Named for the values, whatever their order, so that a grid can grow and keep its finished runs.
+        identity = ",".join(sorted(texts)) or "base"
+        slug = re.sub(r"[^a-z0-9_.=,-]+", "_", identity.lower())
+        name = f"{slug[:80]}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}-seed{seed}"
+        if name in runs:
+            raise ValueError(f"the run {identity} with seed {seed} is listed twice")
+        runs[name] = PlannedRun(name, ", ".join(texts) or "base", config)
+    return list(runs.values())
+
+
+def _evaluation(given: dict[str, Any], runs: list[PlannedRun]) -> dict[str, Any]:
+    given = known_keys("key of [evaluate]", given, _EVALUATE_KEYS)
+    if "hands" in given and "matches" in given:
+        raise ValueError("[evaluate] takes hands or matches, not both")
+    if not isinstance(opponent := given.get("opponent", "greedy"), str):
+        raise ValueError(f"evaluate.opponent must be a player's name, not {brief(opponent)}")
+    trained_under = {run.config.rule_sets[0] for run in runs}
+    if "rules" not in given and len(trained_under) > 1:
+        raise ValueError("the runs train under different rules: set evaluate.rules to those to compare them under")
+    unit = "hands" if "hands" in given else "matches"
+    return {
+        "opponent": opponent,
+        unit: whole_number(f"evaluate.{unit}", given.get(unit, DEFAULT_MATCHES), 1, MAX_GAMES),
+        "rules": as_rules(given.get("rules", trained_under.pop())).to_json(),
+        "seed": whole_number("evaluate.seed", given.get("seed", 0), 0, (1 << 63) - 1),
+    }

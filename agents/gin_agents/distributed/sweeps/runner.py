@@ -1,0 +1,126 @@
+"""Running a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
+
+import json
+import os
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
+
+from gin_agents.distributed.executors import Executor, open_executor
+from gin_agents.distributed.packing import pack
+from gin_agents.distributed.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_leg_remotely, unpack_run
+from gin_agents.distributed.sweeps.plan import SWEEP_VERSION, Plan, PlannedRun, read_plan
+from gin_agents.distributed.sweeps.summary import SweepResults, summarise
+from gin_agents.players.loading import load_player
+from gin_agents.training.runs.folder import RunFolder
+from gin_env.errors import check_version
+from gin_env.io.files import PathLike, check_writable, parse_json, read_text, write_atomically
+
+LEG_SECONDS = 120.0  # on a cluster, a run reports home this often, so this is the most that a lost node costs
+_EVALUATION = "evaluation.json"
+
+
+def sweep(
+    path: PathLike,
+    *,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    on_event: Callable[[str], None] | None = None,
+) -> SweepResults:
+    """Train and evaluate every run of a sweep file: see docs/sweeps.md. By default every local core is used."""
+    plan = read_plan(path, out)
+    check_writable(plan.out / "results.json")
+    _check_players(plan)
+    for run in plan.runs:
+        _check_unchanged(plan, run)
+    cores = max(run.config.threads for run in plan.runs)
+    if workers is None:
+        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        workers = min(max(available // cores, 1), len(plan.runs))
+    with open_executor(workers, ray, cores, isolated=True) as executor, RunFolder(plan.out).locked(tidy=False):
+        return _Sweep(plan, executor, on_event or (lambda event: None)).run()
+
+
+def _check_players(plan: Plan) -> None:
+    configs = [run.config for run in plan.runs]
+    names = {name for config in configs for name in (*config.named_opponents, *config.panel, config.init) if name}
+    for name in sorted(names | {plan.evaluation["opponent"]}):
+        load_player(name).close()
+
+
+def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
+    """Runs of different settings must not be averaged as one."""
+    folder = RunFolder(plan.out / run.name)
+    if folder.config.exists():
+        stored, wanted = folder.read_config().to_dict(), run.config.to_dict()
+        inherited = ("network", "observation") if run.config.init else ()
+        for key in (stored | wanted).keys() - inherited:
+            if stored.get(key) != wanted.get(key):
+                raise ValueError(f"{folder.path} was trained with another {key!r}: undo the change, or use another out")
+
+
+class _Sweep:
+    def __init__(self, plan: Plan, executor: Executor, on_event: Callable[[str], None]) -> None:
+        self._plan, self._executor, self._tell = plan, executor, on_event
+        self._pairings: dict[str, dict[str, Any]] = {}
+        self._failures: dict[str, str] = {}
+
+    def run(self) -> SweepResults:
+        waiting = deque(run for run in self._plan.runs if not self._already_evaluated(run))
+        self._tell(f"{len(self._plan.runs)} runs in {self._plan.out}, of which {len(self._pairings)} are finished")
+        running: dict[Future[Outcome], PlannedRun] = {}
+        while waiting or running:
+            while waiting and len(running) < self._executor.slots:
+                running[self._submit(waiting[0])] = waiting[0]
+                waiting.popleft()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                run = running.pop(future)
+                try:
+                    if not self._take_in(run, future.result()):
+                        waiting.appendleft(run)
+                except Exception as error:
+                    self._failures[run.name] = str(error) or type(error).__name__
+                    self._tell(f"failed: {run.name}")
+        return summarise(self._plan, self._pairings, dict(sorted(self._failures.items())))
+
+    def _already_evaluated(self, run: PlannedRun) -> bool:
+        path = self._plan.out / run.name / _EVALUATION
+        if path.exists():
+            stored = parse_json(read_text(path, "a run's evaluation", 1 << 20))
+            check_version(str(path), stored.get("version"), SWEEP_VERSION)
+            if stored["evaluation"] == self._plan.evaluation:
+                self._pairings[run.name] = stored["pairing"]
+        return run.name in self._pairings
+
+    def _submit(self, run: PlannedRun) -> Future[Outcome]:
+        folder, config, evaluation = RunFolder(self._plan.out / run.name), run.config, self._plan.evaluation
+        remote = not self._executor.shares_disk
+        names = {*config.named_opponents, *config.panel, evaluation["opponent"], *filter(None, [config.init])}
+        try:
+            packed_players = {name: pack(name, with_files=remote) for name in names}
+        except ValueError as error:
+            failed: Future[Outcome] = Future()
+            failed.set_exception(error)
+            return failed
+        if remote:
+            return self._executor.submit(
+                train_leg_remotely, pack_run(folder), config, evaluation, packed_players, LEG_SECONDS
+            )
+        return self._executor.submit(train_and_evaluate, folder.path, config, evaluation, packed_players)
+
+    def _take_in(self, run: PlannedRun, outcome: Outcome) -> bool:
+        """Store a job's outcome, and say whether the run is done."""
+        folder = RunFolder(self._plan.out / run.name)
+        if outcome.files:
+            with folder.locked():
+                unpack_run(outcome.files, folder)
+                folder.prune(folder.read_summary()["steps"], run.config.checkpoints.keep)
+        if outcome.pairing is None:
+            return False
+        stored = {"version": SWEEP_VERSION, "evaluation": self._plan.evaluation, "pairing": outcome.pairing}
+        write_atomically(folder.path / _EVALUATION, json.dumps(stored, indent=2) + "\n")
+        self._pairings[run.name] = outcome.pairing
+        self._tell(f"finished {len(self._pairings)} of {len(self._plan.runs)}: {run.name}")
+        return True

@@ -1,0 +1,1 @@
+"""What stable-baselines3 needs of us: a vector environment, policies and a player."""

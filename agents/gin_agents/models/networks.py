@@ -1,0 +1,199 @@
+"""The networks. PPO reads their action scores as logits, and DQN as advantages."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear, relu
+
+from gin_agents.players.scoring import ILLEGAL_SCORE, POINTS_PER_UNIT
+from gin_agents.training.runs.config import NetworkConfig
+from gin_env.engine.state import ACTIONS, KNOCK, STOCK
+from gin_env.observations import Encoding
+from gin_env.observations.critic import CRITIC
+
+AUXILIARY_TARGETS = CRITIC.blocks["hidden"].shape[0]
+_MIN_SPREAD = 0.15  # so that a rare or constant input is not blown up
+
+
+class Output(NamedTuple):
+    scores: Tensor  # (batch, 107), unmasked
+    value: Tensor  # (batch,)
+    predictions: Tensor  # (batch, CRITIC.size): guesses at the hidden facts, as logits
+    summary: Tensor  # (batch, 2 * width), for a critic to build on
+
+
+class InputLayer(nn.Linear):
+    """A linear layer over standardised inputs. The shift and scale are folded into the weights, so they are free."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.register_buffer("mean", torch.zeros(inputs))
+        self.register_buffer("spread", torch.ones(inputs))
+
+    def calibrate(self, inputs: Tensor) -> None:
+        self.mean.copy_(inputs.flatten(0, -2).mean(0))
+        self.spread.copy_(inputs.flatten(0, -2).std(0).clamp(min=_MIN_SPREAD))
+
+    def forward(self, inputs: Tensor, extra: Tensor | None = None) -> Tensor:
+        """`extra` is added to the outputs, along with the bias and so in the same pass over them."""
+        weight = self.weight / self.spread
+        bias = self.bias - (weight * self.mean).sum(1)
+        if extra is None:
+            return linear(inputs, weight, bias)
+        return linear(inputs, weight).add_((extra + bias).to(extra.dtype))
+
+
+class Network(nn.Module):
+    """From an observation alone to scores and a value. `critic` is the one part that may be shown hidden facts."""
+
+    def __init__(self, encoding: Encoding, config: NetworkConfig) -> None:
+        super().__init__()
+        self.encoding, self.config = encoding, config
+        self.critic_input = nn.Linear(2 * config.width + AUXILIARY_TARGETS, config.width)
+        self.critic_head = nn.Linear(config.width, 1)
+
+    def critic(self, output: Output, hidden: Tensor) -> Tensor:
+        auxiliary = (4 * hidden[:, :AUXILIARY_TARGETS] - 1).to(output.summary.dtype)
+        correction = self.critic_head(self.critic_input(torch.cat([output.summary, auxiliary], 1)).relu_())
+        return output.value + correction.float()[:, 0]
+
+    def calibrate(self, observations: Tensor) -> None:
+        """Fix the input layers' shift and scale from typical observations."""
+        layers = [layer for layer in self.modules() if isinstance(layer, InputLayer)]
+        hooks = [layer.register_forward_pre_hook(lambda layer, inputs: layer.calibrate(inputs[0])) for layer in layers]
+        with torch.no_grad():
+            self(observations)
+        for hook in hooks:
+            hook.remove()
+
+    def lower_knock_scores(self, amount: float) -> None:
+        raise NotImplementedError
+
+
+class CandidateNetwork(Network):
+    """Scores the eleven candidate discards with shared weights, each in the light of a summary of them all.
+
+    counters, best candidate, last candidate ─ context ─┬───────── summary ─┬─ value, hidden facts
+    each candidate ──────────────────────────────── + ─┴─ (mean) ┘      + ─┴─ discard, knock, draw, feeds
+    """
+
+    def __init__(self, encoding: Encoding, config: NetworkConfig) -> None:
+        super().__init__(encoding, config)
+        block, width = encoding.blocks["candidates"], config.width
+        self.slots, self.features = block.shape
+        self.merit = block.features.index("extra_expected_deadwood")
+        self.shared = slice(encoding.slices["counters"].start, encoding.slices["summary"].stop)
+        self.context = InputLayer(self.shared.stop - self.shared.start + 2 * self.features, 2 * width)
+        self.embed = InputLayer(self.features, width)
+        self.context_to_slots = nn.Linear(2 * width, width)
+        self.summarise = nn.Linear(3 * width, 2 * width)
+        self.summary_to_slots = nn.Linear(2 * width, width)
+        self.refine = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(config.depth))
+        self.deliberate = nn.Linear(2 * width, 2 * width)
+        self.slot_head = _quiet(nn.Linear(width, 4))  # discard, knock, draw, feeds
+        self.table_head = _quiet(nn.Linear(2 * width, 4 + AUXILIARY_TARGETS))  # value, knock, stock, pass, hidden facts
+
+    def forward(self, observations: Tensor) -> Output:
+        candidates = observations[:, : self.slots * self.features].unflatten(1, (self.slots, self.features))
+        # Slot first, (11, batch, width): sums and broadcasts over the slots then run along contiguous memory.
+        candidates, batch = candidates.transpose(0, 1).contiguous(), observations.shape[0]
+        best_rows = candidates[:, :, self.merit].min(0).indices * batch + torch.arange(batch, device=candidates.device)
+        best = candidates.flatten(0, 1).index_select(0, best_rows)
+        context = self.context(torch.cat([observations[:, self.shared], best, candidates[-1]], 1)).relu_()
+        slots = self.embed(candidates, self.context_to_slots(context)).relu_()
+        summary = self.summarise(torch.cat([context, slots.sum(0).mul_(1 / self.slots)], 1)).relu_()
+        for depth, layer in enumerate(self.refine):
+            slots = layer(slots).add_(slots if depth else self.summary_to_slots(summary)).relu_()
+        summary = self.deliberate(summary).relu_()
+        discard, knock, draw, feeds = self.slot_head(slots).float().permute(2, 1, 0).unbind(0)
+        value, table, auxiliary = self.table_head(summary).float().split([1, 3, AUXILIARY_TARGETS], 1)
+
+        cards = (observations[:, self.encoding.slices["cards"]] * 51 + 0.5).long()
+        by_card = torch.cat([cards, cards + KNOCK], 1)
+        scores = torch.cat([discard, knock + table[:, :1]], 1)
+        scores = scores.new_zeros(observations.shape[0], STOCK).scatter(1, by_card, scores)
+        take, stand = draw[:, :-1].amax(1, keepdim=True), draw[:, -1:]
+        scores = torch.cat([scores, stand + table[:, 1:2], take, stand + table[:, 2:]], 1)
+        return Output(scores, value[:, 0], torch.cat([auxiliary, feeds], 1), summary)
+
+    def input_names(self) -> dict[str, list[str]]:
+        """What each column of each input layer reads."""
+        blocks = self.encoding.blocks
+        slot, shared = blocks["candidates"].features, blocks["counters"].features + blocks["summary"].features
+        return {"embed": [*slot], "context": [*shared, *(f"{at} {name}" for at in ("best", "last") for name in slot)]}
+
+    def inherit(self, parent: "CandidateNetwork") -> None:
+        """Take the weights of a network that reads some of this one's features. The rest start with no effect."""
+        mine, theirs, state = self.input_names(), parent.input_names(), self.state_dict()
+        for key, value in parent.state_dict().items():
+            if value.shape == state[key].shape:
+                state[key].copy_(value)
+                continue
+            layer, _, part = key.partition(".")
+            if part == "weight":
+                state[key].zero_()
+            state[key][..., [mine[layer].index(name) for name in theirs[layer]]] = value
+
+    def lower_knock_scores(self, amount: float) -> None:
+        self.table_head.bias.data[1] -= amount
+
+
+class PlainNetwork(Network):
+    """A multilayer perceptron on the flat observation: `depth + 1` layers of `4 * width`, then the summary."""
+
+    def __init__(self, encoding: Encoding, config: NetworkConfig) -> None:
+        super().__init__(encoding, config)
+        wide = 4 * config.width
+        inner = [nn.Linear(wide, wide) for _ in range(config.depth)]
+        self.layers = nn.ModuleList([InputLayer(encoding.size, wide), *inner, nn.Linear(wide, 2 * config.width)])
+        self.head = _quiet(nn.Linear(2 * config.width, ACTIONS + 1 + CRITIC.size))
+
+    def forward(self, observations: Tensor) -> Output:
+        summary = observations
+        for layer in self.layers:
+            summary = relu(layer(summary))
+        scores, value, predictions = self.head(summary).float().split([ACTIONS, 1, CRITIC.size], 1)
+        return Output(scores, value[:, 0], predictions, summary)
+
+    def lower_knock_scores(self, amount: float) -> None:
+        self.head.bias.data[KNOCK:STOCK] -= amount
+
+
+def _quiet(head: nn.Linear) -> nn.Linear:
+    """Start an output layer near 0, so that the first policy is near uniform."""
+    head.weight.data *= 0.1
+    head.bias.data.zero_()
+    return head
+
+
+def build_network(encoding: Encoding, config: NetworkConfig, seed: int = 0) -> Network:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        return (CandidateNetwork if config.kind == "candidate" else PlainNetwork)(encoding, config)
+
+
+def masked(scores: Tensor, masks: Tensor) -> Tensor:
+    return torch.where(masks, scores, ILLEGAL_SCORE)
+
+
+def q_values(output: Output, masks: Tensor) -> Tensor:
+    """Duelling: the value, plus each advantage over the best *legal* one. Illegal actions get ILLEGAL_SCORE."""
+    advantages = masked(output.scores, masks)
+    return masked(advantages + (output.value[:, None] - advantages.amax(1, keepdim=True)), masks)
+
+
+class Bot(nn.Module):
+    """A network as it plays and is exported: (observations, masks) to (masked scores, value in points)."""
+
+    def __init__(self, network: Network, algo: str) -> None:
+        super().__init__()
+        self.network, self.algo = network, algo
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        output = self.network(observations)
+        scores = q_values(output, masks) if self.algo == "dqn" else masked(output.scores, masks)
+        return scores, output.value * POINTS_PER_UNIT

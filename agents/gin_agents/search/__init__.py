@@ -1,0 +1,1 @@
+"""What moves are worth: advice, review and search."""

@@ -1,0 +1,1 @@
+"""PPO and DQN, and what they learn from."""

@@ -1,0 +1,1 @@
+"""A run on disk: its config, folder, logs and resuming."""

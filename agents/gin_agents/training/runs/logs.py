@@ -1,0 +1,68 @@
+"""A run's measurements, as TensorBoard events, a CSV file and a picture."""
+
+import csv
+import io
+import time
+import warnings
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+
+from gin_agents.plots import new_figure, plain_label, save_figure
+from gin_agents.spreadsheets import to_csv
+from gin_agents.training.runs.folder import RunFolder
+from gin_env.io.files import read_text, write_atomically
+
+_MAX_CSV_BYTES = 1 << 28
+
+
+def read_metrics(folder: RunFolder) -> list[dict[str, float]]:
+    rows = csv.DictReader(io.StringIO(read_text(folder.metrics, "a run's metrics", _MAX_CSV_BYTES)))
+    return [{name: float(value) for name, value in row.items() if value} for row in rows]
+
+
+class RunLog:
+    """Goes on from `steps`, dropping whatever an interrupted run logged after its last checkpoint."""
+
+    def __init__(self, folder: RunFolder, steps: int) -> None:
+        self._folder = folder
+        self.rows: list[dict[str, float]] = []
+        if folder.metrics.exists():
+            try:
+                self.rows = [row for row in read_metrics(folder) if row["steps"] <= steps]
+            except (ValueError, KeyError, TypeError, csv.Error) as error:
+                kept = folder.metrics.rename(folder.metrics.with_name(f"metrics-{time.time_ns()}.csv"))
+                warnings.warn(f"cannot continue {folder.metrics} ({error}); it is now {kept.name}", stacklevel=2)
+        folder.tensorboard.mkdir(exist_ok=True)
+        self._events = folder.tensorboard / f"events.out.tfevents.{time.time_ns()}"
+        self._write(Event(file_version="brain.Event:2"))
+        self._write(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
+
+    def _write(self, event: Event) -> None:
+        # Written here and now: TensorBoard's own writer has a thread, in which a full disk would go unreported.
+        event.wall_time = time.time()
+        try:
+            with open(self._events, "ab") as file:
+                RecordWriter(file).write(event.SerializeToString())
+        except OSError as error:
+            raise OSError(error.errno, f"cannot write {self._events}: {error.strerror}") from None
+
+    def add(self, steps: int, seconds: float, metrics: dict[str, float]) -> None:
+        self.rows.append({"steps": steps, "seconds": round(seconds, 2), **metrics})
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
+        self._write(Event(step=steps, summary=Summary(value=values)))
+        write_atomically(self._folder.metrics, to_csv([row | {"steps": int(row["steps"])} for row in self.rows]))
+
+    def draw_curve(self) -> None:
+        figure = new_figure()
+        axes = figure.subplots()
+        for tag in dict.fromkeys(tag for row in self.rows for tag in row if tag.startswith("points_per_hand/")):
+            points = [(row["seconds"] / 60, row[tag]) for row in self.rows if tag in row]
+            axes.plot(*zip(*points, strict=True), marker=".", label=plain_label(f"against {tag.partition('/')[2]}"))
+        axes.axhline(0, color="grey", linewidth=0.8)
+        axes.set(xlabel="minutes of training", ylabel="points a hand, on validation deals")
+        axes.grid(alpha=0.3)
+        if axes.get_legend_handles_labels()[0]:
+            axes.legend()
+        save_figure(figure, self._folder.curve)

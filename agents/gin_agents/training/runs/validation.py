@@ -1,0 +1,61 @@
+"""Measuring the learner against a panel on fixed deals, and deciding which checkpoint is the best."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gin_agents.arena.duplicate import play_pairs
+from gin_agents.arena.statistics import Estimate, match_win_rate, points_per_hand
+from gin_agents.arena.tally import Tally
+from gin_agents.players.base import Player
+from gin_agents.training.runs.config import TrainConfig
+from gin_env.engine.table import VALIDATION_DEALS
+
+_HANDS_A_MATCH = 8
+_BATCH_PAIRS = 512
+_SLOW_SHARE = 20  # a program that is asked move by move plays this many times fewer hands
+
+
+@dataclass(frozen=True)
+class Verdict:
+    score: Estimate  # the panel's mean, in the run's objective
+    metrics: dict[str, float]
+
+
+def validate(learner: Player, panel: dict[str, Player], config: TrainConfig) -> Verdict:
+    matches, rule_sets = config.objective == "match", config.rule_sets
+    scores, metrics = [], {}
+    for member, (name, opponent) in enumerate(panel.items()):
+        hands = config.validation.hands / len(panel) / (_SLOW_SHARE if opponent.slow else 1)
+        pairs, tally = max(round(hands / len(rule_sets) / (2 * _HANDS_A_MATCH if matches else 2)), 2), Tally()
+        for index, rules in enumerate(rule_sets):
+            numbers = range((member * len(rule_sets) + index) * pairs, (member * len(rule_sets) + index + 1) * pairs)
+            for start in range(0, pairs, _BATCH_PAIRS):
+                batch = numbers[start : start + _BATCH_PAIRS]
+                tally.add(play_pairs((learner, opponent), rules, 0, batch, matches=matches, family=VALIDATION_DEALS))
+        points, wins = points_per_hand(tally), match_win_rate(tally)
+        scores.append(wins or points)
+        metrics[f"points_per_hand/{name}"] = points.mean
+        if wins:
+            metrics[f"match_win_rate/{name}"] = wins.mean
+    mean = float(np.mean([score.mean for score in scores]))
+    score = Estimate.around(mean, math.hypot(*(score.margin for score in scores)) / len(scores))
+    return Verdict(score, metrics | {"validation/score": score.mean, "validation/margin": score.margin})
+
+
+@dataclass
+class Best:
+    """The best checkpoint is the newest that is not clearly worse than an earlier one.
+
+    Taking the highest score would let a lucky early checkpoint beat a better late one.
+    """
+
+    steps: int | None = None
+    score: float | None = None
+    floor: float | None = None  # the highest lower bound so far
+
+    def consider(self, steps: int, score: Estimate) -> None:
+        if self.floor is None or score.high >= self.floor:
+            self.steps, self.score = steps, score.mean
+        self.floor = score.low if self.floor is None else max(self.floor, score.low)

@@ -1,0 +1,1 @@
+"""What the opponent may hold, judged from one seat's view alone."""

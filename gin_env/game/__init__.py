@@ -1,0 +1,1 @@
+"""The game in Python's terms: cards, rules, positions, hands and records."""

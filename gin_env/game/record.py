@@ -1,0 +1,102 @@
+"""Records: hands as JSON Lines, checked by playing them through the engine."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gin_env.engine.state import ENDINGS, MAX_MOVES
+from gin_env.errors import brief, check_version, choose, known_keys
+from gin_env.game.match import Game, HandRecord, HandResult
+from gin_env.io.files import PathLike, atomic_file, parse_json, read_text
+
+RECORD_VERSION = 1
+MAX_RECORD_BYTES = 1 << 28
+MAX_LINE = 1 << 16
+_KEYS = ("version", "rules", "players", "scores", "dealer", "hands", "upcard", "stock", "moves", "result")
+_REQUIRED = ("version", "dealer", "hands", "upcard", "stock", "moves")
+
+
+def _outcome(result: HandResult | None) -> dict[str, Any] | None:
+    return {"kind": result.kind, "winner": result.winner, "points": result.points} if result else None
+
+
+def to_line(record: HandRecord) -> str:
+    return json.dumps(
+        {
+            "version": RECORD_VERSION,
+            "rules": record.rules.to_json(),
+            "players": record.players,
+            "scores": record.scores,
+            "dealer": record.dealer,
+            "hands": [" ".join(hand) for hand in record.hands],
+            "upcard": record.upcard,
+            "stock": " ".join(record.stock),
+            "moves": record.moves,
+            "result": _outcome(record.result),
+        }
+    )
+
+
+def write_records(path: PathLike, records: Iterable[HandRecord]) -> None:
+    with atomic_file(path) as file:
+        for record in records:
+            file.write(to_line(record).encode() + b"\n")
+
+
+def read_records(path: PathLike) -> Iterator[HandRecord]:
+    """Each hand of a record file, replayed. An illegal one raises ValueError naming the line and the move."""
+    for number, line in enumerate(read_text(path, "a record", MAX_RECORD_BYTES).split("\n"), 1):
+        if line.strip():
+            try:
+                yield from_line(line)
+            except ValueError as error:
+                raise ValueError(f"{path}, line {number}: {error}") from None
+
+
+def from_line(line: str) -> HandRecord:
+    if len(line) > MAX_LINE:
+        raise ValueError(f"the line is longer than {MAX_LINE:,} characters")
+    data = parse_json(line.strip().lstrip("\ufeff"))
+    if not isinstance(data, dict):
+        raise ValueError(f"a hand is a JSON object, not {brief(data)}")
+    # The version comes first: a newer format's keys are no mistake of the user's.
+    version = next((value for key, value in data.items() if key.strip().lower() == "version"), None)
+    check_version("the record", version, RECORD_VERSION)
+    data = known_keys("record key", data, _KEYS)
+    if missing := [key for key in _REQUIRED if key not in data]:
+        raise ValueError(f"the hand has no {missing[0]!r}")
+    players = data.get("players", ["seat 0", "seat 1"])
+    if not isinstance(players, list) or len(players) != 2 or not all(isinstance(name, str) for name in players):
+        raise ValueError(f"players must be two names, not {brief(players)}")
+    deal = (data["hands"], data["upcard"], data["stock"], data["dealer"], data.get("rules", "oklahoma"))
+    game = Game.from_deal(*deal, scores=data.get("scores", (0, 0)))
+    _play_moves(game, data["moves"])
+    _check_result(game, data.get("result"))
+    return dataclasses.replace(game.records()[0], players=(players[0], players[1]))
+
+
+def _play_moves(game: Game, moves: Any) -> None:
+    if not isinstance(moves, list) or len(moves) > MAX_MOVES:
+        raise ValueError(f"moves must be a list of at most {MAX_MOVES} moves, not {brief(moves)}")
+    for number, move in enumerate(moves, 1):
+        if game.results:
+            raise ValueError(f"move {number}, {brief(move)}, comes after the end of the hand")
+        try:
+            game.play(move)
+        except ValueError as error:
+            raise ValueError(f"move {number}: {error}") from None
+
+
+def _check_result(game: Game, claimed: Any) -> None:
+    if claimed is None:
+        return
+    if not isinstance(claimed, dict):
+        raise ValueError(f"result must be an object or null, not {brief(claimed)}")
+    claimed = {"winner": None} | known_keys("result key", claimed, ("kind", "winner", "points"))
+    claimed["kind"] = choose("result kind", claimed.get("kind"), ENDINGS)
+    if claimed["kind"] == "forfeit" and not game.results:
+        game.forfeit()
+    actual = _outcome(game.results[0] if game.results else None)
+    if claimed != actual:
+        raise ValueError(f"the result is given as {brief(claimed)}, but the moves lead to {actual or 'no end'}")

@@ -1,0 +1,1 @@
+"""Commands that make the data shipped in the package."""
