@@ -1,19 +1,28 @@
-"""Oklahoma Gin: the game, and its Gymnasium and PettingZoo environments."""
+"""Oklahoma Gin: the game, its simulator, and its Gymnasium and PettingZoo environments."""
 
 from typing import Any
 
 import gymnasium
 
+from gin_env.arrays import to_arrays
+from gin_env.engine.baselines import BASELINES
+from gin_env.engine.state import ENDINGS
 from gin_env.game.cards import CARDS, MOVES
-from gin_env.game.match import Game, HandRecord, HandResult
-from gin_env.game.position import Position
+from gin_env.game.hands import HandRecord, HandResult
+from gin_env.game.match import Game
+from gin_env.game.position import Position, action_masks
 from gin_env.game.record import read_records, write_records
 from gin_env.game.rules import Rules
 from gin_env.game.showdown import Showdown, Spread, arrange, deadwood, score_knock
 from gin_env.observations import get_encoding
+from gin_env.observations.custom import register_encoding
+from gin_env.simulator import Simulator
 
+__version__ = "0.2.0"
 __all__ = [
+    "BASELINES",
     "CARDS",
+    "ENDINGS",
     "MOVES",
     "Game",
     "HandRecord",
@@ -21,13 +30,17 @@ __all__ = [
     "Position",
     "Rules",
     "Showdown",
+    "Simulator",
     "Spread",
+    "action_masks",
     "aec_env",
     "arrange",
     "deadwood",
     "get_encoding",
     "read_records",
+    "register_encoding",
     "score_knock",
+    "to_arrays",
     "write_records",
 ]
 

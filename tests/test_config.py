@@ -3,7 +3,7 @@ from helpers import ROOT
 
 from gin_agents import TrainConfig
 from gin_agents.distributed.sweeps.plan import read_plan
-from gin_agents.training.runs.config import apply_overrides, make_config, parse_override, read_toml
+from gin_agents.training.config import apply_overrides, make_config, parse_override, read_toml
 
 
 @pytest.mark.parametrize(

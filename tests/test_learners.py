@@ -17,7 +17,7 @@ from gin_agents.training.algorithms.ppo import Rollout
 from gin_agents.training.algorithms.replay import CompactReplay
 from gin_agents.training.algorithms.sampling import MOST_LEGAL, sample_actions
 from gin_agents.training.algorithms.tables import Inputs
-from gin_agents.training.runs.config import make_config
+from gin_agents.training.config import make_config
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.session import Session, fresh_network, inherited_network
 from gin_agents.training.runs.validation import Best

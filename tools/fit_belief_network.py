@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from gin_env.engine.episodes import HAND_OF_MATCH
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_logits, linear, pad, relu
 
@@ -20,7 +21,6 @@ from gin_env.beliefs import network
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
 from gin_env.beliefs.network import CARD_GUESSES, DEADWOOD_STEPS, ROUNDS, TABLE_GUESSES, WEIGHTS, WIDTH
 from gin_env.engine.bits import DECK, bit_of, count, lowest_place
-from gin_env.engine.episodes import HAND_OF_MATCH
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_cost, least_cost_after_discard, meld_partners, open_layoffs
 from gin_env.engine.state import KNOCK, OPPONENT, STOCK

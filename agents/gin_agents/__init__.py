@@ -3,20 +3,28 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from gin_env import __version__ as __version__
+
 if TYPE_CHECKING:
     from gin_agents.arena.report import write_report
     from gin_agents.arena.results import Results
     from gin_agents.arena.tournament import evaluate
     from gin_agents.distributed.sweeps.runner import sweep
     from gin_agents.exporting.bots import export
+    from gin_agents.integrations.policies import CandidatePolicy
     from gin_agents.integrations.vec_env import make_vec_env
+    from gin_agents.models.building import register_network
     from gin_agents.players.base import Player, PlayerError
     from gin_agents.players.loading import load_player
+    from gin_agents.players.model import model_player
+    from gin_agents.plugins import load_plugin
     from gin_agents.search.advice import advise, review
-    from gin_agents.training.runs.config import TrainConfig
+    from gin_agents.training.algorithms.rewards import register_reward
+    from gin_agents.training.config import TrainConfig
     from gin_agents.training.runs.launch import resume, train
 
 __all__ = [
+    "CandidatePolicy",
     "Player",
     "PlayerError",
     "Results",
@@ -25,7 +33,11 @@ __all__ = [
     "evaluate",
     "export",
     "load_player",
+    "load_plugin",
     "make_vec_env",
+    "model_player",
+    "register_network",
+    "register_reward",
     "resume",
     "review",
     "sweep",
@@ -34,15 +46,20 @@ __all__ = [
 ]
 
 _HOMES = {
+    "CandidatePolicy": "integrations.policies",
     "Player": "players.base",
     "PlayerError": "players.base",
     "Results": "arena.results",
-    "TrainConfig": "training.runs.config",
+    "TrainConfig": "training.config",
     "advise": "search.advice",
     "evaluate": "arena.tournament",
     "export": "exporting.bots",
     "load_player": "players.loading",
+    "load_plugin": "plugins",
     "make_vec_env": "integrations.vec_env",
+    "model_player": "players.model",
+    "register_network": "models.building",
+    "register_reward": "training.algorithms.rewards",
     "resume": "training.runs.launch",
     "review": "search.advice",
     "sweep": "distributed.sweeps.runner",

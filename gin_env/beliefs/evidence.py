@@ -1,13 +1,13 @@
-"""What the reader is told: the public facts about each card, and about the hand as a whole."""
+"""What the belief network is told: what is public about each card, and about the hand as a whole."""
 
 import numpy as np
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, same_rank
-from gin_env.engine.bits import DECK, count, place_of, value_at, widen
+from gin_env.engine.bits import DECK, count, value_at
 from gin_env.engine.features import put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import meld_partners
-from gin_env.engine.state import DISCARD, KNOCK, ME, OPPONENT, PASS, STOCK, TAKE, Record
+from gin_env.engine.state import DISCARD, MAX_TURNS, ME, NONE, OPPONENT, Record
 from gin_env.engine.view import unseen_cards
 
 CARD_EVIDENCE, TABLE_EVIDENCE = 20, 12
@@ -19,23 +19,8 @@ EVIDENCE = np.dtype(
     ],
     align=True,
 )
-_JUST_SHED, _JUST_SPURNED, _JUST_TAKEN = range(CARD_EVIDENCE - 3, CARD_EVIDENCE)
-_FADE = np.float32(0.7)  # with each turn
-
-
-@kernel
-def _note_recent_moves(view: Record, cards: np.ndarray) -> None:
-    theirs, top = bool(view.dealer), place_of(view.upcard)
-    freshness = _FADE ** (view.turns / 2)
-    for at in range(view.move_count):
-        action = widen(view.moves[at])
-        if action < STOCK:
-            top = place_of(action % KNOCK)
-            freshness /= _FADE**0.5
-        if theirs and not (action == STOCK and at == 2 and view.moves[1] == PASS):
-            cards[_JUST_SHED if action < STOCK else _JUST_TAKEN if action == TAKE else _JUST_SPURNED, top] = freshness
-        if action < STOCK or action == PASS:
-            theirs = not theirs
+_RECENT_AT = CARD_EVIDENCE - 3  # how lately the opponent shed, spurned and took the card
+_FRESHNESS = (0.7 ** (np.arange(MAX_TURNS + 1) / 2)).astype(np.float32)  # by the turns since
 
 
 @kernel
@@ -70,13 +55,13 @@ def gather_evidence(view: Record, evidence: Record) -> None:
             np.float32(max(count(possible & same_rank(place)) - 1, 0) * 0.5),
             np.float32(count(run_starts & (1 << place | (1 << place) >> 1 | (1 << place) >> 2)) * 0.5),
             np.float32((place & 15) * (1 / 6) - 1),
-            np.float32(0),
-            np.float32(0),
-            np.float32(0),
         )
         for at in range(len(values)):
             evidence.cards[len(flags) + at, place] = values[at]
-    _note_recent_moves(view, evidence.cards)
+    for kind in range(len(belief.turn_of)):
+        for place in range(64):
+            turn = belief.turn_of[kind, place]
+            evidence.cards[_RECENT_AT + kind, place] = 0 if turn == NONE else _FRESHNESS[view.turns - turn]
     table = (
         min(view.turns, 40) * 0.05,
         4 / (4 + view.turns),

@@ -1,8 +1,8 @@
-"""The reader: a small fixed network that guesses the opponent's hand from public clues.
+"""The belief network: a small fixed network that guesses the opponent's hand from public evidence.
 
 Each card has `WIDTH` numbers. In each of `ROUNDS` it hears from the cards one and two away in its suit, from its rank,
-and from the whole table. `benchmarks/fit_reader.py` fitted the weights. They are part of the `insight` encoding, so new
-weights mean a new version of it.
+and from the whole table. `tools/fit_belief_network.py` fitted the weights. They are part of the `insight` encoding,
+so new weights mean a new version of it.
 """
 
 import functools

@@ -1,4 +1,4 @@
-"""The simple players. They live in the engine so that an environment can seat them without leaving compiled code."""
+"""The simple players. They live in the engine so that a simulator can seat them without leaving compiled code."""
 
 import numpy as np
 

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import inspect
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -14,19 +15,20 @@ import numba
 from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_PACKAGE = Path(__file__).parent.parent
+_IMPORT = re.compile(rb"^from (gin_env|gin_agents)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. Kernels never allocate, so they run without reference counting."""
     # numba's own check sees only the function's file, not its callees', so the folder is named after them all.
-    folder = _cache_folder(Path(inspect.getfile(function)).parent)
+    folder = _cache_folder(Path(inspect.getfile(function)))
     usual_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
     try:
         compiled = numba.njit(
             cache=folder is not None,
             _nrt=False,
+            nogil=True,
             error_model="numpy",
             no_cfunc_wrapper=True,
             fastmath=True,
@@ -38,12 +40,27 @@ def kernel(function: Function) -> Function:
 
 
 @functools.cache
-def _cache_folder(home: Path) -> Path | None:
-    """For the kernels defined in `home`, which may call the engine's, the encoders' and each other."""
-    paths = {*_PACKAGE.glob("engine/*.py"), *_PACKAGE.glob("observations/*.py"), *_PACKAGE.glob("beliefs/*.py")}
-    paths |= {path for path in home.glob("*.py") if b"@kernel" in path.read_bytes()}
-    sources = b"".join(path.read_bytes() for path in sorted(paths))
-    digest = hashlib.sha256(sources + numba.__version__.encode()).hexdigest()[:16]
+def _imports(source: Path) -> set[Path]:
+    """The project's files that this one imports."""
+    found = set()
+    for package, module, names in _IMPORT.findall(source.read_bytes()):
+        home = Path(inspect.getfile(sys.modules[package.decode()])).parent.joinpath(*module.decode().split("."))
+        found |= {home.with_suffix(".py"), *(home / f"{name}.py" for name in re.findall(r"\w+", names.decode()))}
+    return {path for path in found if path.is_file()}
+
+
+def source_digest(source: Path) -> str:
+    """Of a file and of all the project's files that it imports, however indirectly."""
+    reached, waiting = {source}, [source]
+    while waiting:
+        waiting += (new := _imports(waiting.pop()) - reached)
+        reached |= new
+    return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in reached))).hexdigest()[:16]
+
+
+@functools.cache
+def _cache_folder(source: Path) -> Path | None:
+    digest = f"{source_digest(source)}-{numba.__version__}"
     for root in _cache_roots():
         try:
             root.mkdir(parents=True, exist_ok=True, mode=0o700)

@@ -67,8 +67,8 @@ def look_ahead(cards: int, odds: Record, limit: int) -> Outlook:
     deadwood, loose = cost >> 4, cost & 15
     of_nine = least_cost_after_discard(cards) >> 4
     # First as if no draw could meld, so that it can only replace the worst card; then correct for those that can.
-    drop = float(odds.saving[min(max(deadwood - of_nine, 0), 10)])
-    knock = 1.0 if deadwood <= limit else float(odds.at_most[min(max(limit - of_nine, 0), 10)])
+    drop = np.float64(odds.saving[min(max(deadwood - of_nine, 0), 10)])
+    knock = 1.0 if deadwood <= limit else np.float64(odds.at_most[min(max(limit - of_nine, 0), 10)])
     gin, one_loose, two_loose = 1.0 * (loose == 0), 1.0 * (loose <= 1), 1.0 * (loose <= 2)
     outs, held, worth, melds, loose_drop, follow_ups = 0, 0.0, 0.0, 0.0, 0.0, 0.0
     partners = meld_partners(cards)

@@ -67,12 +67,18 @@ VIEW = np.dtype(
 TABLE = np.dtype(
     [
         ("key", "i8"),  # from the seed and the table's number
+        ("number", "i8"),
         ("hand_number", "i8"),
+        ("first_hand", "i8"),  # the number of the match's first hand
         ("noise_key", "i8"),
         ("rules", RULES),
         ("scores", "i4", (2,)),
         ("dealer", "i2"),
         ("to_move", "i2"),
+        ("first_dealer", "i2"),  # of each match; NONE for a coin toss
+        ("whole_match", "i2"),  # deal on when a hand ends
+        ("baselines", "i2", (2,)),  # the compiled player in each seat, or NONE for the caller
+        ("redealt", "i1", (2,)),  # the deck no longer says how the seat came by its cards
         ("scoreless_hands", "i2"),
         ("match_over", "i2"),
         ("match_winner", "i2"),

@@ -17,37 +17,22 @@ from gin_env.engine.state import (
     NONE,
     OPPONENT,
     STOCK,
-    TABLE,
     TAKE,
     UNDERCUT,
     UPCARD_AT,
     WINNER_DEALS,
     Record,
 )
-from gin_env.engine.view import is_legal, open_view, see_move
+from gin_env.engine.view import is_legal, open_view, see_move, write_mask
 
-# A hand's random stream: counters 0-51 shuffle, and those after pick the first dealer and feed the players' dice.
+# A hand's random stream: counters 0-51 shuffle, and those after pick the first dealer and seed the players' choices.
 _DEALER_COUNTER, _NOISE_COUNTER = 52, 53
-# Independent families of deals, so that no seed can make training see a hand that judges it.
-PLAY_DEALS, TRAINING_DEALS, VALIDATION_DEALS, ARENA_DEALS = range(4)
-
-
-def new_tables(rules: np.ndarray, numbers: np.ndarray, seed: int | None, family: int = PLAY_DEALS) -> np.ndarray:
-    """Undealt tables. What one is dealt depends only on the seed, the family, its number and the hand's number."""
-    if seed is not None and (isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0):
-        raise ValueError(f"seed must be a whole number, 0 or more, not {seed!r}")
-    tables = np.zeros(len(numbers), TABLE)
-    tables["rules"] = rules
-    tables["hand_number"] = -1
-    key = np.random.SeedSequence(seed, spawn_key=(family,)).generate_state(1, np.uint64).view(np.int64)[0]
-    _set_keys(tables, key, numbers)
-    return tables
 
 
 @kernel
-def _set_keys(tables: np.ndarray, key: int, numbers: np.ndarray) -> None:
-    for row in range(len(tables)):
-        tables[row].key = mix(key, numbers[row])
+def set_keys(tables: np.ndarray, rows: np.ndarray, key: int, numbers: np.ndarray) -> None:
+    for at in range(len(rows)):
+        tables[rows[at]].key, tables[rows[at]].hand_number = mix(key, numbers[at]), -1
 
 
 @kernel
@@ -55,7 +40,7 @@ def start_match(table: Record, dealer: int) -> None:
     """Clear the score and deal. A dealer of NONE is chosen at random."""
     table.scores[0] = table.scores[1] = 0
     table.scoreless_hands = table.match_over = 0
-    table.match_winner = NONE
+    table.match_winner, table.first_hand = NONE, table.hand_number + 1
     coin = below(mix(mix(table.key, table.hand_number + 1), _DEALER_COUNTER), 2)
     table.dealer = coin if dealer == NONE else dealer
     deal_next_hand(table)
@@ -77,7 +62,7 @@ def deal_next_hand(table: Record) -> None:
 
 @kernel
 def hand_out_deck(table: Record) -> None:
-    table.hand_over = False
+    table.hand_over = table.redealt[0] = table.redealt[1] = False
     table.to_move = 1 - table.dealer
     for seat in range(2):
         view = table.views[seat]
@@ -91,7 +76,7 @@ def hand_out_deck(table: Record) -> None:
 
 @kernel
 def move_noise(table: Record) -> int:
-    """Dice for the player to move, fixed by the deal and the move's number so that batching cannot change them."""
+    """A random word for the mover, fixed by the deal and the move's number so that batching cannot change it."""
     return mix(table.noise_key, widen(table.views[0].move_count))
 
 
@@ -149,9 +134,16 @@ def _end_hand(table: Record, ending: int, winner: int, points: int) -> None:
 
 
 @kernel
-def copy_movers(tables: np.ndarray, rows: np.ndarray, views: np.ndarray, noise: np.ndarray) -> None:
-    """Copy out what the player to move may know at each of these tables."""
+def copy_views(tables: np.ndarray, rows: np.ndarray, seat: int, views: np.ndarray, noise: np.ndarray) -> None:
+    """Copy out what a seat may know at each of these tables. A seat of NONE is the one to move."""
     for at in range(len(rows)):
         table = tables[rows[at]]
-        views[at] = table.views[table.to_move]
+        views[at] = table.views[table.to_move if seat == NONE else seat]
         noise[at] = move_noise(table)
+
+
+@kernel
+def write_mover_masks(tables: np.ndarray, rows: np.ndarray, masks: np.ndarray) -> None:
+    for at in range(len(rows)):
+        table = tables[rows[at]]
+        write_mask(table.views[table.to_move], masks[at])

@@ -1,140 +1,160 @@
-"""Many tables with a learner at each: the one stepping loop under every environment and trainer."""
+"""A simulator with a learner in seat 0 and an opponent in seat 1: what the Gymnasium and SB3 forms share."""
 
-import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from gin_env.engine import episodes as kernels
+from gin_env.arguments import as_actions, choose, whole_number
 from gin_env.engine.baselines import BASELINES
-from gin_env.engine.episodes import EPISODE, LEARNER, MIRROR, OUTSIDE
-from gin_env.engine.state import NONE
-from gin_env.engine.table import PLAY_DEALS, new_tables
-from gin_env.envs.opponents import Policy, as_policy, movers
-from gin_env.errors import choose
-from gin_env.game.position import legal_masks, why_illegal
-from gin_env.game.rules import Rules, pack_rules
+from gin_env.engine.jit import kernel
+from gin_env.engine.state import FORFEIT
+from gin_env.envs.opponents import as_opponent
+from gin_env.envs.options import refuse_others, warn_of_forfeit
+from gin_env.envs.rewards import forfeit_reward, hand_reward
+from gin_env.game.position import legal_masks
+from gin_env.game.rules import RulesLike, as_rules
 from gin_env.observations import get_encoding
-from gin_env.observations.critic import CRITIC
+from gin_env.simulator import MAX_TABLES, Simulator
 
-_FIRST_DEALERS = {"random": NONE, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
-BOTH_SEATS = object()  # as an opponent: the learner moves for both seats, and rewards stay seat 0's
+LEARNER = 0
+_FIRST_DEALERS = {"random": None, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
 _OPPONENT_ADVICE = f"Name one of {', '.join(BASELINES)}, or pass gin_agents.load_player(name) for any other player"
-_STORED_FIELDS = ("key", "hand_number", "scores", "dealer", "scoreless_hands")
+
+# What a table needs before the learner can be shown it. They are bits, so that one number sums up all the tables.
+_OPPONENT_MOVE, _NEXT_HAND, _NEW_EPISODE, _HAND_ENDED, _ILLEGAL = 1, 2, 4, 8, 16
+_EPISODE = np.dtype([("unpaid", "f8"), ("started", "?"), ("done", "?")], align=True)  # started: the learner has moved
 
 
-class Seats:
-    """Table `i` plays `opponents[opponent_at[i]]` under `rules[i % len(rules)]`."""
+@kernel
+def _account(
+    tables: np.ndarray, episodes: np.ndarray, whole_match: bool, wins: bool, stepped: bool,
+    rewards: np.ndarray, flags: np.ndarray, needs: np.ndarray,
+) -> int:  # fmt: skip
+    """Add up the rewards of finished hands, and note each table's needs. `flags` are (done, illegal)."""
+    all_needs = 0
+    for row in range(len(tables)):
+        table, episode, need = tables[row], episodes[row], 0
+        if episode.done:
+            need = _NEW_EPISODE * stepped
+        else:
+            episode.started |= stepped
+            if not table.hand_over:
+                need = _OPPONENT_MOVE * (table.to_move != LEARNER)
+            elif table.ending == FORFEIT and table.hand_winner != LEARNER:
+                episode.unpaid, episode.done = forfeit_reward(table, whole_match, wins), True
+                flags[1, row], need = True, _HAND_ENDED | _ILLEGAL
+            else:
+                episode.unpaid += hand_reward(table, whole_match, wins)
+                episode.done, need = not whole_match or table.match_over != 0, _HAND_ENDED
+                if not episode.done:
+                    need |= _NEXT_HAND
+                elif not episode.started:  # the opponent ended it at once, and an episode needs a decision
+                    need |= _NEW_EPISODE
+        if need & _NEW_EPISODE:
+            episode.unpaid, episode.started, episode.done = 0.0, False, False
+        if episode.started:
+            rewards[row] += episode.unpaid
+            episode.unpaid = 0.0
+        flags[0, row], needs[row] = episode.done, need
+        all_needs |= need
+    return all_needs
+
+
+class Episodes:
+    """docs/environment.md has the options."""
 
     def __init__(
         self,
-        opponents: Sequence[Any],
-        opponent_at: np.ndarray,
-        rules: Sequence[Rules],
+        num_envs: int,
         *,
-        span: int,
-        observation: str,
+        opponent: Any = "greedy",
+        rules: RulesLike = "oklahoma",
+        episode: str = "hand",
+        observation: str = "planes",
         reward: str = "points",
         illegal: str = "forfeit",
         seat: str = "random",
-        family: int = PLAY_DEALS,
+        threads: int = 1,
+        **others: Any,
     ) -> None:
-        self.count = len(opponent_at)
-        self.encoding = get_encoding(observation)
-        self.opponent_at = opponent_at
-        self._rules = np.resize(np.concatenate([pack_rules(each) for each in rules]), self.count)
-        self._family = family
-        self._raises = choose("illegal", illegal, ("forfeit", "raise")) == "raise"
-        self._warned = False
-        self._policies: dict[int, Policy] = {}
-        self._waiting = np.empty(self.count, np.int64)
-        self.tables: np.ndarray = np.empty(0)
-        self.episodes = np.zeros(self.count, EPISODE)
-        self.episodes["span"] = span
-        self.episodes["reward_wins"] = choose("reward", reward, ("points", "win")) == "win"
-        self.episodes["first_dealer"] = _FIRST_DEALERS[choose("seat", seat, _FIRST_DEALERS)]
-        for index, opponent in enumerate(opponents):
-            name = opponent if isinstance(opponent, str) else getattr(opponent, "compiled_baseline", None)
-            if name is not None:
-                kind = BASELINES.index(choose("opponent", name, BASELINES, _OPPONENT_ADVICE))
-            elif opponent is BOTH_SEATS:
-                kind = MIRROR
-            else:
-                kind, self._policies[index] = OUTSIDE, as_policy(opponent)
-            self.episodes["opponent"][opponent_at == index] = kind
+        refuse_others(others)
+        self.count, self.encoding = whole_number("num_envs", num_envs, 1, MAX_TABLES), get_encoding(observation)
+        self._whole_match = choose("episode", episode, ("hand", "match")) == "match"
+        self._wins = choose("reward", reward, ("points", "win")) == "win"
+        self._forfeits = choose("illegal", illegal, ("forfeit", "raise")) == "forfeit"
+        dealer = _FIRST_DEALERS[choose("seat", seat, _FIRST_DEALERS)]
+        self._simulator = Simulator(self.count, as_rules(rules), threads=threads, dealer=dealer)
+        name = opponent if isinstance(opponent, str) else getattr(opponent, "compiled_baseline", None)
+        self._opponent: Any = as_opponent(opponent) if name is None else None
+        if name is not None:
+            self._simulator.autoplay(choose("opponent", name, BASELINES, _OPPONENT_ADVICE), 1 - LEARNER)
+        self._episodes, self._needs = np.zeros(self.count, _EPISODE), np.zeros(self.count, np.uint8)
+        self._unusable: str | None = "call reset() before using the environment"
+        self._cuts_short = self._saw_illegal = self._warned = False
 
     @property
-    def views(self) -> np.ndarray:
-        self._require_reset()
-        return self.tables["views"][:, LEARNER]
+    def simulator(self) -> Simulator:
+        if self._unusable:
+            raise RuntimeError(self._unusable)
+        return self._simulator
 
-    def table(self, row: int) -> np.void:
-        self._require_reset()
-        return self.tables[row]
+    def reset(self, seed: Any, rows: np.ndarray | None = None) -> None:
+        """Start these episodes afresh: from the first deals of `seed`, or with no seed from the next deals."""
+        (self._simulator if rows is None else self.simulator).reset(rows, seed)
+        self._episodes[slice(None) if rows is None else rows] = 0
+        self._unusable = None
+        self._play_on(stepped=False)
 
-    def _require_reset(self) -> None:
-        if not len(self.tables):
-            raise RuntimeError("call reset() before using the environment")
-
-    def reset(self, seed: int | None) -> None:
-        """Start every episode afresh: from the first deals of `seed`, or with no seed from the next deals."""
-        if seed is not None or not len(self.tables):
-            self.tables = new_tables(self._rules, np.arange(self.count), seed, self._family)
-        self.episodes["done"] = True
-        self.restart_finished()
-
-    def restart_finished(self) -> None:
-        self._play_outside_opponents(kernels.restart_finished(self.tables, self.episodes, self._waiting))
-
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """(rewards, done, illegal). A table that was already done ignores its action and restarts."""
-        self._require_reset()
-        if self._raises and (row := kernels.first_illegal(self.tables, self.episodes, actions)) != NONE:
-            raise ValueError(why_illegal(self.views[row], actions[row]) + f" (table {row})" * (self.count > 1))
-        self._play_outside_opponents(kernels.play_learners(self.tables, self.episodes, actions, self._waiting))
-        rewards, done, illegal = np.empty(self.count), np.empty(self.count, bool), np.empty(self.count, bool)
-        if kernels.pay_rewards(self.episodes, rewards, done, illegal) and not self._warned:
+        if not self._cuts_short:
+            self.simulator.step(actions, forfeit=self._forfeits)
+        else:
+            running = ~self._episodes["done"]
+            self.simulator.step(as_actions(actions, self.count)[running], running, forfeit=self._forfeits)
+        rewards, done, illegal = self._play_on(stepped=True)
+        if self._saw_illegal and not self._warned:
             self._warned = True
-            warn_of_forfeit(int(actions[illegal][0]))
+            warn_of_forfeit(int(np.ravel(actions)[illegal][0]))
         return rewards, done, illegal
 
+    def cut_short(self, rows: np.ndarray) -> None:
+        """End these episodes where they stand, so that the next step restarts them."""
+        self._episodes["done"][rows] = self._cuts_short = True
+
+    def _play_on(self, stepped: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        simulator, needs = self._simulator, self._needs
+        rewards, flags = np.zeros(self.count), np.zeros((2, self.count), bool)
+        # An exception leaves some tables in the middle of the opponent's turn.
+        self._unusable = "the last step failed part of the way through: call reset() before going on"
+        while wanted := _account(
+            simulator._tables, self._episodes, self._whole_match, self._wins, stepped, rewards, flags, needs
+        ):
+            stepped = False
+            self._saw_illegal |= bool(wanted & _ILLEGAL)
+            if wanted & _HAND_ENDED and self._opponent:
+                self._opponent.watch(simulator, np.flatnonzero(needs & _HAND_ENDED), 1 - LEARNER)
+            if wanted & _OPPONENT_MOVE:
+                rows = np.flatnonzero(needs & _OPPONENT_MOVE)
+                simulator.step(self._opponent.act(simulator, rows, forfeit=True), rows, forfeit=True)
+            if wanted & _NEXT_HAND:
+                simulator.next_hand(needs & _NEXT_HAND != 0)
+            if wanted & _NEW_EPISODE:
+                simulator.reset(needs & _NEW_EPISODE != 0)
+            if not wanted & (_OPPONENT_MOVE | _NEXT_HAND | _NEW_EPISODE):
+                break
+        self._unusable = None
+        return rewards, flags[0], flags[1]
+
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
-        """(observations, masks), in fresh memory."""
-        views = self.views
-        return self.encoding.encode(views), legal_masks(views)
-
-    def observe_hidden(self) -> np.ndarray:
-        return CRITIC.encode(self.tables)
-
-    def save_games(self) -> dict[str, np.ndarray]:
-        """The hands in progress, in the game's own terms. No episode may be done."""
-        games = {name: self.tables[name].copy() for name in _STORED_FIELDS}
-        games |= {name: self.views[name].copy() for name in ("moves", "move_count")}
-        return games | {"started": self.episodes["started"].copy()}
-
-    def restore_games(self, games: dict[str, np.ndarray]) -> None:
-        self.tables = new_tables(self._rules, np.arange(self.count), 0)
-        for name in _STORED_FIELDS:
-            self.tables[name] = games[name]
-        self.tables["match_winner"] = NONE
-        kernels.replay_hands(self.tables, games["moves"], games["move_count"])
-        self.episodes["started"], self.episodes["done"] = games["started"], False
-
-    def _play_outside_opponents(self, waiting: int) -> None:
-        while waiting:
-            rows = self._waiting[:waiting].copy()
-            actions = np.empty(waiting, np.int64)
-            for index, policy in self._policies.items():
-                theirs = self.opponent_at[rows] == index
-                if theirs.any():
-                    actions[theirs] = policy(*movers(self.tables, rows[theirs]))
-            waiting = kernels.play_opponents(self.tables, self.episodes, rows, actions, self._waiting)
-
-
-def warn_of_forfeit(action: int) -> None:
-    warnings.warn(
-        f"illegal action {action} forfeits the episode. Choose among info['action_mask'] or action_masks(); "
-        "illegal='raise' gives the reason. This is shown once.",
-        stacklevel=4,
-    )
+        """(observations, masks as int8), in fresh memory."""
+        simulator = self.simulator
+        if simulator.threads > 1:
+            return simulator.observe(self.encoding, LEARNER), simulator.action_masks().view(np.int8)
+        # On one thread it is faster to read the learner's views where they lie.
+        views, observations = (
+            simulator._tables["views"][:, LEARNER],
+            np.empty((self.count, self.encoding.size), np.float32),
+        )
+        self.encoding.write(views, observations)
+        return observations, legal_masks(views)

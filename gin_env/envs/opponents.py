@@ -1,42 +1,57 @@
-"""How a batch of seats is put to a player, whatever kind of object that player is."""
+"""An environment's opponent, whatever kind of object it is."""
 
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from gin_env.engine.state import VIEW
-from gin_env.engine.table import copy_movers
-from gin_env.engine.view import is_legal
 from gin_env.errors import brief
-from gin_env.game.cards import parse_move
-from gin_env.game.position import to_positions, why_illegal
-
-# (views, one random word for each) -> actions. An illegal action forfeits the hand.
-Policy: TypeAlias = Callable[[np.ndarray, np.ndarray], np.ndarray]
+from gin_env.events import Followers
+from gin_env.game.position import Position, legal_action
+from gin_env.simulator import Simulator
 
 
-def movers(tables: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Copies of the movers' views, so that nothing a player is handed leads back to a table, and their dice."""
-    views, noise = np.empty(len(rows), VIEW), np.empty(len(rows), np.int64)
-    copy_movers(tables, rows, views, noise)
-    return views, noise
+def is_player(player: Any) -> bool:
+    return not isinstance(player, type) and any(callable(getattr(player, name, None)) for name in ("move", "moves"))
 
 
-def as_policy(player: Any) -> Policy:
-    """The project's own players act on views. Any other object is given positions, and its mistakes raise."""
-    if hasattr(player, "act_on_views"):
-        return player.act_on_views
-    if isinstance(player, type) or not (hasattr(player, "move") or hasattr(player, "moves")):
+def ask(player: Any, positions: list[Position]) -> list[Any]:
+    """An object's answers, unchecked: in one batch if it has `moves`."""
+    if not callable(getattr(player, "moves", None)):
+        return [player.move(position) for position in positions]
+    if len(answers := list(player.moves(positions))) != len(positions):
+        raise ValueError(f"moves() gave {len(answers)} moves for {len(positions)} positions")
+    return answers
+
+
+class _PlainOpponent:
+    """Gives an object with `move` or `moves` the two calls of a `gin_agents.Player` that environments use."""
+
+    def __init__(self, inner: Any) -> None:
+        self._inner = inner
+        self._followers = Followers() if callable(getattr(inner, "observe", None)) else None
+
+    def act(self, simulator: Simulator, rows: np.ndarray, forfeit: bool) -> list[int]:
+        positions = simulator.positions(rows=rows)
+        if self._followers:
+            followers = (self._followers.catch_up(self._inner, simulator, row, 1) for row in rows)
+            answers = [ask(follower, [position])[0] for follower, position in zip(followers, positions, strict=True)]
+        else:
+            answers = ask(self._inner, positions)
+        try:
+            return list(map(legal_action, positions, answers))
+        except ValueError as error:
+            raise ValueError(
+                f"the opponent made an {'illegal move: ' * ('illegal' not in str(error))}{error}"
+            ) from None
+
+    def watch(self, simulator: Simulator, rows: np.ndarray, seat: int) -> None:
+        for row in rows if self._followers else ():
+            self._followers.catch_up(self._inner, simulator, row, seat)  # type: ignore[union-attr]
+
+
+def as_opponent(player: Any) -> Any:
+    if hasattr(player, "act_on_views") and not isinstance(player, type):
+        return player
+    if not is_player(player):
         raise ValueError(f"an opponent is a baseline's name or an object with move(position), not {brief(player)}")
-
-    def act(views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        positions = to_positions(views)
-        moves = player.moves(positions) if callable(getattr(player, "moves", None)) else map(player.move, positions)
-        actions = np.array([parse_move(move) for move in moves], np.int64)
-        for view, action in zip(views, actions, strict=True):
-            if not is_legal(view, action):
-                raise ValueError(f"the opponent made an {why_illegal(view, action)}")
-        return actions
-
-    return act
+    return _PlainOpponent(player)

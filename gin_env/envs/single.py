@@ -5,23 +5,23 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from gin_env.engine.episodes import LEARNER
-from gin_env.envs.opponents import movers
-from gin_env.envs.options import (
+from gin_env.arguments import flag
+from gin_env.envs.contracts import (
+    RENDER_FPS,
     RENDER_MODES,
+    SeededDeals,
     action_space,
-    as_actions,
     check_render_mode,
     observation_space,
-    refuse_reset_options,
     render_table,
-    seats_for,
 )
-from gin_env.game.match import record_hand
-from gin_env.game.position import Position, legal_masks
+from gin_env.envs.episodes import LEARNER, Episodes
+from gin_env.envs.options import refuse_reset_options
+from gin_env.game.hands import HandResult
+from gin_env.game.position import Position
 
 
-class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any]):
+class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
     """Gin rummy against a built-in or given opponent. docs/environment.md has every option.
 
     Observation: a flat `Box` in [0, 1], `planes`, `lookahead` or `insight`; `encoding` names its parts.
@@ -31,51 +31,53 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any]):
     Ending: the hand ends, or with `episode="match"` the match does, or an illegal action forfeits. Never truncated.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # noqa: RUF012  Gymnasium's own convention
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012  Gymnasium's own convention
 
     def __init__(self, *, render_mode: str | None = None, critic: bool = False, **options: Any) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._seats, self._critic = seats_for(1, **options), critic
+        self._episodes, self._critic = Episodes(1, **options), flag("critic", critic)
         self._done = False
-        self.encoding = self._seats.encoding
+        self.encoding = self._episodes.encoding
         self.observation_space, self.action_space = observation_space(self.encoding), action_space()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
-        super().reset(seed=seed)
         refuse_reset_options(options)
-        self._seats.reset(seed)
+        super().reset(seed=seed)
+        self._episodes.reset(self._seed_to_deal())
         self._done = False
-        return self._observe()
+        return self._observe(np.False_)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self._done:
             # Checkers step on past the end. Nothing may happen, least of all a new deal.
-            observation, info = self._observe()
+            observation, info = self._observe(np.False_)
             return observation, 0.0, True, False, info
-        rewards, done, illegal = self._seats.step(as_actions(action, 1))
-        observation, info = self._observe()
-        self._done, info["illegal_move"] = bool(done[0]), bool(illegal[0])
-        return observation, float(rewards[0]), self._done, False, info
+        rewards, done, illegal = self._episodes.step(action)
+        observation, info = self._observe(illegal[0])
+        self._done = bool(done[0])
+        return observation, rewards.item(), self._done, False, info
 
-    def _observe(self) -> tuple[np.ndarray, dict[str, Any]]:
-        observations, masks = self._seats.observe()
-        info = {"action_mask": masks[0], "illegal_move": False}
+    def _observe(self, illegal: np.bool_) -> tuple[np.ndarray, dict[str, Any]]:
+        observations, masks = self._episodes.observe()
+        info = {"action_mask": masks[0], "illegal_move": illegal}
         if self._critic:
-            info["critic"] = self._seats.observe_hidden()[0]
+            info["critic"] = self._episodes.simulator.critic_features()[0]
+        if self.render_mode == "human":
+            self.render()
         return observations[0], info
 
     def action_masks(self) -> np.ndarray:
-        return legal_masks(self._seats.views)[0].view(bool)
+        return self._episodes.simulator.action_masks()[0]
 
     def position(self) -> Position:
         """The learner's position, as any player takes it."""
-        if not self._seats.views["my_turn"][0]:
+        if self._episodes.simulator.done[0]:
             raise ValueError("the episode is over, so there is no position: call reset()")
-        return Position(movers(self._seats.tables, np.arange(1))[0])
+        return self._episodes.simulator.positions()[0]
 
-    def result(self) -> Any:
-        """The `HandResult` of the episode's last hand once the episode is over, else None. The learner is seat 0."""
-        return record_hand(self._seats.tables[0]).result if self._done else None
+    def result(self) -> HandResult | None:
+        """The result of the episode's last hand once the episode is over, else None. The learner is seat 0."""
+        return self._episodes.simulator.records()[0].result if self._done else None
 
     def render(self) -> Any:
-        return render_table(self._seats.table(0), LEARNER, self.render_mode)
+        return render_table(self._episodes.simulator, 0, LEARNER, self.render_mode)

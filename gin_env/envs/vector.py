@@ -6,60 +6,99 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gin_env.engine.episodes import LEARNER
-from gin_env.envs.options import (
+from gin_env.arguments import check_seed, flag, whole_number
+from gin_env.envs.contracts import (
+    RENDER_FPS,
     RENDER_MODES,
+    SeededDeals,
     action_space,
-    as_actions,
     check_render_mode,
     observation_space,
-    refuse_reset_options,
     render_table,
-    seats_for,
 )
-from gin_env.game.position import legal_masks
+from gin_env.envs.episodes import LEARNER, Episodes
+from gin_env.envs.options import refuse_reset_options
+from gin_env.game.position import Position
 
 
-class OklahomaGinVectorEnv(VectorEnv):
+class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
     """Many tables stepped in compiled code. The step after a table's ending ignores its action and deals again.
 
     One seed serves all tables, and each table has its own deals.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 2, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
 
     def __init__(
-        self, num_envs: int = 1, *, render_mode: str | None = None, critic: bool = False, **options: Any
+        self,
+        num_envs: int = 1,
+        *,
+        render_mode: str | None = None,
+        critic: bool = False,
+        max_episode_steps: int | None = None,
+        **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._seats, self._critic = seats_for(num_envs, **options), critic
-        self.num_envs, self.encoding = self._seats.count, self._seats.encoding
+        self._episodes, self._critic = Episodes(num_envs, **options), flag("critic", critic)
+        self.num_envs, self.encoding = self._episodes.count, self._episodes.encoding
+        # Gymnasium reads -1 as no limit.
+        self._max_steps = (
+            0 if max_episode_steps in (None, -1) else whole_number("max_episode_steps", max_episode_steps, 1, 1 << 62)
+        )
+        self._steps, self._ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, bool)
         self.single_observation_space, self.single_action_space = observation_space(self.encoding), action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
-        refuse_reset_options(options)
-        self._seats.reset(seed)
-        super().reset(seed=None if seed is None else int(seed))
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
+        """`seed` may be a list with one for each table, and `options["reset_mask"]` picks the tables to reset."""
+        others = dict(options or {})
+        mask = others.pop("reset_mask", None)
+        refuse_reset_options(others)
+        if mask is not None and ((mask := np.asarray(mask)).shape, mask.dtype) != ((self.num_envs,), bool):
+            raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each table")
+        if isinstance(seed, list | tuple | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"expected {self.num_envs} seeds, one for each table, not {len(seed)}")
+            self._dealing_generator = self.np_random
+            seed = [each for row, each in enumerate(seed) if mask is None or mask[row]]
+        else:
+            super().reset(seed=check_seed(seed))
+            seed = self._seed_to_deal()
+        self._episodes.reset(seed, mask)
+        chosen = slice(None) if mask is None else mask
+        self._steps[chosen], self._ended[chosen] = 0, False
         return self._observe(np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        rewards, done, illegal = self._seats.step(as_actions(actions, self.num_envs))
+        rewards, done, illegal = self._episodes.step(actions)
+        truncated = np.zeros(self.num_envs, bool)
+        if self._max_steps:
+            self._steps = np.where(self._ended, 0, self._steps + 1)
+            truncated = self._steps >= self._max_steps
+            self._ended = done | truncated
+            self._episodes.cut_short(truncated)
         observations, info = self._observe(illegal)
-        return observations, rewards, done, np.zeros(self.num_envs, bool), info
+        return observations, rewards, done, truncated, info
 
     def _observe(self, illegal: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
-        observations, masks = self._seats.observe()
+        observations, masks = self._episodes.observe()
         info = {"action_mask": masks, "illegal_move": illegal}
         if self._critic:
-            info["critic"] = self._seats.observe_hidden()
+            info["critic"] = self._episodes.simulator.critic_features()
+        if self.render_mode == "human":
+            self.render()
         # Gymnasium's convention: `_key` says which tables have `key`.
         return observations, info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
 
     def action_masks(self) -> np.ndarray:
-        return legal_masks(self._seats.views).view(bool)
+        return self._episodes.simulator.action_masks()
+
+    def positions(self) -> list[Position]:
+        """The learner's position at each table. Where the episode has just ended, its phase is `over`."""
+        return self._episodes.simulator.positions(LEARNER)
 
     def render(self) -> Any:
-        frames = (render_table(self._seats.table(row), LEARNER, self.render_mode) for row in range(self.num_envs))
-        return tuple(frames) if self.render_mode else None
+        simulator = self._episodes.simulator
+        frames = tuple(render_table(simulator, row, LEARNER, self.render_mode) for row in range(self.num_envs))
+        return None if self.render_mode in (None, "human") else frames

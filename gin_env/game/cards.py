@@ -1,8 +1,11 @@
 """Cards and moves as text, as indices and as the engine's bit sets."""
 
+import operator
 import re
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from gin_env.engine.state import KNOCK, PASS, STOCK, TAKE
 from gin_env.errors import brief
@@ -15,27 +18,61 @@ Cards: TypeAlias = str | Iterable[str | int]
 _CARD_INDEX = {name: index for index, name in enumerate(CARDS)}
 _ACTION_INDEX = {name: index for index, name in enumerate(MOVES)}
 _BITS = tuple(1 << 16 * (card // 13) + card % 13 for card in range(52))
+_RUN_TOGETHER = re.compile(f"(?:[{RANKS}][{SUITS}])+|(?:[{SUITS}][{RANKS}])+")
 # Emoji keyboards add a variation selector after a suit.
 _PLAIN_SUITS = str.maketrans(SUIT_SYMBOLS + "♤♡♢♧", SUITS * 2, "\ufe0e\ufe0f")
 
 
+def _plain(text: str) -> str:
+    return text.strip().upper().translate(_PLAIN_SUITS).replace("10", "T")
+
+
+def _as_index(value: Any, size: int) -> int | None:
+    try:
+        index = operator.index(value)
+    except TypeError:
+        return None
+    return index if 0 <= index < size and not isinstance(value, bool) else None
+
+
+def _split_cards(text: str) -> Iterator[str]:
+    """The words of a hand, with those such as `9cTcJc` taken apart."""
+    for word in re.findall(r"[^\s,;]+", text):
+        yield from re.findall("..", _plain(word)) if _RUN_TOGETHER.fullmatch(_plain(word)) else [word]
+
+
+def refuse_numbers(data: Mapping[str, Any], *keys: str) -> None:
+    """Indices are for programs. In a file, `7` was meant as a seven, and not as the card or move of that index."""
+    for key, value in data.items():
+        if key.strip().lower() in keys:
+            for each in _leaves(value):
+                if isinstance(each, int | float):
+                    raise ValueError(f"{brief(each)} in {key!r} is a number: write cards and moves as text, as in '7H'")
+
+
+def _leaves(value: Any, depth: int = 2) -> list[Any]:
+    return (
+        [leaf for each in value for leaf in _leaves(each, depth - 1)] if depth and isinstance(value, list) else [value]
+    )
+
+
 def parse_card(card: object) -> int:
-    """The index of a card written as `TD`, `10d` or `T♦`, or given as its index."""
+    """The index of a card written as `TD`, `10d`, `T♦` or `♦10`, or given as its index."""
     if isinstance(card, str):
         index = _CARD_INDEX.get(card)
         if index is None:
-            index = _CARD_INDEX.get(card.strip().upper().translate(_PLAIN_SUITS).replace("10", "T", 1))
+            index = _CARD_INDEX.get(_plain(card), _CARD_INDEX.get(_plain(card)[::-1]))
         if index is not None:
             return index
-    elif hasattr(card, "__index__") and not isinstance(card, bool) and 0 <= card.__index__() < 52:
-        return card.__index__()
+    elif (index := _as_index(card, len(CARDS))) is not None:
+        return index
     raise ValueError(f"{brief(card)} is not a card: write a rank from {RANKS}, then a suit from {SUITS}")
 
 
 def parse_cards(cards: Cards, what: str = "the hand", sizes: tuple[int, ...] | None = None) -> list[int]:
     """The indices of distinct cards, given as a list or as one string."""
     if isinstance(cards, str):
-        cards = [word for word in re.split(r"[\s,;]+", cards) if word]
+        cards = _split_cards(cards)
     elif not isinstance(cards, Iterable) or isinstance(cards, dict | bytes):
         raise ValueError(f"{what} must be a list of cards or one string of them, not {brief(cards)}")
     indices: list[int] = []
@@ -59,8 +96,8 @@ def parse_move(move: object) -> int:
                 return parse_card(move.split()[1]) + (KNOCK if verb == "knock" else 0)
             case ["stock" | "take" | "pass" as word]:
                 return {"stock": STOCK, "take": TAKE, "pass": PASS}[word]
-    elif hasattr(move, "__index__") and not isinstance(move, bool) and 0 <= move.__index__() < len(MOVES):
-        return move.__index__()
+    elif (action := _as_index(move, len(MOVES))) is not None:
+        return action
     raise ValueError(f"{brief(move)} is not a move: write 'discard CARD', 'knock CARD', 'stock', 'take' or 'pass'")
 
 
@@ -75,3 +112,12 @@ def from_bits(bits: int) -> list[int]:
 
 def names(bits: int) -> tuple[str, ...]:
     return tuple(CARDS[card] for card in from_bits(bits))
+
+
+def to_flags(bits: np.ndarray) -> np.ndarray:
+    """Sets of cards as 52 booleans each."""
+    return bits[..., None] & np.array(_BITS) != 0
+
+
+def from_flags(flags: np.ndarray) -> np.ndarray:
+    return flags @ np.array(_BITS)

@@ -1,38 +1,49 @@
 """A position: all that one seat knows, as text that any program can read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from gin_env.arguments import known_keys, whole_number
 from gin_env.engine import view as seat
-from gin_env.engine.melds import least_deadwood
+from gin_env.engine.checks import PROBLEMS, move_problem, replay_moves
 from gin_env.engine.state import (
     ACTIONS,
     DISCARD,
     DRAW,
     FORCED_DRAW,
     HAND_OVER,
-    KNOCK,
     MAX_MOVES,
-    ME,
     NONE,
     OFFER,
     OPPONENT,
-    PASS,
-    STOCK,
-    TAKE,
     VIEW,
     Record,
 )
-from gin_env.errors import brief, known_keys, whole_number
-from gin_env.game.cards import CARDS, MOVES, names, parse_card, parse_cards, parse_move, to_bits
+from gin_env.engine.sure_wins import keep_sure_wins_in
+from gin_env.errors import brief, nearest
+from gin_env.game.cards import (
+    CARDS,
+    MOVES,
+    from_flags,
+    names,
+    parse_card,
+    parse_cards,
+    parse_move,
+    refuse_numbers,
+    to_bits,
+)
 from gin_env.game.rules import Rules, as_rules, pack_rules, unpack_rules
+from gin_env.io.text import parse_json
 
 _KEYS = ("rules", "score", "dealer", "upcard", "moves", "hand")
-_PHASES = {OFFER: "offer", FORCED_DRAW: "forced draw", DRAW: "draw", DISCARD: "discard"}
-_DRAWS = {OFFER: (TAKE, PASS), FORCED_DRAW: (STOCK,), DRAW: (STOCK, TAKE)}
+_PHASES = {OFFER: "offer", FORCED_DRAW: "forced draw", DRAW: "draw", DISCARD: "discard", HAND_OVER: "over"}
+NO_MOVES = (
+    "the position has no 'moves'. List both players' moves in this hand, from the non-dealer's first: they give the "
+    'top discard, the pile and the stock. For example: "moves": ["pass", "pass", "stock", "discard 9C", "stock"]'
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +60,12 @@ class Position(Mapping[str, Any]):
         """Read a position, or raise ValueError naming the card or move that makes it impossible."""
         if not isinstance(data, Mapping):
             raise ValueError(f"a position is an object with the keys {', '.join(_KEYS)}, not {brief(data)}")
+        given = {str(key).strip().lower() for key in data}
+        if "moves" not in given and given & {"hand", "top_discard"} and not nearest("moves", given):
+            raise ValueError(NO_MOVES)
         data = known_keys("position key", data, _KEYS)
         if missing := [key for key in _KEYS[2:] if key not in data]:
-            raise ValueError(f"the position has no {missing[0]!r}")
+            raise ValueError(f"the position has no {' and no '.join(map(repr, missing))}")
         if not isinstance(data["dealer"], bool | np.bool_):
             raise ValueError(f"dealer must be true or false, not {brief(data['dealer'])}")
         rules = as_rules(data.get("rules", "oklahoma"))
@@ -62,6 +76,14 @@ class Position(Mapping[str, Any]):
         seat.open_view(views[0], parse_card(data["upcard"]), bool(data["dealer"]))
         _replay(views[0], data["moves"])
         return cls(views)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Position":
+        """`from_dict` for JSON text, in which cards and moves must be written out, not numbered."""
+        data = parse_json(text)
+        if isinstance(data, dict):
+            refuse_numbers(data, "upcard", "hand", "moves")
+        return cls.from_dict(data)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -100,7 +122,7 @@ class Position(Mapping[str, Any]):
 
     @property
     def phase(self) -> str:
-        """`offer`, `forced draw`, `draw` or `discard`."""
+        """`offer`, `forced draw`, `draw` or `discard`; at a finished table, `over`."""
         return _PHASES[self._view["phase"][0]]
 
     @property
@@ -137,7 +159,13 @@ class Position(Mapping[str, Any]):
         return [MOVES[action] for action in np.flatnonzero(legal_masks(self._view)[0])]
 
     def __getitem__(self, key: str) -> Any:
-        return self.to_dict()[key]
+        if key not in _KEYS:
+            raise KeyError(key)
+        value = getattr(self, key)
+        return value.to_json() if key == "rules" else list(value) if isinstance(value, tuple) else value
+
+    def __hash__(self) -> int:
+        return hash((self.hand, self.moves, self.upcard, self.dealer, self.score, self.rules))
 
     def __iter__(self) -> Iterator[str]:
         return iter(_KEYS)
@@ -152,23 +180,29 @@ class Position(Mapping[str, Any]):
 PositionLike: TypeAlias = Position | Mapping[str, Any]
 
 
-def to_views(positions: Sequence[PositionLike]) -> np.ndarray:
+def to_views(positions: Iterable[PositionLike]) -> np.ndarray:
     """The engine's views of these positions."""
-    views = np.empty(len(positions), VIEW)
-    for row, position in enumerate(positions):
-        checked = position if isinstance(position, Position) else Position.from_dict(position)
-        views[row] = checked._view[0]
-    return views
+    if isinstance(positions, Mapping | str) or not isinstance(positions, Iterable):
+        raise ValueError(f"expected a list of positions, not {brief(positions)}")
+    checked = (each if isinstance(each, Position) else Position.from_dict(each) for each in positions)
+    return np.frombuffer(bytearray().join([each._view.tobytes() for each in checked]), VIEW)
 
 
 def to_positions(views: np.ndarray) -> list[Position]:
     return [Position(views[row : row + 1].copy()) for row in range(len(views))]
 
 
-def legal_masks(views: np.ndarray) -> np.ndarray:
+def legal_masks(views: np.ndarray, sure_wins: bool = False) -> np.ndarray:
     masks = np.empty((len(views), ACTIONS), np.int8)
     seat.write_masks(views, masks)
+    if sure_wins:
+        keep_sure_wins_in(views, masks)
     return masks
+
+
+def action_masks(positions: Iterable[PositionLike], *, sure_wins: bool = False) -> np.ndarray:
+    """(n, 107) booleans: the legal actions. With `sure_wins`, a position that has a sure win allows nothing else."""
+    return legal_masks(to_views(positions), sure_wins).view(bool)
 
 
 def parse_score(score: Any, rules: Rules) -> tuple[int, int]:
@@ -182,28 +216,19 @@ def why_illegal(view: Record, action: int) -> str:
     """The message for a move that the seat may not make."""
     if not 0 <= action < ACTIONS:
         return f"illegal action {action}: actions are 0 to {ACTIONS - 1}"
-    bit = to_bits([action % KNOCK])
-    if not (reason := _breaks_turn_order(view, action)):
-        if view["hand"] & bit:
-            reason = f"it leaves deadwood {least_deadwood(view['hand'] ^ bit)}, over the limit of {view['limit']}"
-        else:
-            reason = f"{CARDS[action % KNOCK]} is not in the hand"
-    return f"illegal move {MOVES[action]!r}: {reason}"
+    return f"illegal move {MOVES[action]!r}: {_describe(view, *move_problem(view, int(action)))}"
 
 
-def _breaks_turn_order(view: Record, action: int) -> str | None:
-    """Why a move is illegal, as far as both players can tell."""
-    phase = view["phase"]
-    if phase == HAND_OVER:
-        return "the hand is over"
-    if phase != DISCARD:
-        allowed = _DRAWS[phase]
-        return None if action in allowed else f"the move due is {' or '.join(repr(MOVES[a]) for a in allowed)}"
-    if action >= STOCK:
-        return "a discard or a knock is due"
-    if action % KNOCK == view["just_taken"]:
-        return f"{CARDS[action % KNOCK]} was just taken from the pile"
-    return None
+def legal_action(position: Position, move: object) -> int:
+    """The action of a player's answer, or a ValueError that says what is wrong with it."""
+    action, view = parse_move(move), position._view[0]
+    if not seat.is_legal(view, action):
+        raise ValueError(why_illegal(view, action))
+    return action
+
+
+def _describe(view: Record, problem: int, number: int) -> str:
+    return PROBLEMS[problem].format(card=CARDS[number % len(CARDS)], number=number, limit=view["limit"])
 
 
 def _replay(view: Record, moves: Any) -> None:
@@ -212,42 +237,34 @@ def _replay(view: Record, moves: Any) -> None:
         moves = [move for move in moves.replace(";", ",").split(",") if move.strip()]
     if not isinstance(moves, list | tuple) or len(moves) > MAX_MOVES:
         raise ValueError(f"moves must be a list of at most {MAX_MOVES} moves, not {brief(moves)}")
-    known = view["known"]
-    for number, move in enumerate(moves, 1):
+    actions = np.empty(len(moves), np.uint8)
+    for at, move in enumerate(moves):
         try:
-            action = parse_move(move)
+            actions[at] = parse_move(move)
         except ValueError as error:
-            raise ValueError(f"move {number}: {error}") from None
-        reason = _breaks_turn_order(view, action)
-        if not reason and action < STOCK:
-            bit, who = to_bits([action % KNOCK]), ME if view["my_turn"] else OPPONENT
-            if action >= KNOCK:
-                reason = "a knock ends the hand, so nobody is to move"
-            elif bit & view["pile"]:
-                reason = f"{CARDS[action]} is already in the discard pile"
-            elif bit & known[1 - who]:
-                reason = f"the other player holds {CARDS[action]}"
-            elif int(known[who] | bit).bit_count() > 11:
-                reason = "that player's eleven cards all came from the pile, and this is not one of them"
-        if reason:
-            raise ValueError(f"move {number}, {MOVES[action]!r}, is impossible: {reason}")
-        seat.see_move(view, action)
-    _check_hand(view)
+            raise ValueError(f"move {at + 1}: {error}") from None
+    problem, number, at = replay_moves(view, actions)
+    if problem:
+        where = "" if at == NONE else f"move {at + 1}, {MOVES[actions[at]]!r}, is impossible: "
+        raise ValueError(where + _describe(view, problem, number))
 
 
-def _check_hand(view: Record) -> None:
-    if view["phase"] == HAND_OVER:
-        raise ValueError(f"the hand ended in a draw with {MOVES[view['moves'][view['move_count'] - 1]]!r}")
-    if not view["my_turn"]:
-        raise ValueError("after these moves it is the opponent's turn: check 'dealer' and 'moves'")
-    hand = int(view["hand"])
+def opponent_bits(views: np.ndarray, hands: Any) -> np.ndarray:
+    """A hand for the opponent of each view, once it is known to fit what that seat has seen."""
+    if isinstance(hands, np.ndarray) and hands.dtype == bool and hands.shape[1:] == (len(CARDS),):
+        bits = from_flags(hands)
+    elif isinstance(hands, list | tuple | np.ndarray):
+        bits = np.array([to_bits(parse_cards(hand, "an opponent's hand")) for hand in hands], np.int64)
+    else:
+        raise ValueError(f"opponent_hands must be a list of hands or an (n, 52) boolean array, not {brief(hands)}")
+    if len(bits) != len(views):
+        raise ValueError(f"expected {len(views)} opponent hands, one for each position, not {len(bits)}")
     for cards, problem in (
-        (hand & view["pile"], "is in the hand and in the discard pile"),
-        (hand & view["known"][OPPONENT], "is in the hand, but the opponent took it"),
-        (view["known"][ME] & ~hand, "was taken from the pile and never discarded, but is not in the hand"),
+        (bits & (views["hand"] | views["pile"]), "is in the mover's hand or in the pile"),
+        (views["known"][:, OPPONENT] & ~bits, "was taken by the opponent, so it must be there"),
     ):
-        if cards:
-            raise ValueError(f"{names(cards)[0]} {problem}")
-    size = 11 if view["phase"] == DISCARD else 10
-    if hand.bit_count() != size:
-        raise ValueError(f"the hand must have {size} cards after these moves, not {hand.bit_count()}")
+        for table in np.flatnonzero(cards):
+            raise ValueError(f"the opponent's hand at table {table} is impossible: {names(cards[table])[0]} {problem}")
+    for table in np.flatnonzero(np.bitwise_count(bits) != 10):
+        raise ValueError(f"the opponent's hand at table {table} must have 10 cards, not {int(bits[table]).bit_count()}")
+    return bits

@@ -5,14 +5,18 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from gin_env.arguments import choose, known_keys
 from gin_env.engine.state import ENDINGS, MAX_MOVES
-from gin_env.errors import brief, check_version, choose, known_keys
-from gin_env.game.match import Game, HandRecord, HandResult
-from gin_env.io.files import PathLike, atomic_file, parse_json, read_text
+from gin_env.errors import brief
+from gin_env.game.cards import refuse_numbers
+from gin_env.game.hands import HandRecord, HandResult
+from gin_env.game.match import Game
+from gin_env.io.files import PathLike, atomic_file
+from gin_env.io.text import parse_json, read_lines
+from gin_env.io.versions import check_version
 
 RECORD_VERSION = 1
-MAX_RECORD_BYTES = 1 << 28
-MAX_LINE = 1 << 16
+_MAX_NAME = 2000  # even escaped, two such names leave a line under the reader's limit
 _KEYS = ("version", "rules", "players", "scores", "dealer", "hands", "upcard", "stock", "moves", "result")
 _REQUIRED = ("version", "dealer", "hands", "upcard", "stock", "moves")
 
@@ -26,7 +30,7 @@ def to_line(record: HandRecord) -> str:
         {
             "version": RECORD_VERSION,
             "rules": record.rules.to_json(),
-            "players": record.players,
+            "players": [name[:_MAX_NAME] for name in record.players],
             "scores": record.scores,
             "dealer": record.dealer,
             "hands": [" ".join(hand) for hand in record.hands],
@@ -45,19 +49,16 @@ def write_records(path: PathLike, records: Iterable[HandRecord]) -> None:
 
 
 def read_records(path: PathLike) -> Iterator[HandRecord]:
-    """Each hand of a record file, replayed. An illegal one raises ValueError naming the line and the move."""
-    for number, line in enumerate(read_text(path, "a record", MAX_RECORD_BYTES).split("\n"), 1):
-        if line.strip():
-            try:
-                yield from_line(line)
-            except ValueError as error:
-                raise ValueError(f"{path}, line {number}: {error}") from None
+    """Each hand of a record file, replayed as it is read. An illegal one raises ValueError naming line and move."""
+    for number, line in read_lines(path, "a record"):
+        try:
+            yield from_line(line)
+        except ValueError as error:
+            raise ValueError(f"{path}, line {number}: {error}") from None
 
 
 def from_line(line: str) -> HandRecord:
-    if len(line) > MAX_LINE:
-        raise ValueError(f"the line is longer than {MAX_LINE:,} characters")
-    data = parse_json(line.strip().lstrip("\ufeff"))
+    data = parse_json(line)
     if not isinstance(data, dict):
         raise ValueError(f"a hand is a JSON object, not {brief(data)}")
     # The version comes first: a newer format's keys are no mistake of the user's.
@@ -66,6 +67,7 @@ def from_line(line: str) -> HandRecord:
     data = known_keys("record key", data, _KEYS)
     if missing := [key for key in _REQUIRED if key not in data]:
         raise ValueError(f"the hand has no {missing[0]!r}")
+    refuse_numbers(data, "hands", "upcard", "stock", "moves")
     players = data.get("players", ["seat 0", "seat 1"])
     if not isinstance(players, list) or len(players) != 2 or not all(isinstance(name, str) for name in players):
         raise ValueError(f"players must be two names, not {brief(players)}")

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from gin_env.arguments import choose, known_keys, whole_number
 from gin_env.engine.state import NEXT_DEALERS, NONE, RULES
-from gin_env.errors import brief, choose, known_keys, whole_number
+from gin_env.errors import brief
 
 _RANGES = {
     "knock_limit": (0, 10),

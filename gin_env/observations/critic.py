@@ -1,4 +1,4 @@
-"""Hidden facts for a critic. Unlike the other encodings it reads whole tables, so it must never feed a policy."""
+"""Hidden features for a critic. Unlike the other encodings it reads whole tables, so it must never feed a policy."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""`insight`: `lookahead` with the reader's guesses about the opponent, and a second draw ahead when gin is near."""
+"""`insight`: `lookahead` with the belief network's guesses, and a second draw ahead when gin is near."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -47,7 +47,7 @@ _WORKSPACE = np.dtype(
 
 
 @kernel
-def _read(view: Record, weights: Record, work: Record) -> None:
+def _form_beliefs(view: Record, weights: Record, work: Record) -> None:
     gather_evidence(view, work.evidence)
     network.form_beliefs(work.evidence, weights, work.beliefs)
     guesses, belief, unseen, known = work.beliefs.cards, work.evidence.belief, unseen_cards(view), view.known[OPPONENT]
@@ -145,7 +145,7 @@ def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray,
     work = workspace[0]
     for row in range(len(views)):
         view, out = views[row], observations[row]
-        _read(view, weights[0], work)
+        _form_beliefs(view, weights[0], work)
         if view.my_turn:
             _write_candidates(view, work, out)
         else:

@@ -1,12 +1,14 @@
 """What every encoding has in common: a name, a version and a named layout."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+
+from gin_env.game.position import PositionLike, to_views
 
 
 @dataclass(frozen=True)
@@ -19,12 +21,13 @@ class Block:
 
 @dataclass(frozen=True)
 class Encoding:
-    """A flat float32 observation with every entry in [0, 1]. Only rounding may change within a version."""
+    """A flat float32 observation. Only rounding may change within a version."""
 
     name: str
     version: int
     blocks: Mapping[str, Block]
     write: Callable[[np.ndarray, np.ndarray], None]
+    bounded: bool = True  # every entry is in [0, 1], as in all the built-in ones
 
     @cached_property
     def slices(self) -> dict[str, slice]:
@@ -38,7 +41,9 @@ class Encoding:
     def size(self) -> int:
         return sum(math.prod(block.shape) for block in self.blocks.values())
 
-    def encode(self, views: np.ndarray) -> np.ndarray:
+    def encode(self, positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
+        """(n, size) observations of a list of positions."""
+        views = positions if isinstance(positions, np.ndarray) and positions.dtype.names else to_views(positions)
         observations = np.empty((len(views), self.size), np.float32)
         self.write(views, observations)
         return observations

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from gin_env.engine.state import DISCARD, FORCED_DRAW, NONE, OFFER, OPPONENT, Record
 from gin_env.game.cards import CARDS, MOVES, SUIT_SYMBOLS, SUITS, names
-from gin_env.game.match import record_hand
+from gin_env.game.hands import record_hand
 from gin_env.game.showdown import Spread, arrange
 
 FACE_DOWN = ""

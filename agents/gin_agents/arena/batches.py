@@ -1,5 +1,6 @@
 """The arena's unit of work: a batch of pairs, which gives the same result wherever it is played."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.tally import Tally
-from gin_agents.distributed.packing import PackedPlayer, open_player
+from gin_agents.distributed.packing import PackedPlayer
 from gin_agents.players.base import Player
-from gin_env.game.match import HandRecord, record_hand
+from gin_agents.players.loading import open_player
+from gin_env import HandRecord, Simulator
 from gin_env.game.rules import Rules
 
 _KEPT_PLAYERS = 8
-_loaded: dict[str, Player] = {}  # a worker's players, by parcel, least recently used first
+_loaded: dict[str, Player] = {}  # a worker's players, by label, least recently used first
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,15 @@ class Batch:
 def play_batch(batch: Batch, *players: Player) -> tuple[Tally, list[HandRecord]]:
     by_table: list[list[HandRecord]] = [[] for _ in range(batch.recorded_tables)]
 
-    def record(row: int, table: np.void) -> None:
-        if row < len(by_table):
-            by_table[row].append(record_hand(table, (batch.names[row % 2], batch.names[1 - row % 2])))
+    def record(simulator: Simulator, rows: np.ndarray, tables: np.ndarray) -> None:
+        wanted = tables < len(by_table)
+        for table, hand in zip(tables[wanted], simulator.records(rows[wanted]), strict=True):
+            by_table[table].append(
+                dataclasses.replace(hand, players=(batch.names[table % 2], batch.names[1 - table % 2]))
+            )
 
-    on_hand = record if by_table else None
-    tally = play_pairs(players, batch.rules, batch.seed, batch.pairs, matches=batch.matches, on_hand=on_hand)
+    on_hands = record if by_table else None
+    tally = play_pairs(players, batch.rules, batch.seed, batch.pairs, matches=batch.matches, on_hands=on_hands)
     return tally, [hand for hands in by_table for hand in hands]
 
 

@@ -9,15 +9,15 @@ import numpy as np
 
 from gin_agents.arena import statistics
 from gin_agents.arena.statistics import Estimate
-from gin_agents.arena.tally import LIMITS, Tally
+from gin_agents.arena.tally import FORFEIT, LIMITS, Tally
 from gin_agents.players.base import Fault
 from gin_agents.spreadsheets import to_csv
-from gin_env.engine.state import ENDINGS, FORFEIT
-from gin_env.errors import check_version
-from gin_env.game.match import HandRecord
+from gin_env import ENDINGS, HandRecord
 from gin_env.game.record import from_line, to_line
 from gin_env.game.rules import Rules, as_rules
-from gin_env.io.files import PathLike, parse_json, read_text, write_atomically
+from gin_env.io.files import PathLike, write_atomically
+from gin_env.io.text import parse_json, read_text
+from gin_env.io.versions import check_version
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 1 << 26

@@ -34,16 +34,10 @@ class Estimate:
 
 
 def t_quantile(degrees: int) -> float:
-    """Student's two-sided 95% point: exact for one and two degrees of freedom, then the Cornish-Fisher series."""
-    if degrees <= 2:
-        return math.tan(math.pi * 0.475) if degrees == 1 else 0.95 * math.sqrt(2 / (1 - 0.95**2))
-    terms = (
-        (Z**3 + Z) / 4,
-        (5 * Z**5 + 16 * Z**3 + 3 * Z) / 96,
-        (3 * Z**7 + 19 * Z**5 + 17 * Z**3 - 15 * Z) / 384,
-        (79 * Z**9 + 776 * Z**7 + 1482 * Z**5 - 1920 * Z**3 - 945 * Z) / 92160,
-    )
-    return Z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+    """Student's two-sided 95% point."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 1 - ALPHA / 2))
 
 
 def anytime_quantile(pairs: int) -> float:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from gin_agents.players.base import Fault
-from gin_env.engine.jit import kernel
-from gin_env.engine.state import DRAWN, ENDINGS, FORFEIT, NONE, UNDERCUT, Record
+from gin_env import ENDINGS
+from gin_env.simulator import Outcomes
 
+DRAWN, UNDERCUT, FORFEIT = map(ENDINGS.index, ("draw", "undercut", "forfeit"))
 LIMITS = 11
 
 STYLE = np.dtype(
@@ -21,26 +22,6 @@ STYLE = np.dtype(
     ],
     align=True,
 )
-
-
-@kernel
-def count_hand(style: Record, table: Record, first_seat: int) -> int:
-    """Add a finished hand to the style totals. Returns the first player's net points."""
-    view = table.views[0]
-    winner = table.hand_winner ^ first_seat
-    net = 0 if table.hand_winner == NONE else table.points * (1 - 2 * winner)
-    style.hands_by_limit[view.limit] += 1
-    style.points_by_limit[view.limit] += net
-    if table.ending == DRAWN:
-        style.won[0, DRAWN] += 1
-        style.won[1, DRAWN] += 1
-        return net
-    style.won[winner, table.ending] += 1
-    if table.ending != FORFEIT:
-        knocker = winner ^ (table.ending == UNDERCUT)
-        style.knocks[knocker] += 1
-        style.knock_turns[knocker] += (view.turns + 1) >> 1
-    return net
 
 
 @dataclass
@@ -61,6 +42,20 @@ class Tally:
     @property
     def hands(self) -> int:
         return int(self.moments[0, 2])
+
+    def count_hands(self, hands: Outcomes, first_seats: np.ndarray) -> np.ndarray:
+        """Add finished hands to the style totals. Returns the first player's net points in each."""
+        style, winner = self.style[0], (hands.winner ^ first_seats) & 1
+        net, kinds = hands.points * (1 - 2 * winner), winner * len(ENDINGS) + hands.ending
+        won = np.bincount(kinds, minlength=2 * len(ENDINGS)).reshape(2, -1)
+        turns = np.bincount(kinds, (hands.turns + 1) >> 1, won.size).astype(np.int64).reshape(2, -1)
+        won[:, DRAWN] = won[:, DRAWN].sum()
+        style["won"] += won
+        for name, totals in (("knocks", won), ("knock_turns", turns)):  # an undercut's knocker is its loser
+            style[name] += totals[:, DRAWN + 1 : UNDERCUT].sum(axis=1) + totals[::-1, UNDERCUT]
+        style["hands_by_limit"] += np.bincount(hands.knock_limit, minlength=LIMITS)
+        style["points_by_limit"] += np.bincount(hands.knock_limit, net, LIMITS).astype(np.int64)
+        return net
 
     def add_pairs(self, points: np.ndarray, hands: np.ndarray, half_wins: np.ndarray | None = None) -> None:
         columns = np.stack([np.ones_like(points), points, hands]).astype(np.int64)

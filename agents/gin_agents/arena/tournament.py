@@ -1,24 +1,27 @@
 """Tournaments: which pairings are played, in which batches, and when they stop."""
 
 import contextlib
+import copy
 import itertools
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 from gin_agents.arena.batches import Batch, play_batch, play_batch_on_worker
+from gin_agents.arena.record_file import RecordFile
 from gin_agents.arena.results import Pairing, Results
 from gin_agents.distributed.executors import Executor, InlineExecutor, open_executor
-from gin_agents.distributed.packing import open_player, pack
+from gin_agents.distributed.packing import pack
 from gin_agents.players.base import Player
-from gin_agents.players.loading import BUILT_IN, MOVE_SECONDS
-from gin_env.errors import whole_number
-from gin_env.game.record import to_line
+from gin_agents.players.loading import MOVE_SECONDS, open_player
+from gin_agents.players.names import BUILT_IN, parse_name
+from gin_env.arguments import flag, whole_number
 from gin_env.game.rules import RulesLike, as_rules
-from gin_env.io.files import PathLike, atomic_file, check_writable
+from gin_env.io.files import PathLike, check_writable
 
 DEFAULT_MATCHES = 2000
 MAX_GAMES = 10**9
@@ -35,11 +38,19 @@ class TournamentInterrupted(KeyboardInterrupt):
         self.results = results
 
 
+class RecordError(OSError):
+    """The record could not be written. The tournament went on without it, and `results` is whole."""
+
+    def __init__(self, error: OSError, results: Results) -> None:
+        super().__init__(error.errno, error.strerror)
+        self.results = results
+
+
 @dataclass(frozen=True)
 class _Plan:
     pairs: int
     matches: bool
-    record_file: IO[bytes] | None
+    record_file: RecordFile | None
     on_progress: Callable[[float], None]
 
 
@@ -59,7 +70,7 @@ def evaluate(
 ) -> Results:
     """Play a round robin on duplicate deals; a single player meets the baselines. See docs/arena.md.
 
-    A player is a name, a path, or any object with `move(position)`. `hands` or `matches` is the number for each
+    A player is a name, a path, or any object with `move` or `moves`. `hands` or `matches` is the number for each
     pairing, rounded up to whole pairs. Ctrl-C raises a KeyboardInterrupt whose `results` holds what was known.
     """
     sources = list(players) if isinstance(players, list | tuple) else [players]
@@ -72,18 +83,23 @@ def evaluate(
     pairs = max((whole_number(unit, games, 1, MAX_GAMES) + 1) // 2, 2)  # an interval needs two pairs
     rules, seed = as_rules(rules), whole_number("seed", seed, 0, (1 << 63) - 1)
     if record is not None:
-        check_writable(record)
+        check_writable(record, player_files(sources))
     with contextlib.ExitStack() as stack:
-        loaded = [_open(source, move_seconds, stack) for source in sources]
+        loaded = [_open(source, move_seconds, stack) for source in _one_instance_each(sources)]
         meetings = list(itertools.combinations(range(len(sources)), 2))
         if len(sources) == 1:
             sources += [name for name in BUILT_IN if name != loaded[0].name]
             loaded += [_open(source, move_seconds, stack) for source in sources[1:]]
             meetings = [(0, other) for other in range(1, len(sources))]
         names = [player.name for player in loaded]
-        results = Results(names, rules, seed, [Pairing((names[a], names[b]), (a, b), sequential) for a, b in meetings])
+        results = Results(
+            names,
+            rules,
+            seed,
+            [Pairing((names[a], names[b]), (a, b), flag("sequential", sequential)) for a, b in meetings],
+        )
         executor = stack.enter_context(open_executor(workers, ray))
-        record_file = None if record is None else stack.enter_context(atomic_file(record))
+        record_file = None if record is None else stack.enter_context(RecordFile(record))
         plan = _Plan(pairs, unit == "matches", record_file, on_progress or (lambda share: None))
         try:
             _play(results, plan, loaded, _submitter(executor, loaded, move_seconds), executor.slots)
@@ -92,7 +108,22 @@ def evaluate(
             results.pairings = [pairing for pairing in results.pairings if pairing.hands]
     if results.interrupted:
         raise TournamentInterrupted(results)
+    if record_file and record_file.error:
+        raise RecordError(record_file.error, results)
     return results
+
+
+def player_files(sources: Sequence[Any]) -> list[Path]:
+    named = (getattr(source, "source", source) for source in sources)
+    return [file for name in named if isinstance(name, str | os.PathLike) for file in parse_name(name).files()]
+
+
+def _one_instance_each(sources: list[Any]) -> list[Any]:
+    """An object that remembers cannot follow both seats of a table."""
+    repeated = (
+        hasattr(each, "observe") and any(each is other for other in sources[:at]) for at, each in enumerate(sources)
+    )
+    return [copy.deepcopy(source) if again else source for source, again in zip(sources, repeated, strict=True)]
 
 
 def _open(source: Any, move_seconds: float, stack: contextlib.ExitStack) -> Player:
@@ -143,7 +174,7 @@ def _play(results: Results, plan: _Plan, players: list[Player], submit: Submit, 
         if pairing.decided_for is None:
             tally, hands = future.result()
             if plan.record_file:
-                plan.record_file.write("".join(to_line(hand) + "\n" for hand in hands).encode())
+                plan.record_file.add(hands)
             pairing.tally.add(tally)
             pairing.sample_hands = pairing.sample_hands or hands[:_SAMPLE_HANDS]
             plan.on_progress((number + pairing.tally.pairs / plan.pairs) / len(results.pairings))

@@ -15,8 +15,7 @@ from gin_agents.cli.output import print_table, say
 from gin_agents.players.loading import load_player
 from gin_agents.search import advice as coach
 from gin_env import Position, Spread, arrange, read_records
-from gin_env.game.record import MAX_LINE
-from gin_env.io.files import decode, parse_json, read_text
+from gin_env.io.text import MAX_LINE, from_pipe, parse_json, read_text
 
 HUMAN = "you"
 
@@ -46,7 +45,7 @@ def advise(
 ) -> None:
     """Rank the legal moves of a position."""
     piped = str(position) == "-"
-    text = decode(sys.stdin.buffer.read(MAX_LINE)) if piped else read_text(position, "a position", MAX_LINE)
+    text = from_pipe(sys.stdin.buffer.read(MAX_LINE)) if piped else read_text(position, "a position", MAX_LINE)
     try:
         checked = Position.from_dict(parse_json(text))
     except ValueError as error:

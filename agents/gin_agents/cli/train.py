@@ -1,5 +1,6 @@
 """`okgin train`."""
 
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -24,16 +25,19 @@ def train(
     resume: Annotated[Path | None, Option(help="Go on with the run in this folder.")] = None,
     init: Annotated[str | None, Option(help="Start from this run's, checkpoint's or bot's weights.")] = None,
     device: Annotated[str | None, Option(help="cpu (the default), cuda, mps or auto.")] = None,
+    workers: Annotated[int | None, Option(help="Processes that share the run, each with its own tables.")] = None,
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Place the other workers on this Ray cluster.")] = None,
     setting: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config value.")] = None,
 ) -> None:
     """Train a bot, or resume a run."""
     from gin_agents.training.runs import launch as runs
-    from gin_agents.training.runs.config import parse_override
+    from gin_agents.training.settings import parse_override
 
     if resume and (config or init):
         raise ValueError("--resume uses the run's own config and weights; change a setting with --set")
     flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed, "out": out, "init": init, "device": device}
     flags |= {"opponents": opponent and dict.fromkeys(opponent, 1.0), "rules": rules and list(map(parse_rules, rules))}  # type: ignore[dict-item]
+    flags["workers"] = workers
     overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
     overrides |= dict(map(parse_override, setting or []))
     with progress_bar() as bar:
@@ -49,10 +53,12 @@ def train(
                 print(f"{status.progress:4.0%} {line}", file=sys.stderr, flush=True)
 
         run = (
-            runs.resume(resume, on_status=show, **overrides)
+            runs.resume(resume, on_status=show, ray=ray, **overrides)
             if resume
-            else runs.train(config, on_status=show, **overrides)
+            else runs.train(config, on_status=show, ray=ray, **overrides)
         )
+    if run.folder == Path(os.devnull):  # one of torchrun's other ranks
+        return
     folder = shlex.quote(str(run.folder))
     outcome = "Stopped and saved" if run.stopped_by else "Trained"
     say(f"{outcome}: {run.steps:,} steps in {run.seconds:.0f} s, in {folder}")

@@ -15,11 +15,16 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gin_agents.failures import Failure
-from gin_env.errors import whole_number
+from gin_env.arguments import whole_number
 
 MAX_WORKERS = 256
 RETRIES = 3  # of a job whose worker died; a job's own exception is never retried
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+def available_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 class WorkerError(Failure):
@@ -74,7 +79,8 @@ def _exit_worker(*_: object) -> None:
 class ProcessExecutor(Executor):
     """Each worker is a pool of one, minded by a thread, so that one's death does not take the others' jobs with it."""
 
-    def __init__(self, workers: int, cores: int) -> None:
+    def __init__(self, workers: int, cores: int, retries: int = RETRIES) -> None:
+        self._tries = retries + 1
         self.slots, self._environment = workers, dict.fromkeys(_THREAD_VARIABLES, str(cores))
         self._environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or it takes loading torch for a leak, and restarts
         self._minders, self._lock, self._closed = ThreadPoolExecutor(workers), threading.Lock(), False
@@ -84,12 +90,12 @@ class ProcessExecutor(Executor):
         return self._minders.submit(self._run, job, arguments)
 
     def _run(self, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        for _ in range(RETRIES + 1):
+        for _ in range(self._tries):
             try:
                 return self._pool().submit(job, *arguments).result()
             except BrokenProcessPool:
                 self._pools.pop(threading.get_ident(), None)
-        raise WorkerError(f"its worker process died {RETRIES + 1} times")
+        raise WorkerError("its worker process died" + f" {self._tries} times" * (self._tries > 1))
 
     def _pool(self) -> Any:
         import loky
@@ -131,8 +137,9 @@ def _run_on_ray(cores: int, job: Callable[..., Any], *arguments: Any) -> Any:
 class RayExecutor(Executor):
     shares_disk = False
 
-    def __init__(self, address: str, cores: int) -> None:
+    def __init__(self, address: str, cores: int, retries: int = RETRIES) -> None:
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "1")  # or Ray keeps to one machine there
         try:
             import ray
         except ImportError:
@@ -149,7 +156,11 @@ class RayExecutor(Executor):
         if not self.slots:
             self.close()
             raise ValueError(f"no node of the Ray cluster at {address} has the {cores} core(s) that each job needs")
-        self._task: Any = ray.remote(num_cpus=cores, max_retries=RETRIES)(_run_on_ray)
+        self._task: Any = ray.remote(num_cpus=cores, max_retries=retries)(_run_on_ray)
+
+    def own_address(self) -> str:
+        """This machine's, as the cluster's other nodes reach it."""
+        return str(self._ray.util.get_node_ip_address())
 
     def share(self, value: Any) -> Any:
         return self._ray.put(value)

@@ -10,11 +10,12 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
-from torch import Tensor
+from torch import Tensor, nn
 
-from gin_agents.models.networks import Network, build_network, q_values
-from gin_agents.training.runs.config import NetworkConfig
-from gin_env.observations import get_encoding
+from gin_agents.models.bot import q_values, run_network
+from gin_agents.models.building import build_network, prepare
+from gin_agents.models.config import NetworkConfig
+from gin_env import MOVES, Rules, get_encoding
 
 
 class GinPolicy(MaskableActorCriticPolicy):
@@ -27,21 +28,27 @@ class GinPolicy(MaskableActorCriticPolicy):
         lr_schedule: Schedule,
         observation: tuple[str, int],
         network: dict[str, Any],
+        seed: int = 0,
+        sure_wins: bool = False,
+        **optimiser_arguments: Any,
     ) -> None:
-        self._blueprint: dict[str, Any] = {"observation": observation, "network": network}
-        super().__init__(observation_space, action_space, lr_schedule)
+        self.sure_wins = sure_wins  # for an `sb3:` player; SB3's own tools know only the masks that they are given
+        self._blueprint: dict[str, Any] = {"observation": observation, "network": network, "seed": seed}
+        super().__init__(observation_space, action_space, lr_schedule, **optimiser_arguments)
 
     def _build(self, lr_schedule: Schedule) -> None:
-        encoding = get_encoding(*self._blueprint["observation"])
-        self.network = build_network(encoding, NetworkConfig(**self._blueprint["network"]))
-        self.optimizer = torch.optim.Adam(self.parameters(), lr=lr_schedule(1))
+        self.encoding = get_encoding(*self._blueprint["observation"])
+        self.network = build_network(
+            self.encoding, NetworkConfig(**self._blueprint["network"]), self._blueprint["seed"]
+        )
+        self.optimizer = self.optimizer_class(self.parameters(), lr=lr_schedule(1), **self.optimizer_kwargs)  # type: ignore[call-arg]
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         spaces_ = {"observation_space": self.observation_space, "action_space": self.action_space}
-        return {**spaces_, "lr_schedule": self._dummy_schedule, **self._blueprint}
+        return {**spaces_, "lr_schedule": self._dummy_schedule, "sure_wins": self.sure_wins, **self._blueprint}
 
     def _judge(self, observations: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
-        output = self.network(observations.float())
+        output = run_network(self.network, observations.float())
         distribution = self.action_dist.proba_distribution(action_logits=output.scores)
         if masks is not None:
             distribution.apply_masking(masks)
@@ -67,16 +74,44 @@ class GinPolicy(MaskableActorCriticPolicy):
         return self._judge(obs, None)[1]
 
 
+class CandidatePolicy(GinPolicy):
+    """The trainer's network for your own `MaskablePPO`, on `lookahead` or `insight`.
+
+    `policy_kwargs` may give `width`, `depth`, `optimizer_class` and `optimizer_kwargs`.
+    """
+
+    def __init__(
+        self,
+        observation_space: spaces.Space,
+        action_space: spaces.Space,
+        lr_schedule: Schedule,
+        width: int = 64,
+        depth: int = 1,
+        **others: Any,
+    ) -> None:
+        fitting = [
+            each for each in map(get_encoding, ("lookahead", "insight")) if (each.size,) == observation_space.shape
+        ]
+        if not fitting:
+            raise ValueError("CandidatePolicy needs an environment with observation='lookahead' or 'insight'")
+        blueprint = {"observation": (fitting[0].name, fitting[0].version), "network": {"width": width, "depth": depth}}
+        blueprint |= {"seed": int(torch.randint(1 << 62, ())), "sure_wins": True}  # SB3 has seeded torch by now
+        super().__init__(observation_space, action_space, lr_schedule, **blueprint | others)  # type: ignore[arg-type]
+        prepare(self.network, self.encoding, [Rules()], for_policy=True)
+
+
 class GinQNetwork(BasePolicy):
-    def __init__(self, observation_space: spaces.Space, action_space: spaces.Space, network: Network) -> None:
+    def __init__(self, observation_space: spaces.Space, action_space: spaces.Space, network: nn.Module) -> None:
         super().__init__(observation_space, action_space)
         self.network = network
 
-    def forward(self, observations: Tensor, masks: Tensor) -> Tensor:
-        return q_values(self.network(observations), masks)
+    def forward(self, observations: Tensor, masks: Tensor | None = None) -> Tensor:
+        """Without masks every action counts as legal, as in MaskablePPO."""
+        masks = observations.new_ones(len(observations), len(MOVES), dtype=torch.bool) if masks is None else masks
+        return q_values(run_network(self.network, observations.float()), masks)
 
     def _predict(self, observation: Any, deterministic: bool = True) -> Tensor:
-        raise TypeError("a masked Q-network cannot choose without a mask: call it with (observations, masks)")
+        return self(observation).argmax(1)
 
 
 class GinQPolicy(DQNPolicy):
@@ -87,11 +122,32 @@ class GinQPolicy(DQNPolicy):
         lr_schedule: Schedule,
         observation: tuple[str, int],
         network: dict[str, Any],
+        seed: int = 0,
+        sure_wins: bool = False,
     ) -> None:
-        self._encoding, self._network_config = get_encoding(*observation), NetworkConfig(**network)
+        self.encoding, self.sure_wins = get_encoding(*observation), sure_wins
+        self._blueprint: dict[str, Any] = {"observation": observation, "network": network, "seed": seed}
         super().__init__(observation_space, action_space, lr_schedule)
 
     def make_q_net(self) -> Any:
-        return GinQNetwork(
-            self.observation_space, self.action_space, build_network(self._encoding, self._network_config)
-        )
+        network = build_network(self.encoding, NetworkConfig(**self._blueprint["network"]), self._blueprint["seed"])
+        return GinQNetwork(self.observation_space, self.action_space, network)
+
+    _get_constructor_parameters: Any = GinPolicy._get_constructor_parameters
+
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[np.ndarray, Any]:
+        """The best action; with `action_masks`, the best legal one."""
+        if action_masks is None:
+            return super().predict(observation, state, episode_start, deterministic)
+        observations, batched = self.obs_to_tensor(observation)
+        masks = torch.as_tensor(np.asarray(action_masks, bool), device=self.device).reshape(-1, len(MOVES))
+        with torch.no_grad():
+            actions = self.q_net(observations, masks).argmax(1).cpu().numpy()
+        return actions if batched else actions.squeeze(0), state

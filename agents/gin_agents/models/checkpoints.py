@@ -1,6 +1,7 @@
-"""Checkpoints: one safetensors file each, with its facts as JSON in the header. Nothing is ever unpickled."""
+"""Checkpoints: one safetensors file each, with its metadata as JSON in the header. Nothing is ever unpickled."""
 
 import json
+import re
 import warnings
 import zlib
 from collections.abc import Mapping
@@ -11,22 +12,18 @@ from typing import Any
 import safetensors
 import safetensors.torch
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from gin_agents.models.networks import Bot, build_network
-from gin_agents.models.torch_player import TorchPlayer
-from gin_agents.training.runs.config import NetworkConfig
-from gin_agents.training.runs.folder import RunFolder
-from gin_env.errors import check_version
-from gin_env.io.files import parse_json, write_atomically
+from gin_agents.models.bot import Bot
+from gin_agents.models.building import NETWORKS, build_network
+from gin_agents.models.config import NetworkConfig
+from gin_env.io.files import write_atomically
+from gin_env.io.text import parse_json
+from gin_env.io.versions import DamagedFileError, check_version
 from gin_env.observations import get_encoding
 
-CHECKPOINT_VERSION = 1
-_METADATA_KEY = "oklahoma_gin"
-
-
-class DamagedCheckpointError(ValueError):
-    """The file is cut short or corrupt, as opposed to being from a newer release."""
+CHECKPOINT_VERSION = 2
+_METADATA_KEY, _CHECKSUM_KEY = "oklahoma_gin", "checksum"
 
 
 @dataclass(frozen=True)
@@ -34,14 +31,28 @@ class Checkpoint:
     tensors: dict[str, Tensor]
     metadata: dict[str, Any]  # at least "observation", "config", "steps" and "seconds"
 
+    @property
+    def network_config(self) -> NetworkConfig:
+        stored = self.metadata["config"]["network"]
+        return NetworkConfig(**stored | {"kind": NETWORKS.proper_name(stored["kind"])})
+
+    @property
+    def sure_wins(self) -> bool:
+        return bool(self.metadata.get("sure_wins"))
+
     def bot(self) -> Bot:
         try:
-            observation, config = self.metadata["observation"], self.metadata["config"]
-            encoding = get_encoding(observation["name"], observation["version"])
-            network = build_network(encoding, NetworkConfig(**config["network"]))
+            encoding = get_encoding(self.metadata["observation"]["name"], self.metadata["observation"]["version"])
+            bot = Bot(build_network(encoding, self.network_config), encoding, self.metadata["config"]["algo"])
+        except (KeyError, TypeError) as error:
+            raise ValueError(f"the stored weights do not say which network they are for: {error}") from None
+        self.load_into(bot.network)
+        return bot.eval()
+
+    def load_into(self, network: nn.Module) -> None:
+        try:
             network.load_state_dict(section("network", self.tensors))
-            return Bot(network, config["algo"]).eval()
-        except (KeyError, TypeError, RuntimeError) as error:
+        except RuntimeError as error:
             raise ValueError(f"the stored weights do not fit the network that they describe: {error}") from None
 
 
@@ -53,42 +64,54 @@ def section(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
     return {name.partition("/")[2]: value for name, value in tensors.items() if name.startswith(f"{prefix}/")}
 
 
-def _checksum(tensor: Tensor) -> int:
-    return zlib.crc32(tensor.reshape(-1).view(torch.uint8).numpy().data)
+def _checksum(tensor: Tensor, version: int = CHECKPOINT_VERSION) -> int:
+    layout = f"{tensor.dtype} {list(tensor.shape)}" if version > 1 else ""
+    return zlib.crc32(tensor.reshape(-1).view(torch.uint8).numpy().data, zlib.crc32(layout.encode()))
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    tensors = {name: value.detach().cpu().contiguous() for name, value in checkpoint.tensors.items()}
+    # A plug-in's weights may share memory, which safetensors refuses.
+    tensors = {
+        name: value.detach().cpu().contiguous().clone() if name.startswith("network/") else value.cpu().contiguous()
+        for name, value in checkpoint.tensors.items()
+    }
     checksums = {name: _checksum(value) for name, value in tensors.items()}
     metadata = json.dumps({**checkpoint.metadata, "version": CHECKPOINT_VERSION, "checksums": checksums})
-    write_atomically(path, safetensors.torch.save(tensors, {_METADATA_KEY: metadata}))
+    header = {_METADATA_KEY: metadata, _CHECKSUM_KEY: str(zlib.crc32(metadata.encode()))}
+    write_atomically(path, safetensors.torch.save(tensors, header))
 
 
 def read_checkpoint(path: Path, prefix: str = "") -> Checkpoint:
-    """The file's facts, and those of its tensors whose names start with `prefix`."""
+    """The file's metadata, and those of its tensors whose names start with `prefix`."""
     try:
         with safetensors.safe_open(path, "pt") as file:
-            header = (file.metadata() or {}).get(_METADATA_KEY)
-            if header is None:
-                raise ValueError(f"{path} is a safetensors file, but not a checkpoint of this project")
-            metadata = _read_metadata(path, header)
+            metadata = _read_metadata(path, file.metadata() or {})
             tensors = {name: file.get_tensor(name).clone() for name in metadata["checksums"] if name.startswith(prefix)}
     except (safetensors.SafetensorError, OSError) as error:
-        raise DamagedCheckpointError(f"checkpoint {path} is truncated or damaged: {error}") from None
+        raise DamagedFileError(f"checkpoint {path} is truncated or damaged: {error}") from None
     for name, value in tensors.items():
-        if _checksum(value) != metadata["checksums"][name]:
-            raise DamagedCheckpointError(f"checkpoint {path} is damaged: {name} fails its checksum")
+        if _checksum(value, metadata["version"]) != metadata["checksums"][name]:
+            raise DamagedFileError(f"checkpoint {path} is damaged: {name} fails its checksum")
     return Checkpoint(tensors, metadata)
 
 
-def _read_metadata(path: Path, header: str) -> dict[str, Any]:
+def _read_metadata(path: Path, header: dict[str, str]) -> dict[str, Any]:
+    if not header.keys() & {_METADATA_KEY, _CHECKSUM_KEY}:
+        raise ValueError(f"{path} is a safetensors file, but not a checkpoint of this project")
+    text = header.get(_METADATA_KEY, "")
     try:
-        metadata = dict(parse_json(header))
+        metadata = dict(parse_json(text))
+        if _CHECKSUM_KEY in header or metadata.get("version") == CHECKPOINT_VERSION:
+            if header.get(_CHECKSUM_KEY) != str(zlib.crc32(text.encode())):
+                raise ValueError("it fails its checksum")
+        # Version 1 has no checksum here, so only its file's name can vouch for its steps.
+        elif (named := re.fullmatch(r"step-(\d{12})", path.stem)) and int(named[1]) != metadata.get("steps"):
+            raise ValueError("its steps are not those in its name")
     except (ValueError, TypeError) as error:
-        raise DamagedCheckpointError(f"checkpoint {path} has a damaged header: {error}") from None
+        raise DamagedFileError(f"checkpoint {path} has a damaged header: {error}") from None
     check_version(f"checkpoint {path}", metadata.get("version"), CHECKPOINT_VERSION)
     if not isinstance(metadata.get("checksums"), dict):
-        raise DamagedCheckpointError(f"checkpoint {path} has a damaged header: it lists no checksums")
+        raise DamagedFileError(f"checkpoint {path} has a damaged header: it lists no checksums")
     return metadata
 
 
@@ -97,15 +120,6 @@ def read_first_sound(paths: list[Path], prefix: str = "") -> Checkpoint:
     for path in paths[:-1]:
         try:
             return read_checkpoint(path, prefix)
-        except DamagedCheckpointError as error:
+        except DamagedFileError as error:
             warnings.warn(f"{error}. Using another checkpoint of the run instead.", stacklevel=2)
     return read_checkpoint(paths[-1], prefix)
-
-
-def read_weights(path: Path) -> Checkpoint:
-    """The network in a checkpoint file, or in a run folder's best checkpoint."""
-    return read_first_sound(RunFolder(path).playable() if path.is_dir() else [path], "network/")
-
-
-def load_checkpoint_player(name: str, path: Path) -> TorchPlayer:
-    return TorchPlayer(name, read_weights(path).bot())

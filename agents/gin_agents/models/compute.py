@@ -1,27 +1,14 @@
-"""Where and how networks run: device, precision, threads and optimiser."""
+"""Where and how networks run: device, precision and threads."""
 
 import contextlib
 import ctypes
 import platform
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
-from torch.nn.utils import clip_grads_with_norm_, get_total_norm
-
-from gin_agents.models.networks import Network, Output
-from gin_agents.training.algorithms.muon import Muon
-from gin_agents.training.runs.config import TrainConfig
-
-_MAX_GRADIENT_NORM = 1.0
-
-
-class DivergenceError(RuntimeError):
-    """The loss or its gradient stopped being a number."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +17,20 @@ class Compute:
     bfloat16: bool = False
 
     @classmethod
-    def choose(cls, device_name: str, precision: str) -> "Compute":
+    def choose(cls, device_name: str, precision: str, worker: int = 0) -> "Compute":
+        """Workers take the machine's GPUs in turn, unless the name says which."""
         if device_name.lower() == "auto":
             device_name = "cuda" if torch.cuda.is_available() else "cpu"
         try:
             device = torch.device(device_name.strip().lower())
+            if device.type == "cuda" and device.index is None and torch.cuda.device_count():
+                device = torch.device("cuda", worker % torch.cuda.device_count())
             torch.zeros(1, device=device).cpu()
         except Exception as error:  # torch raises several types, by backend
             raise ValueError(f"device {device_name!r} cannot be used here: {str(error).splitlines()[0]}") from None
         # Without native instructions, bfloat16 is much slower than float32.
         native = device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+        native |= device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         return cls(device, precision == "bfloat16" or (precision == "auto" and native))
 
     def autocast(self) -> torch.autocast:
@@ -50,7 +41,7 @@ class Compute:
 
     def padded(self, array: np.ndarray) -> Tensor:
         """Torch compiles and keeps a bfloat16 kernel for each batch size, so rows of zeros keep the sizes few."""
-        extra = -len(array) % 64 if self.bfloat16 else 0
+        extra = -len(array) % 64 if self.bfloat16 and self.device.type == "cpu" else 0
         return self.tensor(np.pad(array, ((0, extra), (0, 0))) if extra else array)
 
 
@@ -73,51 +64,3 @@ def torch_threads(threads: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(usual)
-
-
-class Optimiser:
-    """One gradient step for either algorithm, with the guard against divergence."""
-
-    def __init__(self, network: Network, config: TrainConfig, compute: Compute) -> None:
-        self._named = dict(network.named_parameters())
-        self._prediction_weight = config.prediction_weight
-        self._parts: list[torch.optim.Optimizer] = []
-        rest = dict(self._named)
-        if config.algorithm.optimizer == "muon":
-            # Muon is for the hidden matrices; biases and output layers stay with Adam.
-            hidden = [rest.pop(name) for name, each in self._named.items() if each.ndim == 2 and "head" not in name]
-            self._parts.append(Muon(hidden, torch.bfloat16 if compute.bfloat16 else torch.float32))
-        self._parts.append(torch.optim.Adam(rest.values(), betas=(0.9, 0.99), eps=1e-6, fused=True))
-
-    def step(self, loss: Tensor, learning_rate: float) -> None:
-        for parameter in self._named.values():
-            parameter.grad = None
-        loss.backward()
-        norm = get_total_norm([each.grad for each in self._named.values() if each.grad is not None], foreach=True)
-        if not torch.isfinite(norm + loss):
-            raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
-        if norm > _MAX_GRADIENT_NORM:
-            clip_grads_with_norm_(self._named.values(), _MAX_GRADIENT_NORM, norm, foreach=True)
-        for part in self._parts:
-            part.param_groups[0]["lr"] = learning_rate
-            part.step()
-
-    def prediction_loss(self, output: Output, hidden: Tensor) -> Tensor:
-        """Guessing the hidden facts is a dense lesson in reading the opponent. They are targets here, never inputs."""
-        return self._prediction_weight * binary_cross_entropy_with_logits(output.predictions, hidden)
-
-    def state(self) -> dict[str, Tensor]:
-        return {
-            f"{name}/{key}": value
-            for part in self._parts
-            for name, parameter in self._named.items()
-            for key, value in part.state.get(parameter, {}).items()
-        }
-
-    def restore(self, state: dict[str, Tensor]) -> None:
-        moments: dict[Tensor, dict[str, Any]] = {}
-        for path, value in state.items():
-            name, key = path.split("/")
-            moments.setdefault(self._named[name], {})[key] = value.to(self._named[name].device)
-        for part in self._parts:
-            part.state.update({p: moments[p] for p in part.param_groups[0]["params"] if p in moments})

@@ -1,4 +1,4 @@
-"""The networks. PPO reads their action scores as logits, and DQN as advantages."""
+"""The built-in networks. PPO reads their action scores as logits, and DQN as advantages."""
 
 from typing import NamedTuple
 
@@ -6,12 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, relu
 
-from gin_agents.players.scoring import ILLEGAL_SCORE, POINTS_PER_UNIT
-from gin_agents.training.runs.config import NetworkConfig
-from gin_env.engine.state import ACTIONS, KNOCK, STOCK
+from gin_env import MOVES
 from gin_env.observations import Encoding
 from gin_env.observations.critic import CRITIC
 
+KNOCK, STOCK, ACTIONS = MOVES.index("knock AS"), MOVES.index("stock"), len(MOVES)
 AUXILIARY_TARGETS = CRITIC.blocks["hidden"].shape[0]
 _MIN_SPREAD = 0.15  # so that a rare or constant input is not blown up
 
@@ -19,8 +18,8 @@ _MIN_SPREAD = 0.15  # so that a rare or constant input is not blown up
 class Output(NamedTuple):
     scores: Tensor  # (batch, 107), unmasked
     value: Tensor  # (batch,)
-    predictions: Tensor  # (batch, CRITIC.size): guesses at the hidden facts, as logits
-    summary: Tensor  # (batch, 2 * width), for a critic to build on
+    predictions: Tensor | None = None  # (batch, CRITIC.size): guesses at the hidden features, as logits
+    summary: Tensor | None = None  # (batch, 2 * width), for a critic to build on
 
 
 class InputLayer(nn.Linear):
@@ -48,15 +47,16 @@ class InputLayer(nn.Linear):
 
 
 class Network(nn.Module):
-    """From an observation alone to scores and a value. `critic` is the one part that may be shown hidden facts."""
+    """From an observation alone to scores and a value. Only `critic` may be shown hidden features."""
 
-    def __init__(self, encoding: Encoding, config: NetworkConfig) -> None:
+    def __init__(self, encoding: Encoding, width: int) -> None:
         super().__init__()
-        self.encoding, self.config = encoding, config
-        self.critic_input = nn.Linear(2 * config.width + AUXILIARY_TARGETS, config.width)
-        self.critic_head = nn.Linear(config.width, 1)
+        self.encoding = encoding
+        self.critic_input = nn.Linear(2 * width + AUXILIARY_TARGETS, width)
+        self.critic_head = nn.Linear(width, 1)
 
     def critic(self, output: Output, hidden: Tensor) -> Tensor:
+        assert output.summary is not None
         auxiliary = (4 * hidden[:, :AUXILIARY_TARGETS] - 1).to(output.summary.dtype)
         correction = self.critic_head(self.critic_input(torch.cat([output.summary, auxiliary], 1)).relu_())
         return output.value + correction.float()[:, 0]
@@ -77,13 +77,13 @@ class Network(nn.Module):
 class CandidateNetwork(Network):
     """Scores the eleven candidate discards with shared weights, each in the light of a summary of them all.
 
-    counters, best candidate, last candidate ─ context ─┬───────── summary ─┬─ value, hidden facts
+    counters, best candidate, last candidate ─ context ─┬───────── summary ─┬─ value, hidden features
     each candidate ──────────────────────────────── + ─┴─ (mean) ┘      + ─┴─ discard, knock, draw, feeds
     """
 
-    def __init__(self, encoding: Encoding, config: NetworkConfig) -> None:
-        super().__init__(encoding, config)
-        block, width = encoding.blocks["candidates"], config.width
+    def __init__(self, encoding: Encoding, width: int, depth: int) -> None:
+        super().__init__(encoding, width)
+        block = encoding.blocks["candidates"]
         self.slots, self.features = block.shape
         self.merit = block.features.index("extra_expected_deadwood")
         self.shared = slice(encoding.slices["counters"].start, encoding.slices["summary"].stop)
@@ -92,10 +92,10 @@ class CandidateNetwork(Network):
         self.context_to_slots = nn.Linear(2 * width, width)
         self.summarise = nn.Linear(3 * width, 2 * width)
         self.summary_to_slots = nn.Linear(2 * width, width)
-        self.refine = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(config.depth))
+        self.refine = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(depth))
         self.deliberate = nn.Linear(2 * width, 2 * width)
         self.slot_head = _quiet(nn.Linear(width, 4))  # discard, knock, draw, feeds
-        self.table_head = _quiet(nn.Linear(2 * width, 4 + AUXILIARY_TARGETS))  # value, knock, stock, pass, hidden facts
+        self.table_head = _quiet(nn.Linear(2 * width, 4 + AUXILIARY_TARGETS))  # value, knock, stock, pass, targets
 
     def forward(self, observations: Tensor) -> Output:
         candidates = observations[:, : self.slots * self.features].unflatten(1, (self.slots, self.features))
@@ -145,12 +145,12 @@ class CandidateNetwork(Network):
 class PlainNetwork(Network):
     """A multilayer perceptron on the flat observation: `depth + 1` layers of `4 * width`, then the summary."""
 
-    def __init__(self, encoding: Encoding, config: NetworkConfig) -> None:
-        super().__init__(encoding, config)
-        wide = 4 * config.width
-        inner = [nn.Linear(wide, wide) for _ in range(config.depth)]
-        self.layers = nn.ModuleList([InputLayer(encoding.size, wide), *inner, nn.Linear(wide, 2 * config.width)])
-        self.head = _quiet(nn.Linear(2 * config.width, ACTIONS + 1 + CRITIC.size))
+    def __init__(self, encoding: Encoding, width: int, depth: int) -> None:
+        super().__init__(encoding, width)
+        wide = 4 * width
+        inner = [nn.Linear(wide, wide) for _ in range(depth)]
+        self.layers = nn.ModuleList([InputLayer(encoding.size, wide), *inner, nn.Linear(wide, 2 * width)])
+        self.head = _quiet(nn.Linear(2 * width, ACTIONS + 1 + CRITIC.size))
 
     def forward(self, observations: Tensor) -> Output:
         summary = observations
@@ -168,32 +168,3 @@ def _quiet(head: nn.Linear) -> nn.Linear:
     head.weight.data *= 0.1
     head.bias.data.zero_()
     return head
-
-
-def build_network(encoding: Encoding, config: NetworkConfig, seed: int = 0) -> Network:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return (CandidateNetwork if config.kind == "candidate" else PlainNetwork)(encoding, config)
-
-
-def masked(scores: Tensor, masks: Tensor) -> Tensor:
-    return torch.where(masks, scores, ILLEGAL_SCORE)
-
-
-def q_values(output: Output, masks: Tensor) -> Tensor:
-    """Duelling: the value, plus each advantage over the best *legal* one. Illegal actions get ILLEGAL_SCORE."""
-    advantages = masked(output.scores, masks)
-    return masked(advantages + (output.value[:, None] - advantages.amax(1, keepdim=True)), masks)
-
-
-class Bot(nn.Module):
-    """A network as it plays and is exported: (observations, masks) to (masked scores, value in points)."""
-
-    def __init__(self, network: Network, algo: str) -> None:
-        super().__init__()
-        self.network, self.algo = network, algo
-
-    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
-        output = self.network(observations)
-        scores = q_values(output, masks) if self.algo == "dqn" else masked(output.scores, masks)
-        return scores, output.value * POINTS_PER_UNIT

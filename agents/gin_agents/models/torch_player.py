@@ -3,20 +3,40 @@
 import numpy as np
 import torch
 
+from gin_agents.models.bot import Bot
+from gin_agents.models.checkpoints import Checkpoint
 from gin_agents.models.compute import CPU, Compute, torch_threads
-from gin_agents.models.networks import Bot
+from gin_agents.models.weights import read_weights
+from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
+from gin_env.game.rules import as_rules
 
 
 class TorchPlayer(ScoringPlayer):
-    def __init__(self, name: str, bot: Bot, compute: Compute = CPU, threads: int = 1) -> None:
+    def __init__(self, name: str, bot: Bot, compute: Compute = CPU, threads: int = 1, sure_wins: bool = False) -> None:
         super().__init__(name)
-        self.bot, self.encoding = bot, bot.network.encoding
+        self.bot, self.encoding, self.threads, self.sure_wins = bot, bot.encoding, threads, sure_wins
         self.scores_are_logits = bot.algo == "ppo"
-        self._compute, self._threads = compute, threads
+        self.run_on(compute)
+
+    def run_on(self, compute: Compute) -> None:
+        self._compute = compute
+        if compute.device.type != "cpu":
+            self.bot.to(compute.device)
+            self.batch_size = 1 << 15
+
+    @classmethod
+    def from_checkpoint(cls, name: str, checkpoint: Checkpoint) -> "TorchPlayer":
+        player = cls(name, checkpoint.bot(), sure_wins=checkpoint.sure_wins)
+        player.trained_rules = [as_rules(each) for each in checkpoint.metadata["config"]["rules"]]
+        return player
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = len(masks)
-        with torch.no_grad(), torch_threads(self._threads), self._compute.autocast():
+        with torch.no_grad(), torch_threads(self.threads), self._compute.autocast():
             scores, values = self.bot(self._compute.padded(observations), self._compute.padded(masks))
         return scores[:rows].cpu().numpy(), values[:rows].cpu().numpy()
+
+
+def load(name: Name, _: object) -> TorchPlayer:
+    return TorchPlayer.from_checkpoint(name.text, read_weights(name.path))

@@ -1,7 +1,7 @@
 """`expert`: the strongest player here without a network.
 
 Every choice is made by comparing *burdens*: how far ten cards are from winning, in units of deadwood, plus what the
-discard gives away. `benchmarks/tune_expert.py` fits the weights.
+discard gives away. `tools/tune_expert.py` fits the weights.
 """
 
 import math
@@ -10,13 +10,39 @@ from typing import NamedTuple
 import numpy as np
 
 from gin_agents.players.base import Player
-from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
-from gin_env.engine.bits import bit_of, card_at, count, lowest_place, place_of, value_at
-from gin_env.engine.jit import kernel
-from gin_env.engine.melds import best_melds, least_deadwood, meld_partners
-from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
-from gin_env.engine.state import DISCARD, FORCED_DRAW, KNOCK, ME, OFFER, OPPONENT, PASS, STOCK, TAKE, WALL, Record
-from gin_env.engine.view import discardable, unseen_cards
+from gin_env.kernels import (
+    BELIEF,
+    DISCARD,
+    DRAW_ODDS,
+    FORCED_DRAW,
+    KNOCK,
+    ME,
+    OFFER,
+    OPPONENT,
+    PASS,
+    STOCK,
+    TAKE,
+    WALL,
+    Outlook,
+    Record,
+    best_melds,
+    bit_of,
+    card_at,
+    count,
+    count_belief,
+    discardable,
+    kernel,
+    least_deadwood,
+    look_ahead,
+    lowest_place,
+    meld_odds,
+    meld_partners,
+    place_of,
+    set_draw_odds,
+    unseen_cards,
+    value_at,
+)
+from gin_env.threads import spread
 
 
 class Weights(NamedTuple):
@@ -164,5 +190,14 @@ class ExpertPlayer(Player):
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         actions = np.empty(len(views), np.int64)
-        _decide_all(views, np.empty(1, _WORKSPACE), self._weights, actions)
+        spread(
+            lambda part: _decide_all(views[part], np.empty(1, _WORKSPACE), self._weights, actions[part]),
+            len(views),
+            self.threads,
+            64,
+        )
         return actions
+
+
+def load(*_: object) -> ExpertPlayer:
+    return ExpertPlayer()

@@ -9,13 +9,17 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError, Message
 
+from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
-from gin_env.engine.state import ACTIONS, PASS
-from gin_env.errors import check_version
-from gin_env.io.files import parse_json, read_bytes
+from gin_env import MOVES
+from gin_env.game.rules import as_rules
+from gin_env.io.files import read_bytes
+from gin_env.io.text import parse_json
+from gin_env.io.versions import check_version
 from gin_env.observations import get_encoding
 
-BOT_VERSION = 1
+BOT_VERSION = 2
+ACTIONS, PASS = len(MOVES), MOVES.index("pass")
 METADATA_KEY = "oklahoma_gin"
 INPUTS, OUTPUTS = ("observation", "action_mask"), ("scores", "value")
 MAX_BOT_BYTES = 1 << 28
@@ -31,7 +35,7 @@ def walk(message: Any) -> Iterator[Any]:
 
 
 def parse_bot(data: bytes, path: Path) -> tuple[onnx.ModelProto, dict[str, Any]]:
-    """The model and its facts, once it is known to be one of ours and complete in itself."""
+    """The model and its metadata, once it is known to be one of ours and complete in itself."""
     try:
         model = onnx.ModelProto.FromString(data)
     except DecodeError:
@@ -65,6 +69,8 @@ class ExportedPlayer(ScoringPlayer):
         try:
             self.encoding = get_encoding(self.metadata["observation"]["name"], self.metadata["observation"]["version"])
             self.scores_are_logits = self.metadata["config"]["algo"] == "ppo"
+            self.sure_wins = bool(self.metadata.get("sure_wins"))
+            self.trained_rules = [as_rules(each) for each in self.metadata["rules"]]
             self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
             scores, _ = self.run(
                 np.zeros((2, self.encoding.size), np.float32), np.tile(np.arange(ACTIONS) == PASS, (2, 1))
@@ -76,8 +82,14 @@ class ExportedPlayer(ScoringPlayer):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Gymnasium copies an environment's arguments, and a runtime session cannot be copied."""
-        return ExportedPlayer, self._arguments
+        return ExportedPlayer, self._arguments, {"sure_wins": self.sure_wins}
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._session.run(OUTPUTS, dict(zip(INPUTS, (observations, masks), strict=True)))
         return scores, values
+
+
+def load(name: Name, _: object) -> ExportedPlayer:
+    player = ExportedPlayer(name.text, name.path)
+    player.sure_wins |= name.text == "champion"
+    return player

@@ -1,47 +1,94 @@
 """Players that choose the legal move with the highest score from a model."""
 
-from abc import abstractmethod
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from gin_agents.players.base import FAULT, Player, PlayerError
+from gin_env import Rules
 from gin_env.game.position import legal_masks
+from gin_env.game.rules import unpack_rules
 from gin_env.observations import Encoding
+from gin_env.threads import spread
 
 ILLEGAL_SCORE = -1e9
 POINTS_PER_UNIT = 25  # networks count reward in units of this many points
-_BATCH = 512  # larger batches fall out of the processor's cache
-_TIE = 1e-5  # rounding differs with batch size, and must not decide between equal moves
+TIE = 1e-5  # rounding differs with batch size, and must not decide between equal moves
+
+
+class NotANumberError(PlayerError, ValueError):
+    """A model scored a legal move as NaN or infinite."""
 
 
 class ScoringPlayer(Player):
     encoding: Encoding
     scores_are_logits = True  # or else expected rewards
+    sure_wins = False  # never decline one
+    trained_rules: Sequence[Rules] = ()
+    batch_size = 512  # larger batches fall out of the processor's cache
+    why_not_finite = "its training diverged"
 
-    @abstractmethod
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(a score for each action, with illegal ones at ILLEGAL_SCORE; the position's value in points)."""
+        """(a score for each action, with illegal ones at ILLEGAL_SCORE; the position's value in points, or NaN)."""
+        raise NotImplementedError
 
     def assess(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._run_in_batches(views)
         if not np.isfinite(scores.max(axis=1)).all():
-            raise PlayerError(f"{self.name} scores its moves as NaN or infinite: its training diverged")
+            raise self._not_finite()
         return scores, values
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         scores, _ = self._run_in_batches(views)
-        return np.where(np.isfinite(scores.max(axis=1)), best_actions(scores), FAULT)
+        actions = best_actions(scores)
+        for row in np.flatnonzero(~np.isfinite(scores.max(axis=1))):
+            actions[row] = FAULT
+            self._note_fault(self._not_finite(), views[row : row + 1])
+        return actions
 
     def _act_or_raise(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         return best_actions(self.assess(views)[0])
 
+    def _not_finite(self) -> NotANumberError:
+        return NotANumberError(f"{self.name} scores its moves as NaN or infinite: {self.why_not_finite}")
+
     def _run_in_batches(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        batches = (views[start : start + _BATCH] for start in range(0, len(views), _BATCH))
-        scores, values = zip(
-            *(self.run(self.encoding.encode(v), legal_masks(v).view(bool)) for v in batches), strict=True
-        )
+        self._warn_of_strange_rules(views)
+        batches = (views[start : start + self.batch_size] for start in range(0, len(views), self.batch_size))
+        scores, values = zip(*map(self._run_batch, batches), strict=True)
         return np.concatenate(scores), np.concatenate(values)
+
+    def _run_batch(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        observations = np.empty((len(views), self.encoding.size), np.float32)
+        spread(lambda part: self.encoding.write(views[part], observations[part]), len(views), self.threads, 64)
+        return self.run(observations, legal_masks(views, self.sure_wins).view(bool))
+
+    @cached_property
+    def _rules_met(self) -> set[tuple[int, ...]]:
+        return set()
+
+    def _warn_of_strange_rules(self, views: np.ndarray) -> None:
+        for packed in set(views["rules"][:16].tolist()) - self._rules_met if self.trained_rules else ():
+            self._rules_met.add(packed)
+            if difference := far_from(unpack_rules(packed), self.trained_rules):
+                warnings.warn(f"{self.name} may play these rules badly: {difference}", stacklevel=2)
+                self.trained_rules = ()
+                return
+
+
+def far_from(rules: Rules, trained: Sequence[Rules]) -> str | None:
+    """What sets `rules` far outside those trained on: 25 points of a bonus, or a threefold winning score."""
+    for field in ("gin_bonus", "undercut_bonus", "big_gin_bonus", "winning_score"):
+        value, *known = (
+            each.gin_bonus if getattr(each, field) is None else getattr(each, field) for each in (rules, *trained)
+        )
+        low, high = min(known), max(known)
+        if not (low / 3 <= value <= 3 * high if field == "winning_score" else low - 25 <= value <= high + 25):
+            return f"{field} is {value:,}, and it was trained on {low:,}" + f" to {high:,}" * (high > low)
+    return None
 
 
 def best_actions(scores: np.ndarray) -> np.ndarray:
-    return (scores >= scores.max(axis=1, keepdims=True) - _TIE).argmax(axis=1)
+    return (scores >= scores.max(axis=1, keepdims=True) - TIE).argmax(axis=1)

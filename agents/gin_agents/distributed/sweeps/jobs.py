@@ -8,7 +8,7 @@ from typing import Any
 from gin_agents.arena.tournament import evaluate
 from gin_agents.distributed.packing import PackedPlayer
 from gin_agents.failures import Failure
-from gin_agents.training.runs.config import TrainConfig
+from gin_agents.training.config import TrainConfig
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import run_in
 from gin_env.io.files import write_atomically

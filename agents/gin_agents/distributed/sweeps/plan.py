@@ -10,10 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from gin_agents.arena.tournament import DEFAULT_MATCHES, MAX_GAMES
-from gin_agents.training.runs.config import TrainConfig, apply_overrides, make_config, read_toml
-from gin_env.errors import brief, check_version, known_keys, whole_number
+from gin_agents.training.config import TrainConfig, apply_overrides, make_config
+from gin_agents.training.settings import read_toml
+from gin_env.arguments import known_keys, whole_number
+from gin_env.errors import brief
 from gin_env.game.rules import as_rules
 from gin_env.io.files import PathLike
+from gin_env.io.versions import check_version
 
 SWEEP_VERSION = 1
 MAX_RUNS = 10_000
@@ -36,7 +39,10 @@ class Plan:
 
 
 def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
-    """Every run is checked here, so that a mistake shows before any starts."""
+    """Every run is checked here, so that a mistake shows before any starts.
+
+    A sweep that has begun keeps the defaults that it began with, also for runs that are added to it later.
+    """
     raw = read_toml(path, "a sweep file")
     try:
         check_version("the sweep file", raw.get("version", SWEEP_VERSION), SWEEP_VERSION)
@@ -50,11 +56,19 @@ def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
         ):
             if not isinstance(data.get(key, kind()), kind):
                 raise ValueError(f"{key} must be {wanted}, not {brief(data[key])}")
-        runs = _expand(data.get("base", {}), _flatten(data.get("grid", {})), data.get("seeds", [0]))
+        folder = Path(out or data.get("out") or Path("sweeps") / Path(path).stem).expanduser()
+        runs = _expand(
+            _version_in_use(folder) | data.get("base", {}), _flatten(data.get("grid", {})), data.get("seeds", [0])
+        )
         evaluation = _evaluation(data.get("evaluate", {}), runs)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
-    return Plan(Path(out or data.get("out") or Path("sweeps") / Path(path).stem).expanduser(), runs, evaluation)
+    return Plan(folder, runs, evaluation)
+
+
+def _version_in_use(folder: Path) -> dict[str, Any]:
+    stored = next(folder.glob("*-seed*/config.toml"), None)
+    return {"version": read_toml(stored, "a run's config", stored=True).get("version", 1)} if stored else {}
 
 
 def _flatten(grid: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
@@ -78,8 +92,8 @@ def _expand(base: dict[str, Any], axes: dict[str, list[Any]], seeds: list[Any]) 
     for *values, seed in itertools.product(*axes.values(), seeds):
         chosen = list(zip(axes, values, strict=True))
         config = make_config(apply_overrides(base, [*chosen, ("seed", seed)]))
-        if config.init and any(key.lower().startswith(("network", "observation")) for key in axes):
-            raise ValueError("init fixes the network and the observation, so the grid cannot vary them")
+        if config.init and any(key.lower().startswith("network") for key in axes):
+            raise ValueError("init fixes the network, so the grid cannot vary it")
         texts = [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in chosen]
         # Named for the values, whatever their order, so that a grid can grow and keep its finished runs.
         identity = ",".join(sorted(texts)) or "base"

@@ -1,21 +1,22 @@
 """Running a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
 
 import json
-import os
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from gin_agents.distributed.executors import Executor, open_executor
+from gin_agents.distributed.executors import Executor, available_cores, open_executor
 from gin_agents.distributed.packing import pack
 from gin_agents.distributed.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_leg_remotely, unpack_run
 from gin_agents.distributed.sweeps.plan import SWEEP_VERSION, Plan, PlannedRun, read_plan
 from gin_agents.distributed.sweeps.summary import SweepResults, summarise
 from gin_agents.players.loading import load_player
+from gin_agents.training.config import TrainConfig
 from gin_agents.training.runs.folder import RunFolder
-from gin_env.errors import check_version
-from gin_env.io.files import PathLike, check_writable, parse_json, read_text, write_atomically
+from gin_agents.training.runs.launch import check_plugins
+from gin_env.io.files import PathLike, check_writable, write_atomically
+from gin_env.io.versions import DamagedFileError, read_document
 
 LEG_SECONDS = 120.0  # on a cluster, a run reports home this often, so this is the most that a lost node costs
 _EVALUATION = "evaluation.json"
@@ -35,10 +36,9 @@ def sweep(
     _check_players(plan)
     for run in plan.runs:
         _check_unchanged(plan, run)
-    cores = max(run.config.threads for run in plan.runs)
+    cores = max(run.config.threads * run.config.workers for run in plan.runs)
     if workers is None:
-        available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        workers = min(max(available // cores, 1), len(plan.runs))
+        workers = min(max(available_cores() // cores, 1), len(plan.runs))
     with open_executor(workers, ray, cores, isolated=True) as executor, RunFolder(plan.out).locked(tidy=False):
         return _Sweep(plan, executor, on_event or (lambda event: None)).run()
 
@@ -48,6 +48,18 @@ def _check_players(plan: Plan) -> None:
     names = {name for config in configs for name in (*config.named_opponents, *config.panel, config.init) if name}
     for name in sorted(names | {plan.evaluation["opponent"]}):
         load_player(name).close()
+    for run in plan.runs:
+        check_plugins(run.config)
+        if run.config.init and "observation=" in run.setting.lower():
+            _check_observation_applies(run.config)
+
+
+def _check_observation_applies(config: TrainConfig) -> None:
+    from gin_agents.models.weights import read_any_weights
+    from gin_agents.training.runs.opening import inheriting
+
+    if (fixed := inheriting(config, read_any_weights(config.init or "")).observation) != config.observation:
+        raise ValueError(f"init {config.init} reads {fixed!r}, so the grid cannot give it {config.observation!r}")
 
 
 def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
@@ -88,8 +100,11 @@ class _Sweep:
     def _already_evaluated(self, run: PlannedRun) -> bool:
         path = self._plan.out / run.name / _EVALUATION
         if path.exists():
-            stored = parse_json(read_text(path, "a run's evaluation", 1 << 20))
-            check_version(str(path), stored.get("version"), SWEEP_VERSION)
+            try:
+                stored = read_document(path, "a run's evaluation", SWEEP_VERSION, {"evaluation": dict, "pairing": dict})
+            except DamagedFileError as error:
+                self._tell(f"{error}. The run will be evaluated again.")
+                return False
             if stored["evaluation"] == self._plan.evaluation:
                 self._pairings[run.name] = stored["pairing"]
         return run.name in self._pairings

@@ -6,7 +6,6 @@ import json
 import math
 import os
 import selectors
-import shlex
 import shutil
 import signal
 import subprocess
@@ -19,10 +18,11 @@ from typing import Any
 
 from gin_agents.players.base import PlayerError
 from gin_agents.players.external.guarded import GuardedPlayer
+from gin_agents.players.loading import LoadOptions
+from gin_agents.players.names import Name
 from gin_env.errors import brief
 from gin_env.game.position import Position
-from gin_env.game.record import MAX_LINE
-from gin_env.io.files import decode, parse_json
+from gin_env.io.text import MAX_LINE, from_pipe, parse_json
 
 START_SECONDS = 30.0  # on top of the time limit, for a program's first answer
 _SILENT_STARTS = 5  # a program that has never answered is not waited for more often than this
@@ -90,7 +90,7 @@ class _Child:
             answer = (answer + chunk).lstrip()
             if len(answer) > MAX_LINE:
                 raise PlayerError(f"printed a line of over {MAX_LINE:,} bytes")
-        return decode(answer).strip()
+        return from_pipe(answer).strip()
 
     def _wait_for(self, pipe: int, event: int, deadline: float) -> None:
         with selectors.PollSelector() as selector:
@@ -116,6 +116,8 @@ class ProgramPlayer(GuardedPlayer):
     """After a crash, a time-out or rubbish, the program is started afresh, so that answers never fall out of step."""
 
     def __init__(self, name: str, command: list[str], move_seconds: float, greets: bool) -> None:
+        if not (math.isfinite(move_seconds) and 0 < move_seconds <= 86_400):
+            raise ValueError(f"move_seconds must be above 0 and at most 86,400, not {move_seconds}")
         super().__init__(name)
         self._command, self._move_seconds, self._greets = command, move_seconds, greets
         self._child: _Child | None = None
@@ -181,37 +183,17 @@ def _parse_answer(text: str) -> dict[str, Any]:
     raise PlayerError(f'printed {brief(text.splitlines()[0] if text else text)}, not one line of {{"move": ...}}')
 
 
-def split_command(name: str) -> list[str]:
-    """The words of an `exec:` player's command. Quotes work as in a shell, but no shell runs."""
-    try:
-        command = shlex.split(name.partition(":")[2])
-    except ValueError as error:
-        raise ValueError(f"cannot read the command in {brief(name)}: {error}") from None
-    if not command:
-        raise ValueError("exec: needs a command, as in 'exec:node bot.js'")
-    return command
+def load_command(name: Name, options: LoadOptions) -> ProgramPlayer:
+    if not shutil.which(name.parts[0], path=_search_path()):
+        raise ValueError(f"cannot run {name.text}: {name.parts[0]!r} is not an executable program")
+    return ProgramPlayer(name.text, list(name.parts), options.move_seconds, greets=False)
 
 
-def split_target(name: str) -> tuple[str, str]:
-    """(file or module, class) of a `py:` player."""
-    source, _, attribute = name.partition(":")[2].rpartition(":")
-    if not source.strip() or not attribute.strip():
-        raise ValueError(f"write py:FILE.py:CLASS or py:MODULE:CLASS, not {brief(name)}")
-    return source.strip(), attribute.strip()
-
-
-def start_program(name: str, move_seconds: float) -> ProgramPlayer:
-    if not (math.isfinite(move_seconds) and 0 < move_seconds <= 86_400):
-        raise ValueError(f"move_seconds must be above 0 and at most 86,400, not {move_seconds}")
-    if name.lower().startswith("exec:"):
-        command = split_command(name)
-        if not shutil.which(command[0], path=_search_path()):
-            raise ValueError(f"cannot run {name}: {command[0]!r} is not an executable program")
-        return ProgramPlayer(name, command, move_seconds, greets=False)
-    command = [sys.executable, "-P", "-m", "gin_agents.players.external.host", *split_target(name)]
-    player = ProgramPlayer(name, command, move_seconds, greets=True)
+def load_python(name: Name, options: LoadOptions) -> ProgramPlayer:
+    command = [sys.executable, "-P", "-m", "gin_agents.players.external.host", *name.parts]
+    player = ProgramPlayer(name.text, command, options.move_seconds, greets=True)
     try:
         player.start()
     except PlayerError as error:
-        raise ValueError(f"cannot load {name}: {error}") from None
+        raise ValueError(f"cannot load {name.text}: {error}") from None
     return player

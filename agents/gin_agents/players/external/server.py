@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from gin_agents.players.base import Player, PlayerError
-from gin_env.game.record import MAX_LINE
-from gin_env.io.files import decode, parse_json
+from gin_env import Position
+from gin_env.io.text import MAX_LINE, from_pipe
 
 
 def reply(output: IO[bytes], answer: dict[str, Any]) -> None:
@@ -21,7 +21,7 @@ def _lines(source: IO[bytes]) -> Iterator[str | None]:
             while line and not line.endswith(b"\n"):
                 line = source.readline(MAX_LINE)
             yield None
-        elif text := decode(line).strip():
+        elif text := from_pipe(line).strip():
             yield text
 
 
@@ -31,7 +31,7 @@ def serve(player: Player, source: IO[bytes], output: IO[bytes]) -> None:
         try:
             if line is None:
                 raise ValueError(f"the line is longer than {MAX_LINE:,} bytes")
-            answer = {"move": player.move(parse_json(line))}
+            answer = {"move": player.move(Position.from_json(line))}
         except (ValueError, PlayerError) as error:
             answer = {"error": str(error)}
         reply(output, answer)

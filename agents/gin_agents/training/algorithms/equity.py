@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from gin_agents.players.scoring import POINTS_PER_UNIT
 from gin_env.game.rules import Rules
 
 _GRID = 200  # longer matches are computed in coarser points
-_MIN_SLOPE = 0.05
+_STAKE, _MIN_SLOPE = 25, 0.05  # a point is priced by what a typical hand's stake would change
 
 
 def _winnings(rules: Rules, grain: int, size: int) -> np.ndarray:
@@ -45,9 +44,9 @@ class MatchEquity:
     def reward(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
         """The change in equity over a hand, from (mine, theirs) rows of scores.
 
-        It is divided by what 25 points were worth as the hand began. That leaves the best play of every hand unchanged,
+        It is in points, at what a point was worth as the hand began. That leaves the best play of every hand unchanged,
         and keeps lopsided scores from teaching nothing.
         """
         mine, theirs = before.T
-        slope = (self.chance(mine + POINTS_PER_UNIT, theirs) - self.chance(mine, theirs + POINTS_PER_UNIT)) / 2
-        return (self.chance(*after.T) - self.chance(mine, theirs)) / np.maximum(slope, _MIN_SLOPE)
+        slope = (self.chance(mine + _STAKE, theirs) - self.chance(mine, theirs + _STAKE)) / 2
+        return _STAKE * (self.chance(*after.T) - self.chance(mine, theirs)) / np.maximum(slope, _MIN_SLOPE)

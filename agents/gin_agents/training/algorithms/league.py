@@ -1,17 +1,18 @@
 """The learner's opponents: named players, its current self, and a pool of its past selves."""
 
 import copy
+import warnings
 from typing import Any
 
 import numpy as np
 from torch import Tensor
 
+from gin_agents.models.bot import Bot
 from gin_agents.models.compute import Compute
-from gin_agents.models.networks import Bot
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.players.base import Player
-from gin_agents.training.runs.config import POOL, SELF, TrainConfig
-from gin_env.envs.episodes import BOTH_SEATS
+from gin_agents.training.config import POOL, SELF, TrainConfig
+from gin_env import Simulator
 
 _SPELL_STEPS = 128  # decisions at each table before another snapshot takes the pool's seats: several hands
 _TEMPERATURE = 0.05  # in reward a hand: a snapshot that is this much harder is chosen e times as often
@@ -24,24 +25,57 @@ def share_tables(weights: list[float], tables: int) -> np.ndarray:
     return np.repeat(np.arange(len(weights)), np.diff(edges) + 1)
 
 
+def tables_for(config: TrainConfig, named: dict[str, Player]) -> int:
+    """The config's tables; or fewer, if an opponent that runs a process for each table would get too many."""
+    weights, tables = {name: weight for name, weight in config.opponents.items() if weight > 0}, config.tables
+    for index, name in enumerate(weights):
+        if name in named and (most := named[name].most_tables):
+            while (share_tables(list(weights.values()), tables) == index).sum() > most:
+                tables -= 1
+    if tables < config.tables:
+        warnings.warn(f"training at {tables} tables, as a program that remembers runs once for each", stacklevel=2)
+    return tables
+
+
 class League:
     """One snapshot at a time plays all the pool's tables, so that its inference is one batch."""
 
     def __init__(self, config: TrainConfig, bot: Bot, compute: Compute, named: dict[str, Player]) -> None:
         self._config, self._learner = config, bot
         self._snapshot = copy.deepcopy(bot).requires_grad_(False)
-        own: dict[str, Any] = {
+        own: dict[str, Player | None] = {
             # PPO learns from both seats of a game against itself, which halves the cost of each decision.
-            SELF: BOTH_SEATS if config.algo == "ppo" else TorchPlayer(SELF, bot, compute, config.threads),
+            SELF: None if config.algo == "ppo" else TorchPlayer(SELF, bot, compute, config.threads),
             POOL: TorchPlayer(POOL, self._snapshot, compute, config.threads),
         }
         self.names = [name for name, weight in config.opponents.items() if weight > 0]
         self.players = [(named | own)[name] for name in self.names]
         self.opponent_at = share_tables([config.opponents[name] for name in self.names], config.tables)
+        for player in named.values():
+            player.threads = config.threads
+            if isinstance(player, TorchPlayer) and compute.device.type != "cpu":
+                player.run_on(compute)
         self.pool: list[dict[str, Tensor]] = []
         self.records: list[float] = []  # the learner's recent reward a hand against each snapshot
         self._seated, self._seated_at, self._snapshot_at = 0, 0, 0
         self._spell_reward, self._spell_hands = 0.0, 0
+
+    def take_seats(self, simulator: Simulator) -> None:
+        for index, player in enumerate(self.players):
+            if baseline := getattr(player, "compiled_baseline", None):
+                simulator.autoplay(baseline, 1, self.opponent_at == index)
+
+    def play(self, simulator: Simulator) -> None:
+        """Make the opponents' moves, until the learner is to move or the hand is over at every table."""
+        for index, player in enumerate(self.players):
+            if player and not hasattr(player, "compiled_baseline"):
+                while (rows := (self.opponent_at == index) & (simulator.to_move == 1) & ~simulator.done).any():
+                    simulator.step(player.act(simulator, rows, forfeit=True), rows, forfeit=True)
+
+    def watch(self, simulator: Simulator, done: np.ndarray) -> None:
+        for index, player in enumerate(self.players):
+            if player and player.remembers:
+                player.watch(simulator, done & (self.opponent_at == index), 1)
 
     def note_hands(self, rows: np.ndarray, rewards: np.ndarray) -> None:
         if POOL in self.names:

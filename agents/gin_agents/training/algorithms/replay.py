@@ -7,8 +7,8 @@ import torch
 from gymnasium import spaces
 from stable_baselines3.common.buffers import BaseBuffer
 
+from gin_agents.models.networks import ACTIONS
 from gin_agents.training.algorithms.tables import Inputs
-from gin_env.engine.state import ACTIONS
 from gin_env.observations.critic import CRITIC
 
 
@@ -30,7 +30,7 @@ def _as_bytes(values: np.ndarray) -> np.ndarray:
 class CompactReplay(BaseBuffer):
     """A ring of rows, one a step, with a column for each table. A step's successor is simply the next row.
 
-    Observations lie in [0, 1] and take a byte an entry, and masks a bit: an eighth of what SB3's buffer would use.
+    Built-in observations take a byte an entry, and masks a bit: an eighth of what SB3's buffer would use.
     """
 
     def __init__(
@@ -38,9 +38,10 @@ class CompactReplay(BaseBuffer):
     ) -> None:
         super().__init__(max(size // n_envs, n_step + 1), observation_space, action_space, "cpu", n_envs)
         self.n_step = n_step
+        self._bounded = isinstance(observation_space, spaces.Box) and observation_space.is_bounded()
         shape = (self.buffer_size, n_envs)
         self.arrays: dict[str, np.ndarray] = {
-            "observations": np.zeros((*shape, *self.obs_shape), np.uint8),
+            "observations": np.zeros((*shape, *self.obs_shape), np.uint8 if self._bounded else np.float32),
             "masks": np.zeros((*shape, -(-ACTIONS // 8)), np.uint8),
             "hidden": np.zeros((*shape, CRITIC.size), np.uint8),
             "actions": np.zeros(shape, np.uint8),
@@ -49,7 +50,8 @@ class CompactReplay(BaseBuffer):
         }
 
     def add(self, inputs: Inputs, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> None:
-        packed = (_as_bytes(inputs.observations), np.packbits(inputs.masks, axis=1), _as_bytes(inputs.hidden))
+        observations = _as_bytes(inputs.observations) if self._bounded else inputs.observations
+        packed = (observations, np.packbits(inputs.masks, axis=1), _as_bytes(inputs.hidden))
         for array, values in zip(self.arrays.values(), (*packed, actions, rewards, done), strict=True):
             array[self.pos] = values
         self.pos = (self.pos + 1) % self.buffer_size

@@ -1,13 +1,12 @@
-"""Drawing legal actions, with dice that the caller supplies."""
+"""Drawing legal actions, with random words that the caller supplies."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gin_env.engine.bits import below
-from gin_env.engine.jit import kernel
-from gin_env.engine.state import NONE
+from gin_env.kernels import NONE, below, kernel
+from gin_env.threads import spread
 
 MOST_LEGAL = 22  # each of eleven cards, with and without a knock
 _GRAIN = 1 << 14
@@ -45,8 +44,9 @@ def _sample(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, options: n
         logs[row] = scores[row, legal[0]] - top - math.log(total)
 
 
-def sample_actions(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray) -> Sample:
+def sample_actions(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, threads: int = 1) -> Sample:
     """From the softmax of the legal scores."""
+    scores = np.ascontiguousarray(scores)
     options, logs = np.full((len(scores), MOST_LEGAL + 1), NONE, np.int8), np.empty(len(scores), np.float32)
-    _sample(scores, masks, noise, options, logs)
+    spread(lambda at: _sample(scores[at], masks[at], noise[at], options[at], logs[at]), len(scores), threads, 1024)
     return Sample(options[:, :MOST_LEGAL], logs)

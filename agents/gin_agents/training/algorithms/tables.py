@@ -1,80 +1,98 @@
-"""The tables that the trainers learn at. Matches run on, and each hand is an episode."""
+"""The tables that a learner trains at. Matches run on, and each hand is an episode."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from gin_agents.integrations.vec_env import GinVecEnv
+from gin_agents.integrations.vec_env import TablesVecEnv
 from gin_agents.players.scoring import POINTS_PER_UNIT
-from gin_agents.training.algorithms.equity import MatchEquity
 from gin_agents.training.algorithms.league import League
-from gin_agents.training.runs.config import TrainConfig
-from gin_env.engine.episodes import HAND_OF_MATCH, LEARNER
-from gin_env.engine.state import DRAWN, ENDINGS
-from gin_env.engine.table import TRAINING_DEALS
-from gin_env.envs.episodes import Seats
-from gin_env.envs.opponents import movers
-from gin_env.game.position import legal_masks
+from gin_agents.training.algorithms.rewards import ENDING_NAMES, FinishedHands, rewards_of
+from gin_agents.training.config import TrainConfig
+from gin_env import ENDINGS, Simulator
+from gin_env.observations import Encoding
+from gin_env.simulator import Outcomes
 
 
 class Inputs(NamedTuple):
     observations: np.ndarray
     masks: np.ndarray
-    hidden: np.ndarray  # for critics and as targets only
+    hidden: np.ndarray  # for the critic, and as auxiliary targets; never for the policy
 
 
-class TrainingTables(GinVecEnv):
-    """Adds an array-only step, because SB3's dictionary for each table costs more than the game does."""
+class TrainingTables(TablesVecEnv):
+    """The learner is seat 0, and seat 1 too where it plays itself. Each worker has table numbers of its own."""
 
-    def __init__(self, config: TrainConfig, league: League) -> None:
-        seats = Seats(
-            league.players,
-            league.opponent_at,
-            config.rule_sets,
-            span=HAND_OF_MATCH,
-            observation=config.observation,
-            family=TRAINING_DEALS,
+    league: League
+
+    def __init__(self, config: TrainConfig, encoding: Encoding, worker: int = 0, pinned: bool = False) -> None:
+        super().__init__(config.tables, encoding)
+        self._rule_sets, self._objective = config.rule_sets, config.objective
+        numbers = worker * config.tables + np.arange(config.tables)
+        self.simulator = Simulator(
+            config.tables, self._rule_sets, seed=config.seed, threads=config.threads, deals="training", numbers=numbers
         )
-        super().__init__(seats)
-        self._league = league
-        self._equities = [MatchEquity(rules) for rules in config.rule_sets] if config.objective == "match" else []
-        self._endings = np.zeros((2, len(ENDINGS)), np.int64)  # hands won, and the rest, since the last report
-        self._points = 0.0
+        self.seat_rewards = np.zeros((config.tables, 2), np.float32)  # of the last step, in the networks' units
+        self.endings = np.zeros((2, len(ENDINGS)), np.int64)  # hands won, and the rest, since the last report
+        self._points = 0
+        # Two in turn, so that a step's observations outlive that step. A GPU copies pinned memory faster.
+        self._space = itertools.cycle(torch.empty(2, config.tables, encoding.size, pin_memory=pinned).numpy())
 
-    def look(self) -> Inputs:
-        views, _ = movers(self.seats.tables, np.arange(self.num_envs))
-        return Inputs(self.seats.encoding.encode(views), legal_masks(views).view(bool), self.seats.observe_hidden())
+    def reset(self) -> np.ndarray:
+        """Take up the games where they stand, which after a resume is in the middle of their hands."""
+        self.league.take_seats(self.simulator)
+        self._deal_on()
+        return self._observe()
 
-    @property
-    def to_move(self) -> np.ndarray:
-        """Seat 0, unless the learner plays both seats of a table."""
-        return self.seats.tables["to_move"]
+    def step_wait(self) -> VecEnvStepReturn:
+        self.simulator.step(self._actions)
+        self.league.play(self.simulator)
+        done = self.simulator.done
+        self.seat_rewards = np.zeros((self.num_envs, 2), np.float32)
+        if len(rows := np.flatnonzero(done)):
+            outcomes = self.simulator.outcomes(rows)
+            # Everything before this line counts in points.
+            self.seat_rewards[rows] = self._rewards(rows, outcomes) / POINTS_PER_UNIT
+            self.league.note_hands(rows, self.seat_rewards[rows, 0])
+            np.add.at(self.endings, ((outcomes.winner != 0).astype(int), outcomes.ending), 1)
+            self._points += int(outcomes.points @ (1 - 2 * outcomes.winner))
+            self._deal_on()
+        return self._observe(), self.seat_rewards[:, 0], done, self._monitor(self.seat_rewards[:, 0], done)
 
-    def play(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(seat 0's rewards in the networks' units, done). Finished tables are dealt again."""
-        tables = self.seats.tables
-        hundreds, done, _ = self.seats.step(actions)
-        rows = np.flatnonzero(done)
-        points = np.rint(hundreds[rows] * 100).astype(np.int64)
-        rewards = np.zeros(self.num_envs, np.float32)
-        rewards[rows] = points / POINTS_PER_UNIT
-        for index, equity in enumerate(self._equities):
-            theirs = rows % len(self._equities) == index
-            after = tables["scores"][rows[theirs]]
-            gained = np.maximum(points[theirs, None] * [1, -1], 0)
-            rewards[rows[theirs]] = equity.reward(after - gained, after)
-        self._league.note_hands(rows, rewards[rows])
-        np.add.at(self._endings, ((tables["hand_winner"][rows] != LEARNER).astype(int), tables["ending"][rows]), 1)
-        self._points += points.sum()
-        self.seats.restart_finished()
-        return rewards, done
+    def _rewards(self, rows: np.ndarray, outcomes: Outcomes) -> np.ndarray:
+        """(hands, 2), by seat."""
+        gains = outcomes.points[:, None] * (outcomes.winner[:, None] == [0, 1])
+        points, before = gains - gains[:, ::-1], self.simulator.scores[rows] - gains
+        rewards, rule_set = np.empty((len(rows), 2), np.float32), rows % len(self._rule_sets)
+        for index in np.unique(rule_set):
+            at = rule_set == index
+            scores = np.stack([before[at], before[at, ::-1]], 1).reshape(-1, 2)
+            ending, turns = ENDING_NAMES[outcomes.ending[at]].repeat(2), outcomes.turns[at].repeat(2)
+            hands = FinishedHands(self._rule_sets[index], points[at].ravel(), scores, ending, turns)
+            rewards[at] = rewards_of(self._objective, hands).reshape(-1, 2)
+        return rewards
+
+    def _deal_on(self) -> None:
+        """Until the learner is to move at every table. A hand that ends before its first move is passed over."""
+        self.league.play(self.simulator)
+        while (done := self.simulator.done).any():
+            self.league.watch(self.simulator, done)
+            self.simulator.next_hand(done)
+            self.league.play(self.simulator)
+
+    def _observe(self) -> np.ndarray:
+        observations = self.simulator.observe(self.encoding, out=next(self._space))
+        self.masks = self.simulator.action_masks()
+        self.inputs = Inputs(observations, self.masks, self.simulator.critic_features())
+        return observations
 
     def report(self) -> dict[str, float]:
         """How the learner's hands have ended since the last report."""
-        hands = int(self._endings.sum())
-        won = {
-            f"play/{ending}_rate": self._endings[0, ENDINGS.index(ending)] for ending in ("gin", "knock", "undercut")
-        }
-        totals = won | {"play/draw_rate": self._endings[1, DRAWN], "play/points_per_hand": self._points}
-        self._endings[:], self._points = 0, 0.0
+        hands = int(self.endings.sum())
+        won = {f"play/{ending}_rate": self.endings[0, ENDINGS.index(ending)] for ending in ("gin", "knock", "undercut")}
+        totals = won | {"play/draw_rate": self.endings[1, ENDINGS.index("draw")], "play/points_per_hand": self._points}
+        self.endings[:], self._points = 0, 0
         return {name: float(total / hands) for name, total in totals.items()} if hands else {}

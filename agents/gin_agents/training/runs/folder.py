@@ -3,6 +3,7 @@
 import contextlib
 import json
 import platform
+import shutil
 import time
 from collections.abc import Iterator
 from importlib import metadata
@@ -11,9 +12,11 @@ from typing import Any
 
 import filelock
 
-from gin_agents.training.runs.config import TrainConfig, make_config, read_toml
-from gin_env.errors import check_version
-from gin_env.io.files import PARTIAL_SUFFIX, parse_json, read_text, write_atomically
+from gin_agents.models import run_files
+from gin_agents.training.config import TrainConfig, make_config
+from gin_agents.training.settings import read_toml
+from gin_env.io.files import PARTIAL_SUFFIX, write_atomically
+from gin_env.io.versions import read_document
 
 SUMMARY_VERSION = 1
 _LIBRARIES = ("oklahoma-gin", "gymnasium", "numba", "numpy", "sb3-contrib", "stable-baselines3", "torch")
@@ -33,7 +36,7 @@ class RunFolder:
         self.path = path
         self.config = path / "config.toml"
         self.summary = path / "summary.json"
-        self.best = path / "best.safetensors"
+        self.best = path / run_files.BEST
         self.metrics = path / "metrics.csv"
         self.curve = path / "curve.png"
         self.tensorboard = path / "tensorboard"
@@ -46,18 +49,21 @@ class RunFolder:
         return cls(next(path for path in paths if not path.exists()))
 
     def checkpoint_path(self, steps: int) -> Path:
-        return self.path / "checkpoints" / f"step-{steps:012d}.safetensors"
+        return run_files.checkpoint_path(self.path, steps)
 
     def checkpoints(self) -> list[Path]:
         """Newest first."""
-        return sorted(self.path.glob("checkpoints/step-*.safetensors"), reverse=True)
+        return run_files.checkpoints(self.path)
 
-    def playable(self) -> list[Path]:
-        """The best checkpoint, then the others in case it is damaged."""
-        paths = [self.best] * self.best.exists() + self.checkpoints()
-        if not paths:
-            raise ValueError(f"{self.path} is not a run folder with a checkpoint in it")
-        return paths
+    def clear_if_untrained(self) -> None:
+        """A run that failed before its first steps should not use up the folder."""
+        if self.checkpoints() in ([], [self.checkpoint_path(0)]):
+            for path in (*self.checkpoints(), self.config, self.summary, self.best, self.metrics, self.path / _LOCK):
+                path.unlink(missing_ok=True)
+            shutil.rmtree(self.tensorboard, ignore_errors=True)
+            for folder in (self.checkpoint_path(0).parent, self.path):
+                with contextlib.suppress(OSError):
+                    folder.rmdir()
 
     def check_unused(self) -> None:
         if self.config.exists():
@@ -81,15 +87,15 @@ class RunFolder:
     def read_config(self) -> TrainConfig:
         if not self.config.exists():
             raise ValueError(f"{self.path} is not a run folder: it has no config.toml")
-        return make_config(read_toml(self.config, "a run's config"))
+        return make_config({"version": 1} | read_toml(self.config, "a run's config", stored=True))
 
     def write_config(self, config: TrainConfig) -> None:
         write_atomically(self.config, config.to_toml())
 
     def read_summary(self) -> dict[str, Any]:
-        summary = parse_json(read_text(self.summary, "a run's summary", 1 << 20))
-        check_version(str(self.summary), summary.get("version"), SUMMARY_VERSION)
-        return dict(summary)
+        return read_document(
+            self.summary, "a run's summary", SUMMARY_VERSION, {"steps": int, "seconds": int | float, "finished": bool}
+        )
 
     def write_summary(self, summary: dict[str, Any]) -> None:
         write_atomically(self.summary, json.dumps({"version": SUMMARY_VERSION, **summary}, indent=2) + "\n")

@@ -1,17 +1,23 @@
 """Starting and resuming runs. The folder is claimed before torch is imported, so even an early kill can be resumed."""
 
-import contextlib
 import dataclasses
 import os
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gin_agents.training.runs.config import TrainConfig, apply_overrides, make_config, read_toml
+from gin_agents.failures import Failure
+from gin_agents.models.config import BUILT_IN_NETWORKS
+from gin_agents.training.algorithms.rewards import check_reward
+from gin_agents.training.config import TrainConfig, apply_overrides, make_config
 from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.settings import read_toml
 from gin_env.io.files import PathLike
+from gin_env.io.versions import DamagedFileError
+from gin_env.observations import ENCODINGS, get_encoding
 
 if TYPE_CHECKING:
     from gin_agents.training.runs.trainer import Status
@@ -32,6 +38,17 @@ class Run:
         return str(self.folder)
 
 
+class TrainingError(Failure):
+    """A run could not go on. Its last good checkpoint is untouched."""
+
+    def __init__(self, reason: object, folder: RunFolder | None = None, can_resume: bool = False) -> None:
+        advice = (
+            f". The last good checkpoint is intact: go on with --resume {folder.path}" if folder and can_resume else ""
+        )
+        super().__init__(f"training stopped: {reason}{advice}" if folder else reason)
+        self.can_resume = can_resume
+
+
 def _as_overrides(settings: Mapping[str, Any]) -> list[tuple[str, Any]]:
     return [(key, os.fspath(value) if isinstance(value, os.PathLike) else value) for key, value in settings.items()]
 
@@ -41,9 +58,14 @@ def train(
     /,
     *,
     on_status: OnStatus | None = None,
+    callback: Any = None,
+    ray: str | None = None,
     **overrides: Any,
 ) -> Run:
-    """Train a new run from a `TrainConfig`, a mapping of settings or a TOML file, with any settings overridden."""
+    """Train a new run from a `TrainConfig`, a mapping of settings or a TOML file, with any settings overridden.
+
+    `callback` is a stable-baselines3 callback, or a list of them. `ray` is a cluster for the workers after the first.
+    """
     if isinstance(config, TrainConfig):
         settings = config.to_dict()
     elif config is None or isinstance(config, Mapping):
@@ -51,6 +73,9 @@ def train(
     else:
         settings = read_toml(config, "a config")
     resolved = make_config(apply_overrides(settings, _as_overrides(overrides)))
+    if _follows_torchrun():
+        return _follow_torchrun()
+    check_plugins(resolved)
     folder = RunFolder(Path(resolved.out).expanduser()) if resolved.out else RunFolder.unused(resolved.algo)
     # Without `out`, the stored config can start another run, and the folder can move.
     resolved = dataclasses.replace(resolved, out=None)
@@ -59,31 +84,54 @@ def train(
         folder.check_unused()
         folder.write_config(resolved)
         try:
-            return run_in(folder, resolved, on_status)
-        except ValueError:
-            if not folder.checkpoints():
-                folder.config.unlink()  # a mistyped name should not use up the folder
-                with contextlib.suppress(OSError):
-                    (folder.path / ".lock").unlink()
-                    folder.path.rmdir()
+            return run_in(folder, resolved, on_status, callback=callback, ray=ray)
+        except Exception as error:
+            if not isinstance(error, TrainingError) or not error.can_resume:
+                folder.clear_if_untrained()
             raise
 
 
-def resume(folder: PathLike, /, *, on_status: OnStatus | None = None, **overrides: Any) -> Run:
+def resume(
+    folder: PathLike,
+    /,
+    *,
+    on_status: OnStatus | None = None,
+    callback: Any = None,
+    ray: str | None = None,
+    **overrides: Any,
+) -> Run:
     """Go on from a run's newest sound checkpoint. `minutes` or `steps` sets a new total budget."""
     run = RunFolder(Path(folder).expanduser())
     if "out" in overrides:
         raise ValueError("a resumed run stays in its folder, so it takes no --out")
+    if _follows_torchrun():
+        return _follow_torchrun()
     stored = run.read_config()
     config = make_config(apply_overrides(stored.to_dict(), _as_overrides(overrides)))
+    check_plugins(config)
     with run.locked():
-        if (config.steps, config.minutes) != (stored.steps, stored.minutes) and run.summary.exists():
-            spent = _as_run(run, None)
-            if config.progress(spent.steps, spent.seconds) >= 1:
-                used = f"{spent.steps:,} steps and {spent.seconds / 60:.1f} minutes"
-                warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
-                return spent
-        return run_in(run, config, on_status)
+        spent = _spent(run)
+        if (
+            spent
+            and (config.steps, config.minutes) != (stored.steps, stored.minutes)
+            and config.progress(spent.steps, spent.seconds) >= 1
+        ):
+            used = f"{spent.steps:,} steps and {spent.seconds / 60:.1f} minutes"
+            warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
+            return spent
+        return run_in(run, config, on_status, callback=callback, ray=ray)
+
+
+def check_plugins(config: TrainConfig) -> None:
+    check_reward(config.objective, config.rule_sets[0])
+    if (
+        config.network.kind not in BUILT_IN_NETWORKS
+        or config.network.options
+        or config.observation in ENCODINGS.plugins
+    ):
+        from gin_agents.models.building import check_network
+
+        check_network(get_encoding(config.observation), config.network)
 
 
 def run_in(
@@ -92,13 +140,51 @@ def run_in(
     on_status: OnStatus | None = None,
     local_names: Mapping[str, str] | None = None,
     leg_seconds: float | None = None,
+    callback: Any = None,
+    ray: str | None = None,
 ) -> Run:
     """Train in a locked folder. `local_names` says where the config's players are on this machine, if elsewhere."""
-    from gin_agents.training.runs.trainer import open_trainer
+    from gin_agents.distributed.team import WorkerLostError
+    from gin_agents.training.algorithms.optimiser import DivergenceError
+    from gin_agents.training.runs.opening import open_trainer
 
-    with open_trainer(folder, config, local_names or {}) as trainer:
-        stopped_by = trainer.run(on_status or (lambda status: None), leg_seconds)
+    try:
+        with open_trainer(folder, config, local_names or {}, ray) as trainer:
+            stopped_by = trainer.run(on_status, leg_seconds, callback)
+    except (OSError, DivergenceError, WorkerLostError) as error:
+        reason = error.strerror if isinstance(error, OSError) and error.strerror else error
+        raise TrainingError(reason, folder, can_resume=bool(folder.checkpoints())) from error
+    except (MemoryError, RuntimeError) as error:
+        # torch's allocators raise a RuntimeError.
+        if not isinstance(error, MemoryError) and not re.search("out of memory|allocate memory|bad_alloc", str(error)):
+            raise
+        reason = "it ran out of memory; lower tables, the batch or replay size, or the network's width"
+        raise TrainingError(
+            reason, folder, can_resume=folder.checkpoints()[:1] > [folder.checkpoint_path(0)]
+        ) from error
     return _as_run(folder, stopped_by)
+
+
+def _follows_torchrun() -> bool:
+    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("RANK", "0") != "0"
+
+
+def _follow_torchrun() -> Run:
+    """Only rank 0 has a folder, so the other ranks' `Run` names none."""
+    from gin_agents.distributed.launching import torchrun_team
+    from gin_agents.training.runs.opening import follow
+
+    with torchrun_team() as team:
+        follow(team)
+    return Run(Path(os.devnull), 0, 0.0, None)
+
+
+def _spent(folder: RunFolder) -> Run | None:
+    try:
+        return _as_run(folder, None) if folder.summary.exists() else None
+    except DamagedFileError as error:
+        warnings.warn(f"{error}. It will be written again from the run's checkpoint.", stacklevel=3)
+        return None
 
 
 def _as_run(folder: RunFolder, stopped_by: int | None) -> Run:

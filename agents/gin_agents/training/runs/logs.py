@@ -12,7 +12,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from gin_agents.plots import new_figure, plain_label, save_figure
 from gin_agents.spreadsheets import to_csv
 from gin_agents.training.runs.folder import RunFolder
-from gin_env.io.files import read_text, write_atomically
+from gin_env.io.files import write_atomically
+from gin_env.io.text import read_text
 
 _MAX_CSV_BYTES = 1 << 28
 

@@ -1,74 +1,44 @@
-"""A run in memory: its parts, how they start, and how they go into a checkpoint and come back."""
+"""A run in one worker's memory: its parts, how they start, and how they go into a checkpoint and come back."""
 
 import dataclasses
-from typing import Any, cast
+from typing import Any
 
-import numpy as np
 import torch
 
+from gin_agents.distributed.team import ALONE, STEP_TIMEOUT, Team
+from gin_agents.models.bot import Bot
+from gin_agents.models.building import prepare
 from gin_agents.models.checkpoints import Checkpoint, section, with_prefix
 from gin_agents.models.compute import Compute
-from gin_agents.models.networks import Bot, CandidateNetwork, Network, build_network
-from gin_agents.players.base import Player, draw_noise
+from gin_agents.models.networks import CandidateNetwork
+from gin_agents.players.base import Player
 from gin_agents.training.algorithms.dqn import DQNLearner
 from gin_agents.training.algorithms.league import League
 from gin_agents.training.algorithms.learner import Learner
 from gin_agents.training.algorithms.ppo import PPOLearner
 from gin_agents.training.algorithms.tables import TrainingTables
-from gin_agents.training.runs.config import TrainConfig, make_config
+from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.runs.validation import Best
-from gin_env.engine.baselines import GREEDY, baseline_actions
-from gin_env.engine.episodes import HAND_OF_MATCH
-from gin_env.engine.table import TRAINING_DEALS
-from gin_env.envs.episodes import Seats
-from gin_env.observations import get_encoding
-
-_KNOCK_RELUCTANCE = 3.0  # knocking at once is a trap that PPO does not leave, so it starts out unlikely
-
-
-def fresh_network(config: TrainConfig) -> Network:
-    """Random weights, with inputs standardised on a little `greedy` play."""
-    network = build_network(get_encoding(config.observation), config.network, config.seed)
-    seats = Seats(
-        ["greedy"],
-        np.zeros(128, np.int64),
-        config.rule_sets,
-        span=HAND_OF_MATCH,
-        observation=config.observation,
-        family=TRAINING_DEALS,
-    )
-    seats.reset(0)
-    random, actions, seen = np.random.default_rng(0), np.empty(seats.count, np.int64), []
-    for _ in range(100):
-        seen.append(seats.observe()[0])
-        baseline_actions(GREEDY, seats.views.copy(), draw_noise(random, seats.count), actions)
-        seats.step(actions)
-        seats.restart_finished()
-    network.calibrate(torch.from_numpy(np.concatenate(seen)))
-    if config.algo == "ppo":
-        network.lower_knock_scores(_KNOCK_RELUCTANCE)
-    return network
-
-
-def inherited_network(config: TrainConfig, parent: Network) -> Network:
-    """`elder` itself, unless the config asks to move it from `lookahead` up to `insight`."""
-    if isinstance(parent, CandidateNetwork) and (parent.encoding.name, config.observation) == ("lookahead", "insight"):
-        child = cast(CandidateNetwork, fresh_network(dataclasses.replace(config, network=parent.config)))
-        child.inherit(parent)
-        return child
-    return parent
+from gin_env import get_encoding
 
 
 class Session:
-    def __init__(self, config: TrainConfig, network: Network, compute: Compute, named: dict[str, Player]) -> None:
-        self.config = config
-        self.bot = Bot(network.to(compute.device), config.algo)
-        self.league = League(config, self.bot, compute, named)
-        self.tables = TrainingTables(config, self.league)
-        self.tables.seats.encoding = network.encoding  # a stored network keeps the version that it was trained on
-        self.learner: Learner = (PPOLearner if config.algo == "ppo" else DQNLearner)(
-            config, network, self.tables, compute
-        )
+    """Call `start` or `restore` before learning. A stored network keeps the `version` of its encoding."""
+
+    def __init__(
+        self,
+        config: TrainConfig,
+        compute: Compute,
+        named: dict[str, Player],
+        team: Team = ALONE,
+        version: int | None = None,
+    ) -> None:
+        self.config, self.team = config, team
+        encoding = get_encoding(config.observation, version)
+        self.tables = TrainingTables(config, encoding, team.rank, pinned=compute.device.type == "cuda")
+        self.learner: Learner = (PPOLearner if config.algo == "ppo" else DQNLearner)(config, self.tables, compute, team)
+        self.bot = Bot(self.learner.network, encoding, config.algo)
+        self.league = self.tables.league = League(config, self.bot, compute, named)
         self.best = Best()
         self.seconds = 0.0
 
@@ -80,45 +50,75 @@ class Session:
     def progress(self) -> float:
         return self.config.progress(self.steps, self.seconds)
 
-    def start(self) -> None:
-        self.tables.seats.reset(self.config.seed)
+    def start(self, parent: Bot | None = None) -> None:
+        """From random weights, or from those of a parent that reads this encoding or a part of it."""
+        network, encoding = self.bot.network, self.bot.encoding
+        if parent and parent.encoding.name == encoding.name:
+            network.load_state_dict(parent.network.state_dict())
+        else:
+            prepare(network, encoding, self.config.rule_sets, for_policy=self.config.algo == "ppo")
+            if parent and isinstance(network, CandidateNetwork) and isinstance(parent.network, CandidateNetwork):
+                network.inherit(parent.network)
+        # Workers on different processors would round the first weights differently.
+        network.load_state_dict(self.team.share({name: value.cpu() for name, value in network.state_dict().items()}))
+        self.learner.take_new_weights()
+        self.league.update(self.steps, self.learner.random)
+        self.tables.reset()
 
-    def iterate(self) -> None:
+    def prepare_rollout(self) -> None:
         self.league.update(self.steps, self.learner.random)
         self.learner.progress = self.progress
-        self.learner.iterate()
+        # For a plug-in's dropout, so that a resumed run draws what an unbroken one would.
+        torch.default_generator.manual_seed(hash((self.config.seed, self.steps, self.team.rank)))
+
+    def agree_on(self, value: Any) -> Any:
+        return self.team.share(value, timeout=STEP_TIMEOUT)
 
     def weights(self) -> Checkpoint:
         """Enough to play."""
-        encoding = self.bot.network.encoding
+        encoding = self.bot.encoding
         metadata: dict[str, Any] = {"observation": {"name": encoding.name, "version": encoding.version}}
         metadata |= {"config": self.config.to_dict(), "steps": self.steps, "seconds": self.seconds}
+        metadata["sure_wins"] = self.config.sure_wins
         return Checkpoint(with_prefix("network", self.bot.network.state_dict()), metadata)
 
     def checkpoint(self) -> Checkpoint:
-        """Enough to go on as if never stopped."""
-        weights, (pool, league) = self.weights(), self.league.state()
-        games = {name: torch.from_numpy(array) for name, array in self.tables.seats.save_games().items()}
-        tensors = weights.tensors | with_prefix("optimiser", self.learner.optimiser.state())
-        tensors |= (
-            with_prefix("learner", self.learner.state()) | with_prefix("pool", pool) | with_prefix("games", games)
-        )
-        metadata = {
-            "league": league,
-            "best": dataclasses.asdict(self.best),
-            "random": self.learner.random.bit_generator.state,
-        }
-        return Checkpoint(tensors, weights.metadata | metadata)
+        """Enough to go on as if never stopped. Worker 0's own state is at the top, and the others' under `worker-N`."""
+        weights = self.weights()
+        tensors, metadata = weights.tensors | with_prefix("optimiser", self.learner.optimiser.state()), weights.metadata
+        for rank, (own_tensors, own_metadata) in enumerate(self.team.gather(self._own_state())):
+            tensors |= with_prefix(f"worker-{rank}", own_tensors) if rank else own_tensors
+            metadata |= {f"worker-{rank}": own_metadata} if rank else own_metadata
+        return Checkpoint(tensors, metadata | {"best": dataclasses.asdict(self.best)})
+
+    def _own_state(self) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
+        pool, league = self.league.state()
+        games = {name: torch.from_numpy(array) for name, array in self.tables.simulator.save_games().items()}
+        tensors = with_prefix("learner", self.learner.state()) | with_prefix("pool", pool) | with_prefix("games", games)
+        metadata = {"league": league, "random": self.learner.random.bit_generator.state}
+        return {name: value.cpu() for name, value in tensors.items()}, metadata
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        """The network was built from the checkpoint; this brings back the rest."""
-        tensors, metadata = checkpoint.tensors, checkpoint.metadata
+        """A worker that the run did not have before takes the leader's league and target, and starts new games."""
+        tensors, metadata, own = checkpoint.tensors, checkpoint.metadata, f"worker-{self.team.rank}"
+        checkpoint.load_into(self.bot.network)
         self.learner.optimiser.restore(section("optimiser", tensors))
-        self.learner.restore(section("learner", tensors))
         self.learner.num_timesteps, self.seconds = metadata["steps"], metadata["seconds"]
-        self.learner.random.bit_generator.state = metadata["random"]
-        self.league.restore(section("pool", tensors), metadata["league"])
-        self.tables.seats.restore_games({name: value.numpy() for name, value in section("games", tensors).items()})
         before = make_config(metadata["config"])
         if (before.panel, before.objective) == (self.config.panel, self.config.objective):
             self.best = Best(**metadata["best"])  # scores against another panel, or in other units, do not compare
+        if own in metadata:
+            tensors, metadata = section(own, tensors), metadata[own]
+        self.league.restore(section("pool", tensors), metadata["league"])
+        if self.team.leads or own in checkpoint.metadata:
+            self.learner.restore(section("learner", tensors))
+            self.learner.random.bit_generator.state = metadata["random"]
+            self.tables.simulator.restore_games(
+                {name: each.numpy() for name, each in section("games", tensors).items()}
+            )
+        else:
+            self.learner.restore(
+                {name: each for name, each in section("learner", tensors).items() if "replay/" not in name}
+            )
+            self.tables.simulator.reset(seed=self.config.seed + self.steps)
+        self.tables.reset()

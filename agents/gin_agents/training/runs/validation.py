@@ -8,12 +8,12 @@ import numpy as np
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.statistics import Estimate, match_win_rate, points_per_hand
 from gin_agents.arena.tally import Tally
+from gin_agents.distributed.team import Team
 from gin_agents.players.base import Player
-from gin_agents.training.runs.config import TrainConfig
-from gin_env.engine.table import VALIDATION_DEALS
+from gin_agents.training.config import TrainConfig
 
 _HANDS_A_MATCH = 8
-_BATCH_PAIRS = 512
+_BATCH_PAIRS = 1024
 _SLOW_SHARE = 20  # a program that is asked move by move plays this many times fewer hands
 
 
@@ -23,17 +23,21 @@ class Verdict:
     metrics: dict[str, float]
 
 
-def validate(learner: Player, panel: dict[str, Player], config: TrainConfig) -> Verdict:
+def validate(learner: Player, panel: dict[str, Player], config: TrainConfig, team: Team) -> Verdict:
+    """The workers share the deals out, and all get the whole result."""
     matches, rule_sets = config.objective == "match", config.rule_sets
     scores, metrics = [], {}
     for member, (name, opponent) in enumerate(panel.items()):
         hands = config.validation.hands / len(panel) / (_SLOW_SHARE if opponent.slow else 1)
-        pairs, tally = max(round(hands / len(rule_sets) / (2 * _HANDS_A_MATCH if matches else 2)), 2), Tally()
-        for index, rules in enumerate(rule_sets):
-            numbers = range((member * len(rule_sets) + index) * pairs, (member * len(rule_sets) + index + 1) * pairs)
-            for start in range(0, pairs, _BATCH_PAIRS):
-                batch = numbers[start : start + _BATCH_PAIRS]
-                tally.add(play_pairs((learner, opponent), rules, 0, batch, matches=matches, family=VALIDATION_DEALS))
+        pairs, tally = max(round(hands / (2 * _HANDS_A_MATCH if matches else 2)), 2), Tally()
+        numbers = range(member * pairs, (member + 1) * pairs)
+        numbers = numbers[pairs * team.rank // team.size : pairs * (team.rank + 1) // team.size]
+        for start in range(0, len(numbers), _BATCH_PAIRS):
+            batch = numbers[start : start + _BATCH_PAIRS]
+            tally.add(play_pairs((learner, opponent), rule_sets, 0, batch, matches=matches, deals="validation"))
+        shares, tally = team.gather(tally), Tally()
+        for share in shares:
+            tally.add(share)
         points, wins = points_per_hand(tally), match_win_rate(tally)
         scores.append(wins or points)
         metrics[f"points_per_hand/{name}"] = points.mean

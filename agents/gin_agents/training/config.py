@@ -1,60 +1,68 @@
-"""A run's settings: their defaults and ranges, and reading them from TOML. Does not import torch."""
+"""A run's settings: their defaults and ranges. Does not import torch."""
 
 import dataclasses
 import math
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import field
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import tomli_w
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
-from gin_env.errors import brief, check_version, choose, unknown, whole_if_exact
+from gin_agents.models.config import NetworkConfig
+from gin_agents.training.algorithms.rewards import REWARDS
+from gin_env.arguments import choose, whole_if_exact
+from gin_env.errors import brief, unknown
 from gin_env.game.rules import Rules, as_rules
-from gin_env.io.files import PathLike, read_text
+from gin_env.io.versions import check_version
+from gin_env.observations import ENCODINGS, get_encoding
 
-CONFIG_VERSION = 1
+CONFIG_VERSION = 2
+# A config of an older version means that version's defaults by the keys that it leaves out. So a change of default
+# raises the version, and adds the old value here.
+OLD_DEFAULTS: dict[int, dict[str, Any]] = {1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0}}}
 DEFAULT_MINUTES = 5.0
 DEFAULT_OPPONENTS = {"greedy": 1.0}
-MAX_CONFIG_BYTES = 1 << 20
 MAX_ROLLOUT = 1 << 20
 SELF, POOL = "self", "pool"
+
+
+def _fits_float32(value: float) -> float:
+    if value > 1e30:
+        raise ValueError("should be at most 1e30")
+    return value
+
 
 Count = Annotated[int, Field(strict=True, ge=1, le=1 << 40)]
 Size = Annotated[int, Field(strict=True, ge=1, le=1 << 16)]
 Positive = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False)]
 Weight = Annotated[float, Field(strict=True, ge=0, allow_inf_nan=False)]
+Rate = Annotated[float, Field(strict=True, gt=0, allow_inf_nan=False), AfterValidator(_fits_float32)]
 Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Flag = Annotated[bool, Field(strict=True)]
 
 
 @dataclass(frozen=True)
-class NetworkConfig:
-    kind: Literal["candidate", "mlp"] = "candidate"
-    width: Annotated[int, Field(strict=True, ge=4, le=1024)] = 64
-    depth: Annotated[int, Field(strict=True, ge=1, le=8)] = 1
-
-
-@dataclass(frozen=True)
 class PPOConfig:
     optimizer: Literal["adam", "muon"] = "muon"
-    learning_rate: Positive = 2e-3
+    learning_rate: Rate = 2e-3
     rollout_steps: Size = 16
     batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
     epochs: Annotated[int, Field(strict=True, ge=1, le=100)] = 1
     gae_lambda: Share = 0.6
-    clip_range: Positive = 0.2
+    clip_range: Rate = 0.2
     entropy: Weight = 0.03
     final_entropy: Weight = 0.005
     hidden_critic: Flag = True
+    value_weight: Weight = 0.5
+    knock_exploration: Weight = 0.3
 
 
 @dataclass(frozen=True)
 class DQNConfig:
     optimizer: Literal["adam", "muon"] = "adam"
-    learning_rate: Positive = 1e-3
+    learning_rate: Rate = 1e-3
     rollout_steps: Size = 4
     batch_size: Size = 512
     replay_ratio: Annotated[float, Field(strict=True, gt=0, le=64)] = 1.0
@@ -62,6 +70,7 @@ class DQNConfig:
     warmup_steps: Annotated[int, Field(strict=True, ge=0)] = 8_000
     n_step: Annotated[int, Field(strict=True, ge=1, le=32)] = 3
     target_update_steps: Count = 16_384
+    tau: Annotated[float, Field(strict=True, gt=0, le=1)] = 1.0
     epsilon: Share = 0.1
     final_epsilon: Share = 0.01
 
@@ -95,8 +104,8 @@ class TrainConfig:
     out: str | None = None
     init: str | None = None
     rules: Any = "oklahoma"
-    objective: Literal["points", "match"] = "points"
-    observation: Literal["lookahead", "insight", "planes"] = "lookahead"
+    objective: str = "points"
+    observation: str = "lookahead"
     tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 1024
     device: str = "cpu"
     threads: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
@@ -110,17 +119,23 @@ class TrainConfig:
     league: LeagueConfig = field(default_factory=LeagueConfig)
     validation: ValidationConfig = field(default_factory=ValidationConfig)
     checkpoints: CheckpointConfig = field(default_factory=CheckpointConfig)
+    workers: Annotated[int, Field(strict=True, ge=1, le=1024)] = 1
+    max_gradient_norm: Rate = 1.0
+    sure_wins: Flag = True
+    version: Annotated[int, Field(strict=True, ge=1, le=CONFIG_VERSION)] = CONFIG_VERSION
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
+        object.__setattr__(self, "objective", REWARDS.proper_name(self.objective))
+        object.__setattr__(self, "observation", ENCODINGS.proper_name(self.observation))
         own_selves = {name: name.strip().lower() for name in self.opponents if name.strip().lower() in (SELF, POOL)}
         object.__setattr__(self, "opponents", {own_selves.get(name, name): w for name, w in self.opponents.items()})
         if not self.rule_sets:
             raise ValueError("rules must name at least one rule set")
         if not 0 < sum(weight > 0 for weight in self.opponents.values()) <= self.tables:
             raise ValueError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
-        if self.network.kind == "candidate" and self.observation == "planes":
+        if self.network.kind == "candidate" and "candidates" not in get_encoding(self.observation).blocks:
             raise ValueError("network.kind 'candidate' needs observation 'lookahead' or 'insight'; 'mlp' reads any")
         if not 2 <= self.tables * self.algorithm.rollout_steps <= MAX_ROLLOUT:
             raise ValueError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
@@ -152,7 +167,7 @@ class TrainConfig:
     def to_dict(self) -> dict[str, Any]:
         """Every setting that has a value, in types that TOML and JSON can hold."""
         plain = dataclasses.asdict(self) | {"rules": [rules.to_json() for rules in self.rule_sets]}
-        return {"version": CONFIG_VERSION, **_without_nones(plain)}
+        return {"version": self.version, **_without_nones(plain)}
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_dict())
@@ -164,23 +179,19 @@ def _without_nones(value: Any) -> Any:
     return [_without_nones(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def read_toml(path: PathLike, what: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, what, MAX_CONFIG_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
-
-
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
     """A checked config from nested settings, as a TOML file gives them."""
     settings = _tidy(settings, TrainConfig, "")
-    settings.pop("version", None)
+    for version in range(int(settings.get("version", CONFIG_VERSION)), CONFIG_VERSION):
+        for key, old in OLD_DEFAULTS[version].items():
+            given = settings.setdefault(key, old)
+            settings[key] = old | given if isinstance(given, dict) else given
     try:
         return TypeAdapter(TrainConfig).validate_python(settings)
     except ValidationError as error:
         problem = error.errors()[0]
         key, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
-        if key:
+        if key and not message.startswith("unknown"):
             message = f"{key} {message.removeprefix('Input ')}, not {brief(problem['input'])}"
         raise ValueError(f"config: {message}") from None
 
@@ -192,21 +203,12 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, 
         merged = {key: value for key, value in merged.items() if key not in ("minutes", "steps")}
     for key, value in overrides:
         section, _, name = key.partition(".")
+        if key.lower().startswith("network.options."):
+            name, value = "options", merged.get("network", {}).get("options", {}) | {key.split(".", 2)[2]: value}
         ((section, value),) = _tidy({section: {name: value} if name else value}, TrainConfig, "").items()
         current = merged.get(section, dict(DEFAULT_OPPONENTS) if section == "opponents" else None)
         merged[section] = current | value if name and isinstance(current, dict) else value
     return merged
-
-
-def parse_override(text: str) -> tuple[str, Any]:
-    """`ppo.entropy=0.02` as a key and a value. What is not a TOML value is taken as a string."""
-    key, equals, value = text.partition("=")
-    if not equals:
-        raise ValueError(f"write a setting as KEY=VALUE, not {brief(text)}")
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value.strip()
 
 
 def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
@@ -220,7 +222,7 @@ def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
     tidied: dict[str, Any] = {}
     for key, value in settings.items():
         name = str(key).strip().lower().replace("-", "_")
-        if name not in kinds and prefix + name != "version":
+        if name not in kinds:
             raise _misspelt(prefix + str(key))
         if name in tidied:
             raise ValueError(f"config: {prefix}{name} is given twice")

@@ -1,0 +1,28 @@
+"""What an exported bot says about itself."""
+
+from typing import Any
+
+from gin_agents.models.checkpoints import Checkpoint
+from gin_agents.players.names import BUILT_IN, SHIPPED
+
+_PUBLIC_NAMES = (*BUILT_IN, *SHIPPED, "self", "pool")
+
+
+def describe(checkpoint: Checkpoint) -> dict[str, Any]:
+    metadata, config = checkpoint.metadata, _without_paths(checkpoint.metadata["config"])
+    described = {"rules": config["rules"], "config": config, "sure_wins": checkpoint.sure_wins}
+    return described | {"steps": metadata["steps"], "seconds": metadata["seconds"]}
+
+
+def _without_paths(config: dict[str, Any]) -> dict[str, Any]:
+    """The recipe, with each player that a path or a command names replaced by a number."""
+    aliases: dict[str, str] = {}
+
+    def public(name: str) -> str:
+        known = name.strip().lower() in _PUBLIC_NAMES
+        return name if known else aliases.setdefault(name, f"private player {len(aliases) + 1}")
+
+    cleaned = {key: value for key, value in config.items() if key != "out"}
+    cleaned["opponents"] = {public(name): weight for name, weight in config["opponents"].items()}
+    cleaned["validation"] = config["validation"] | {"panel": [public(name) for name in config["validation"]["panel"]]}
+    return cleaned | ({"init": public(config["init"])} if "init" in config else {})

@@ -1,0 +1,37 @@
+"""A network as it plays and is exported."""
+
+import torch
+from torch import Tensor, nn
+
+from gin_agents.models.networks import Output
+from gin_agents.players.scoring import ILLEGAL_SCORE, POINTS_PER_UNIT
+from gin_env.observations import Encoding
+
+
+def run_network(network: nn.Module, observations: Tensor) -> Output:
+    """A plug-in gives scores and values alone."""
+    output = network(observations)
+    return output if isinstance(output, Output) else Output(output[0].float(), output[1].float())
+
+
+def masked(scores: Tensor, masks: Tensor) -> Tensor:
+    return torch.where(masks, scores, ILLEGAL_SCORE)
+
+
+def q_values(output: Output, masks: Tensor) -> Tensor:
+    """Duelling: the value, plus each advantage over the best *legal* one. Illegal actions get ILLEGAL_SCORE."""
+    advantages = masked(output.scores, masks)
+    return masked(advantages + (output.value[:, None] - advantages.amax(1, keepdim=True)), masks)
+
+
+class Bot(nn.Module):
+    """From (observations, masks) to (masked scores, value in points)."""
+
+    def __init__(self, network: nn.Module, encoding: Encoding, algo: str) -> None:
+        super().__init__()
+        self.network, self.encoding, self.algo = network, encoding, algo
+
+    def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
+        output = run_network(self.network, observations)
+        scores = q_values(output, masks) if self.algo == "dqn" else masked(output.scores, masks)
+        return scores, output.value * POINTS_PER_UNIT

@@ -1,0 +1,77 @@
+"""A user's own model as a player. Nothing here imports torch, which a user with a torch model has done already."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gin_agents.players.scoring import ILLEGAL_SCORE, ScoringPlayer
+from gin_env import MOVES, get_encoding
+from gin_env.arguments import flag
+from gin_env.errors import brief
+
+
+@contextlib.contextmanager
+def evaluating(module: Any) -> Iterator[None]:
+    """Turn dropout and the like off, and then leave each part of a torch module as it was."""
+    modes = [(part, part.training) for part in module.modules()]
+    module.eval()
+    try:
+        yield
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+class ModelPlayer(ScoringPlayer):
+    why_not_finite = "that is what the model gave"
+
+    def __init__(self, model: Callable[..., Any], observation: str, name: str, sure_wins: bool) -> None:
+        super().__init__(name)
+        self.model, self.encoding, self.sure_wins = model, get_encoding(observation), sure_wins
+
+    @property
+    def is_torch(self) -> bool:
+        return (torch := sys.modules.get("torch")) is not None and isinstance(self.model, torch.nn.Module)
+
+    def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        output, rows = self._call(observations, masks.copy()), len(masks)
+        paired = isinstance(output, tuple | list) and len(output) == 2 and np.ndim(_as_array(output[0])) != 1
+        scores, values = map(_as_array, output if paired else (output, np.full(rows, np.nan)))
+        if scores.shape != (rows, len(MOVES)):
+            raise ValueError(f"the model {self.name} gave scores of shape {scores.shape}, not {(rows, len(MOVES))}")
+        if values.shape not in ((rows,), (rows, 1)):
+            raise ValueError(f"the model {self.name} gave values of shape {values.shape}, not {(rows,)}")
+        # However low a legal move's score is, an illegal one's must be lower.
+        return np.where(masks, np.maximum(scores, ILLEGAL_SCORE / 2), np.float32(ILLEGAL_SCORE)), values.reshape(rows)
+
+    def _call(self, observations: np.ndarray, masks: np.ndarray) -> Any:
+        if not self.is_torch:
+            return self.model(observations, masks)
+        torch, module = sys.modules["torch"], self.model
+        like = next(module.parameters(), torch.zeros(0))  # type: ignore[attr-defined]
+        with torch.no_grad(), evaluating(module):
+            return module(torch.from_numpy(observations).to(like), torch.from_numpy(masks).to(like.device))
+
+
+def _as_array(output: Any) -> np.ndarray:
+    try:
+        return np.asarray(output.detach().float().cpu() if hasattr(output, "detach") else output, np.float32)
+    except (TypeError, ValueError):
+        raise ValueError(f"a model must give scores, or (scores, values), not {brief(output)}") from None
+
+
+def model_player(
+    model: Callable[..., Any], observation: str = "lookahead", *, name: str | None = None, sure_wins: bool = False
+) -> ModelPlayer:
+    """A player that makes the legal move that `model(observations, masks)` scores highest.
+
+    The model gives scores of shape (batch, 107), or (scores, values in points). A torch module is handed tensors, and
+    any other callable numpy arrays. With `sure_wins`, the player never declines one, like the bots trained here.
+    """
+    if isinstance(model, type) or not callable(model):
+        raise ValueError(f"a model is a torch module or a function of (observations, masks), not {brief(model)}")
+    name = name or getattr(model, "__name__", type(model).__name__)
+    return ModelPlayer(model, observation, str(name), flag("sure_wins", sure_wins))

@@ -1,0 +1,113 @@
+"""A player's name, taken apart. This is the only place that knows how names are written."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from gin_env import BASELINES
+from gin_env.errors import brief, unknown
+from gin_env.io.files import PathLike
+
+BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
+CHAMPION_FILE = Path(__file__).with_name("champion.onnx")
+SHIPPED = {"champion": CHAMPION_FILE, "champion-1": CHAMPION_FILE}
+_PREFIXES = ("py", "exec", "sb3")
+
+
+@dataclass(frozen=True)
+class Name:
+    """By kind, the parts are these.
+
+    baseline, expert, shipped: its own name      bot, checkpoint: a path      py: the file or module, the class
+    exec: the words of the command               sb3: the model, and perhaps its statistics
+    """
+
+    text: str
+    kind: str
+    parts: tuple[str, ...]
+
+    @property
+    def path(self) -> Path:
+        return SHIPPED[self.parts[0]] if self.kind == "shipped" else Path(os.path.expanduser(self.parts[0]))
+
+    def with_files(self, replace: Callable[[str], str]) -> str:
+        """The name with each local file or folder that it needs replaced."""
+        first, *rest = self.parts
+        if self.kind in ("bot", "checkpoint"):
+            return replace(first)
+        if self.kind == "sb3":
+            return "sb3:" + ":".join(map(replace, self.parts))
+        if self.kind == "py":
+            file = first if first.lower().endswith(".py") else first + ".py"
+            return f"py:{replace(file)}:{rest[0]}" if os.path.isfile(os.path.expanduser(file)) else self.text
+        if self.kind == "exec":
+            local = os.sep in first and not os.path.isabs(first)
+            words = [replace(first) if local else first, *(replace(w) if _is_player_file(w) else w for w in rest)]
+            return f"{self.kind}:{shlex.join(words)}"
+        return self.text
+
+    def files(self) -> list[Path]:
+        """Every local file that it is loaded from, or that belongs to its run."""
+        found = [self.path] if self.kind == "shipped" else []
+
+        def note(text: str) -> str:
+            path = Path(text).expanduser()
+            found.extend(
+                [
+                    *path.glob("**/*.safetensors"),
+                    *path.glob("config.toml"),
+                    *path.glob("summary.json"),
+                    *path.glob("metrics.csv"),
+                    path,
+                ]
+            )
+            return text
+
+        self.with_files(note)
+        return found
+
+
+def _is_player_file(word: str) -> bool:
+    return os.path.isfile(word) or os.path.isfile(os.path.join(word, "best.safetensors"))
+
+
+def parse_name(name: PathLike) -> Name:
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(f"a player is named by a string or a path, not {brief(name)}")
+    text = os.fspath(name).strip()
+    word = text.lower() if isinstance(name, str) else ""
+    if word in (*BUILT_IN, *SHIPPED):
+        return Name(word, "baseline" if word in BASELINES else "shipped" if word in SHIPPED else word, (word,))
+    prefix, colon, _ = word.partition(":")
+    if colon and prefix in _PREFIXES:
+        return Name(text, prefix, _split(prefix, text.partition(":")[2].strip(), text))
+    path = Path(os.path.expanduser(text))
+    if not text or not os.path.exists(path):
+        if os.sep in text or "." in text:
+            raise ValueError(f"no such player file or run folder: {text}")
+        forms = ", ".join(f"{each}:" for each in _PREFIXES)
+        raise ValueError(f"{unknown('player', text, BUILT_IN)}, or give a run folder, a bot file, or one of {forms}")
+    if path.suffix.lower() == ".zip":
+        raise ValueError(f"loading {text} would unpickle it, which can run code. If you trust it, write sb3:{text}")
+    return Name(text, "checkpoint" if path.is_dir() or path.suffix.lower() == ".safetensors" else "bot", (text,))
+
+
+def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
+    if prefix == "sb3":
+        both = None if os.path.exists(rest) else re.fullmatch(r"(.*\.zip)\s*:\s*(.+)", rest, re.IGNORECASE)
+        return both.groups() if both else (rest,)
+    if prefix == "py":
+        source, _, attribute = rest.rpartition(":")
+        if not source.strip() or not attribute.strip():
+            raise ValueError(f"write py:FILE.py:CLASS or py:MODULE:CLASS, not {brief(text)}")
+        return source.strip(), attribute.strip()
+    try:
+        command = shlex.split(rest)  # quotes work as in a shell, but no shell runs
+    except ValueError as error:
+        raise ValueError(f"cannot read the command in {brief(text)}: {error}") from None
+    if not command:
+        raise ValueError(f"{prefix}: needs a command, as in '{prefix}:node bot.js'")
+    return tuple(command)

@@ -1,0 +1,131 @@
+"""Getting a run under way on each of its workers."""
+
+import contextlib
+import dataclasses
+import warnings
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from gin_agents.distributed.executors import available_cores
+from gin_agents.distributed.launching import lead_team, torchrun_size
+from gin_agents.distributed.packing import PackedPlayer, pack
+from gin_agents.distributed.team import Team
+from gin_agents.models.checkpoints import Checkpoint, read_first_sound
+from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
+from gin_agents.models.weights import read_any_weights
+from gin_agents.players.base import Player
+from gin_agents.players.loading import load_player
+from gin_agents.plugins import pack_plugins, unpack_plugins
+from gin_agents.training.algorithms.league import tables_for
+from gin_agents.training.config import TrainConfig, make_config
+from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.saving import Saver
+from gin_agents.training.runs.session import Session
+from gin_agents.training.runs.trainer import Trainer
+from gin_env.errors import brief
+
+_FIXED_ON_RESUME = ("algo", "seed", "tables", "rules", "observation", "network", "dqn.replay_size", "dqn.n_step")
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that a worker needs, as it may be on another machine."""
+
+    settings: dict[str, Any]
+    weights: Checkpoint | None
+    resuming: bool
+    players: dict[str, PackedPlayer]
+    plugins: bytes
+
+
+@contextlib.contextmanager
+def open_trainer(
+    folder: RunFolder, config: TrainConfig, local_names: Mapping[str, str], ray: str | None = None
+) -> Iterator[Trainer]:
+    """The leading trainer, at the run's newest sound checkpoint, or at its start if it has none."""
+    Compute.choose(config.device, config.precision)
+    config, weights, resuming = _starting_point(folder, config, local_names)
+    if (size := torchrun_size()) > 1:
+        config = dataclasses.replace(config, workers=size)
+    elif not ray and config.workers > 1 and config.workers * config.threads > (cores := available_cores()):
+        wanted = f"{config.workers} workers with {config.threads} thread(s) each"
+        warnings.warn(f"{wanted} are more than the {cores} cores here, so they will slow each other", stacklevel=2)
+    with contextlib.ExitStack() as stack:
+        sources = {name: local_names.get(name, name) for name in dict.fromkeys(config.named_opponents + config.panel)}
+        named = {name: stack.enter_context(load_player(source)) for name, source in sources.items()}
+        if not resuming:
+            config = dataclasses.replace(config, tables=tables_for(config, named))
+        team = stack.enter_context(lead_team(follow, config.workers, config.threads, ray))
+        packed = {name: pack(source, with_files=bool(ray) or size > 1) for name, source in sources.items()}
+        team.share(_Job(config.to_dict(), weights, resuming, packed, pack_plugins() if team.size > 1 else b""))
+        session = stack.enter_context(_open_session(config, weights, resuming, named, team))
+        del weights
+        folder.write_config(config)
+        yield Trainer(session, named, Saver(folder, session))
+
+
+def follow(team: Team) -> None:
+    """The whole life of a worker other than the leader."""
+    job = team.share(None)
+    unpack_plugins(job.plugins)
+    with contextlib.ExitStack() as stack:
+        named = {name: stack.enter_context(load_player(packed.unpack())) for name, packed in job.players.items()}
+        session = stack.enter_context(_open_session(make_config(job.settings), job.weights, job.resuming, named, team))
+        del job
+        Trainer(session, named, None).run()
+
+
+@contextlib.contextmanager
+def _open_session(
+    config: TrainConfig, weights: Checkpoint | None, resuming: bool, named: dict[str, Player], team: Team
+) -> Iterator[Session]:
+    keep_freed_memory()
+    stored = weights.metadata["observation"] if weights else {}
+    with torch_threads(config.threads), torch.random.fork_rng(devices=[]):
+        compute = Compute.choose(config.device, config.precision, team.rank)
+        session = Session(
+            config, compute, named, team, stored["version"] if stored.get("name") == config.observation else None
+        )
+        if weights and resuming:
+            session.restore(weights)
+        else:
+            session.start(weights.bot() if weights else None)
+        del weights
+        yield session
+
+
+def _starting_point(
+    folder: RunFolder, config: TrainConfig, local_names: Mapping[str, str]
+) -> tuple[TrainConfig, Checkpoint | None, bool]:
+    """(the config, with what `init` fixes filled in; the weights to start from; whether they are the run's own)."""
+    if stored := folder.checkpoints():
+        checkpoint = read_first_sound(stored)
+        _check_same_run(config, make_config(checkpoint.metadata["config"]))
+        return config, checkpoint, True
+    if folder.best.exists():
+        raise ValueError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
+    if not config.init:
+        return config, None, False
+    parent = read_any_weights(local_names.get(config.init, config.init))
+    return inheriting(config, parent), parent, False
+
+
+def inheriting(config: TrainConfig, parent: Checkpoint) -> TrainConfig:
+    """The parent's network and observation replace the config's, except to move from `lookahead` up to `insight`."""
+    network, observation = parent.network_config, parent.metadata["observation"]["name"]
+    moves_up = (network.kind, observation, config.observation) == ("candidate", "lookahead", "insight")
+    return dataclasses.replace(config, network=network, observation="insight" if moves_up else observation)
+
+
+def _check_same_run(config: TrainConfig, stored: TrainConfig) -> None:
+    """Most settings may change on resume, but not those that give the stored state its shape."""
+    for key in (*_FIXED_ON_RESUME, f"{config.algo}.optimizer"):
+        section, _, name = key.partition(".")
+        old, new = (each.to_dict()[section][name] if name else each.to_dict()[key] for each in (stored, config))
+        if old != new:
+            raise ValueError(
+                f"{key} cannot change when a run resumes (it is {brief(old)}): start a new run with --init"
+            )

@@ -1,0 +1,55 @@
+"""The one loop that steps tables. `Simulator` is its only caller in Python."""
+
+import numpy as np
+
+from gin_env.engine.baselines import baseline_action
+from gin_env.engine.bits import widen
+from gin_env.engine.jit import kernel
+from gin_env.engine.state import NONE, Record
+from gin_env.engine.table import apply_or_forfeit, deal_next_hand, hand_out_deck, move_noise, start_match
+from gin_env.engine.view import is_legal
+
+# What to do at a table before its seated baselines play on.
+PLAY, NEW_MATCH, NEXT_HAND, HAND_OUT, RESUME = range(5)
+
+
+@kernel
+def run_table(table: Record, order: int, action: int) -> int:
+    """Carry out an order, and play on until the caller must move or the episode ends. Returns seat 0's net points."""
+    if order == NEW_MATCH or (order == NEXT_HAND and table.match_over):
+        start_match(table, widen(table.first_dealer))
+    elif order == NEXT_HAND:
+        deal_next_hand(table)
+    elif order == HAND_OUT:
+        hand_out_deck(table)
+    net, given = 0, order == PLAY
+    while not table.hand_over:
+        if not given:
+            if table.baselines[table.to_move] == NONE:
+                break
+            action = baseline_action(
+                widen(table.baselines[table.to_move]), table.views[table.to_move], move_noise(table)
+            )
+        given = False
+        apply_or_forfeit(table, action)
+        if table.hand_over:
+            net += table.points * (1 - 2 * table.hand_winner)
+            if table.whole_match and not table.match_over:
+                deal_next_hand(table)
+    return net
+
+
+@kernel
+def run_tables(tables: np.ndarray, rows: np.ndarray, order: int, actions: np.ndarray, points: np.ndarray) -> None:
+    for at in range(len(rows)):
+        net = run_table(tables[rows[at]], order, actions[at])
+        points[at, 0], points[at, 1] = net, -net
+
+
+@kernel
+def first_illegal(tables: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    for at in range(len(rows)):
+        table = tables[rows[at]]
+        if not table.hand_over and not is_legal(table.views[table.to_move], actions[at]):
+            return at
+    return NONE

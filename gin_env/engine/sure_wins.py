@@ -1,0 +1,100 @@
+"""The moves that a trained bot may never decline: docs/bots.md gives the rule.
+
+Training, play, advice and WebAssembly all narrow their masks here.
+"""
+
+import numpy as np
+
+from gin_env.engine.bits import COLUMN, bit_of, card_at, count, highest_place, lowest_place, value_at
+from gin_env.engine.jit import kernel
+from gin_env.engine.melds import (
+    best_melds,
+    least_cost_after_discard,
+    least_deadwood,
+    meldable_cards,
+    ranks_of,
+    run_cards,
+    set_ranks,
+    total_value,
+)
+from gin_env.engine.state import (
+    ACTIONS,
+    DISCARD,
+    FORCED_DRAW,
+    KNOCK,
+    MAX_TURNS,
+    ME,
+    NONE,
+    OPPONENT,
+    STOCK,
+    TAKE,
+    WALL,
+    Record,
+)
+from gin_env.engine.view import discardable, unseen_cards
+
+
+@kernel
+def _least_defence(view: Record, knocker_sets: int, knocker_runs: int) -> int:
+    """A floor under the opponent's deadwood: it must hold some cards that can neither meld nor be laid off."""
+    known, unseen = view.known[OPPONENT], unseen_cards(view)
+    usable = (
+        meldable_cards(known | unseen) | run_cards(known | unseen | knocker_runs) | set_ranks(knocker_sets) * COLUMN
+    )
+    floor, dead = total_value(known & ~usable), unseen & ~usable
+    for _ in range(10 - count(known) - count(unseen & usable)):
+        lowest = dead & COLUMN << lowest_place(ranks_of(dead))
+        floor += value_at(highest_place(lowest))
+        dead ^= 1 << highest_place(lowest)
+    return floor
+
+
+@kernel
+def _sure_knocks(view: Record, cards: int, choices: int) -> int:
+    """Those discards among `choices` whose knock wins the match for certain; failing that, a gin that none can beat."""
+    if least_cost_after_discard(cards) >> 4 > view.limit:
+        return 0
+    rules, winning, gins = view.rules, 0, 0
+    bonus = rules.big_gin_bonus if rules.big_gin_bonus != NONE and least_deadwood(cards) == 0 else rules.gin_bonus
+    while choices:
+        bit = choices & -choices
+        choices ^= bit
+        deadwood = least_deadwood(cards ^ bit)
+        if deadwood <= view.limit:
+            sets, runs = best_melds(cards ^ bit)
+            margin = _least_defence(view, sets if deadwood else 0, runs if deadwood else 0) - deadwood
+            points = margin if deadwood else margin + bonus
+            winning |= bit * (view.score[ME] + points * view.multiplier >= rules.winning_score)
+            gins |= bit * (deadwood == 0)
+    last_turn = view.stock_left == WALL or view.turns == MAX_TURNS - 1
+    unbeaten = last_turn or bonus >= max(rules.gin_bonus, rules.big_gin_bonus, rules.undercut_bonus)
+    return winning if winning or not unbeaten else gins
+
+
+@kernel
+def keep_sure_wins(view: Record, mask: np.ndarray) -> None:
+    """Where the seat has a sure win, strike every other move from its mask of legal ones."""
+    if not view.my_turn or view.phase == FORCED_DRAW:
+        return
+    drawing = view.phase != DISCARD
+    cards = view.hand | bit_of(view.top) if drawing else view.hand
+    knocks = _sure_knocks(view, cards, discardable(view))
+    # With ten cards melded already, any card from the stock can be thrown for gin.
+    bonus, stock_wins = view.rules.gin_bonus, False
+    if drawing and mask[STOCK] and not knocks and least_deadwood(view.hand) == 0:
+        stock_wins = view.score[ME] + bonus * view.multiplier >= view.rules.winning_score
+        stock_wins |= bonus >= max(view.rules.big_gin_bonus, view.rules.undercut_bonus)
+    if knocks or stock_wins:
+        for action in range(ACTIONS):
+            mask[action] = 0
+        if drawing:
+            mask[TAKE if knocks else STOCK] = 1
+        while knocks and not drawing:
+            mask[KNOCK + card_at(lowest_place(knocks))] = 1
+            knocks &= knocks - 1
+
+
+@kernel
+def keep_sure_wins_in(views: np.ndarray, masks: np.ndarray) -> None:
+    for row in range(len(views)):
+        keep_sure_wins(views[row], masks[row])

@@ -1,0 +1,69 @@
+"""Users' own encodings."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gin_env.arguments import whole_number
+from gin_env.engine.state import HAND_OVER
+from gin_env.game.cards import CARDS
+from gin_env.game.position import to_positions, to_views
+from gin_env.observations import ENCODINGS, get_encoding
+from gin_env.observations.layout import Block, Encoding
+from gin_env.registry import origin
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+MAX_SIZE = 1 << 16
+_SAMPLE = {"dealer": False, "upcard": "7H", "moves": ["pass", "pass", "stock"], "hand": CARDS[:11]}
+
+
+@dataclass(frozen=True)
+class _Writer:
+    function: Callable[..., Any]
+    base: str | None
+    label: str
+
+    def compute(self, views: np.ndarray) -> np.ndarray:
+        try:
+            if self.base:
+                values = np.asarray(self.function(get_encoding(self.base).encode(views)), np.float32)
+            else:
+                values = np.array([self.function(position) for position in to_positions(views)], np.float32)
+        except Exception as error:
+            raise ValueError(f"{self.label} failed with {type(error).__name__}: {error}") from error
+        if values.ndim != 2 or len(values) != len(views) or not 0 < values.shape[1] <= MAX_SIZE:
+            raise ValueError(
+                f"{self.label} must give a flat row of 1 to {MAX_SIZE:,} numbers, not shape {values.shape[1:]}"
+            )
+        if not np.isfinite(values).all():
+            raise ValueError(f"{self.label} gave NaN or infinity")
+        return values
+
+    def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
+        observations[:] = 0
+        if (running := views["phase"] != HAND_OVER).any():
+            values = self.compute(views[running])
+            if values.shape[1] != observations.shape[1]:
+                raise ValueError(f"{self.label} gave {values.shape[1]} numbers, after {observations.shape[1]} at first")
+            observations[running] = values
+
+
+def register_encoding(name: str, *, version: int = 1, base: str | None = None) -> Callable[[Function], Function]:
+    """Register `function(position)`, which gives a flat row of numbers, as the observation `name`.
+
+    With `base`, the function is handed a whole batch of that encoding's observations instead, and gives a batch. That
+    is much faster, and lets numba compile it. Raise `version` whenever the values change.
+    """
+
+    def register(function: Function) -> Function:
+        where = origin(function)
+        writer = _Writer(function, base, f"the observation {name!r} ({where})")
+        blocks = {"features": Block((writer.compute(to_views([_SAMPLE])).shape[1],), ())}
+        number = whole_number("version", version, 1, 1 << 30)
+        encoding = Encoding(str(name).strip().lower(), number, blocks, writer, bounded=False)
+        ENCODINGS.add(name, {number: encoding}, where)
+        return function
+
+    return register

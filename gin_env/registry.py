@@ -1,0 +1,69 @@
+"""Named plug-ins. Stored files hold the names, so loading one never imports anything."""
+
+import inspect
+import re
+import traceback
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, TypeVar
+
+from gin_env.arguments import choose
+from gin_env.errors import brief
+
+Entry = TypeVar("Entry")
+REGISTRIES: dict[str, "Registry[Any]"] = {}
+
+
+def origin(definition: Any) -> str:
+    """Where a function or class is defined, for a message."""
+    function = inspect.unwrap(getattr(definition, "forward", getattr(definition, "py_func", definition)))
+    code = getattr(function, "__code__", None)
+    return f"{code.co_filename}, line {code.co_firstlineno}" if code else brief(definition)
+
+
+def describe_failure(error: BaseException, file: str) -> str:
+    """An exception from a user's code, with the last line of `file` that it passed through."""
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    if isinstance(error, SyntaxError) and error.filename == file:
+        lines.append(error.lineno)
+    return f"{type(error).__name__}: {error}" + (f" ({file}, line {lines[-1]})" if lines else "")
+
+
+class Registry(Mapping[str, Entry], Generic[Entry]):
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.origins: dict[str, str] = {}
+        self.plugins: set[str] = set()  # the names that are not built in
+        self._entries: dict[str, Entry] = {}
+        REGISTRIES[kind] = self
+
+    def add(self, name: object, entry: Entry, where: str, built_in: bool = False) -> None:
+        """The same definition may come again, as when its file is loaded twice."""
+        if not isinstance(name, str) or not re.fullmatch(r"[\w.-]{1,64}", name := name.strip().lower()):
+            raise ValueError(f"{where}: name the {self.kind} with letters, digits, '.', '-' and '_', not {brief(name)}")
+        if self.origins.get(name, where) != where:
+            owner = self.origins[name] if name in self.plugins else "a built-in one"
+            raise ValueError(f"{where}: the {self.kind} name {name!r} is already in use, by {owner}")
+        self._entries[name], self.origins[name] = entry, where
+        if not built_in:
+            self.plugins.add(name)
+
+    def proper_name(self, name: object) -> str:
+        advice = f"Choose from {', '.join(self)}, or load the plug-in that registers it, with --plugin FILE"
+        return choose(self.kind, name, self, advice)
+
+    def find(self, name: object) -> Entry:
+        return self._entries[self.proper_name(name)]
+
+    def blame(self, name: str, problem: str | Exception) -> ValueError:
+        if isinstance(problem, Exception):
+            problem = "failed with " + describe_failure(problem, self.origins[name].rpartition(", line")[0])
+        return ValueError(f"the {self.kind} {name!r} ({self.origins[name]}) {problem}")
+
+    def __getitem__(self, name: str) -> Entry:
+        return self._entries[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
