@@ -13,6 +13,7 @@ from gin_env.game.match import Game
 from gin_env.game.position import Position, action_masks
 from gin_env.game.record import read_records, write_records
 from gin_env.game.rules import Rules
+from gin_env.game.settlement import settle
 from gin_env.game.showdown import Showdown, Spread, arrange, deadwood, score_knock
 from gin_env.observations import get_encoding
 from gin_env.observations.custom import register_encoding
@@ -40,6 +41,7 @@ __all__ = [
     "read_records",
     "register_encoding",
     "score_knock",
+    "settle",
     "to_arrays",
     "write_records",
 ]

@@ -115,10 +115,6 @@ class Followers:
             progress.follower.observe(event)
         return progress.follower
 
-    def forget(self) -> None:
-        """The next event that each instance gets is `match`."""
-        self._simulator = None
-
     def _instance(self, player: Any, index: int) -> Any:
         if index == self._limit:
             raise ValueError(f"a program that remembers runs once for each table, so it can sit at {index} at most")

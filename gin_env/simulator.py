@@ -89,8 +89,8 @@ class Simulator:
     @classmethod
     def from_positions(
         cls,
-        positions: Iterable[PositionLike],
-        seed: int | None = None,
+        positions: Iterable[PositionLike] | np.ndarray,
+        seed: int | Sequence[int] | np.ndarray | None = None,
         opponent_hands: Any = None,
         *,
         episode: str = "hand",
@@ -99,6 +99,7 @@ class Simulator:
         """A table for each position, with its mover in seat 0. What that seat cannot see is dealt uniformly.
 
         `opponent_hands` fixes seat 1's ten cards instead: a hand for each position, or an (n, 52) boolean array.
+        `seed` may be a list, with one for each position.
         """
         views = to_views(positions)
         tables = _blank_tables(whole_number("the number of positions", len(views), 1, MAX_TABLES), episode)
@@ -326,7 +327,11 @@ def _blank_tables(count: int, episode: str) -> np.ndarray:
     return tables
 
 
-def _keys(seed: int | None, count: int) -> np.ndarray:
+def _keys(seed: Any, count: int) -> np.ndarray:
+    if isinstance(seed, list | tuple | np.ndarray):
+        if (seeds := np.asarray(seed)).shape != (count,) or seeds.dtype.kind not in "iu":
+            raise ValueError(f"expected one seed, or {count} whole numbers")
+        return ~seeds.astype(np.int64)  # a caller may draw other things from the same numbers
     return np.random.PCG64(check_seed(seed)).random_raw(count).view(np.int64)
 
 

@@ -30,7 +30,7 @@ RECORD = DATA / "v1" / "record.jsonl"
         ("train --set ppo.entrophy=1", "did you mean 'ppo.entropy'"),
         ("train --resume nowhere", "not a run folder"),
         ("export greedy", "no network"),
-        ("export champion --out bot.txt", "must end in .onnx or .zip"),
+        ("export champion --out bot.txt", "must end in .onnx, .zip, .wasm or .html"),
         ("advise missing.json", "missing.json"),
         (f"advise {RECORD}", "not valid JSON"),
         (f"review {ROOT / 'README.md'}", "line 1"),

@@ -1,9 +1,13 @@
+import json
+
 import pytest
-from helpers import ROOT
+from helpers import DATA, ROOT
 
 from gin_agents import TrainConfig
 from gin_agents.distributed.sweeps.plan import read_plan
-from gin_agents.training.config import apply_overrides, make_config, parse_override, read_toml
+from gin_agents.players.names import BUILT_IN, SHIPPED
+from gin_agents.training.config import CONFIG_VERSION, apply_overrides, make_config
+from gin_agents.training.settings import parse_override, read_toml
 
 
 @pytest.mark.parametrize(
@@ -16,12 +20,15 @@ from gin_agents.training.config import apply_overrides, make_config, parse_overr
         ({"tables": True}, "tables should be a valid integer"),
         ({"ppo": {"gae_lambda": 1.5}}, "ppo.gae_lambda should be less than or equal to 1"),
         ({"minutes": float("nan")}, "minutes should be a finite number"),
+        ({"ppo": {"learning_rate": 1e300}}, "ppo.learning_rate should be at most 1e30"),
+        ({"network": {"kind": "mine"}}, "unknown network 'mine'.*--plugin"),
+        ({"objective": "mach"}, "unknown reward 'mach': did you mean 'match'"),
         ({"ppo": 3}, "ppo should be a table"),
         ({"algo": "sac"}, "unknown algo 'sac'"),
         ({"rules": ["club", {"gin_bonus": -1}]}, "gin_bonus must be"),
         ({"opponents": {"greedy": 0}}, "opponents needs a weight above 0"),
         ({"observation": "planes"}, "needs observation 'lookahead'"),
-        ({"version": 2, "novelty": 1}, "format version 2, newer"),
+        ({"version": 3, "novelty": 1}, "format version 3, newer"),
     ],
 )
 def test_mistakes_name_the_key(settings, message):
@@ -55,14 +62,51 @@ def test_a_written_config_reads_back_the_same(tmp_path):
     assert make_config(read_toml(tmp_path / "a.toml", "a config")).to_dict() == config.to_dict()
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.toml")), ids=lambda path: path.name)
-def test_shipped_recipes_are_valid(path):
-    configs = (
-        [run.config for run in read_plan(path).runs]
-        if "sweep" in path.name
-        else [make_config(read_toml(path, "a config"))]
-    )
-    assert all(config.minutes or config.steps for config in configs)
+@pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("**/*.toml")), ids=lambda path: path.name)
+def test_shipped_recipes_state_a_budget_and_name_only_players_that_exist(path, tmp_path):
+    written = read_toml(path, "a config")
+    configs = [run.config for run in read_plan(path, tmp_path).runs] if "grid" in written else [make_config(written)]
+    assert written.get("base", written).keys() & {"minutes", "steps"}
+    earlier_stages = {read_toml(each, "a config").get("out") for each in path.parent.glob("*.toml") if each < path}
+    for name in {name for config in configs for name in (*config.named_opponents, *config.panel, config.init) if name}:
+        assert name in earlier_stages or name in (*BUILT_IN, *SHIPPED) or (ROOT / name).exists()
+
+
+def test_an_old_config_keeps_its_old_defaults():
+    old, new = make_config({"version": 1, "ppo": {"epochs": 2}}), make_config({"ppo": {"epochs": 2}})
+    assert (old.sure_wins, old.ppo.knock_exploration, old.ppo.epochs) == (False, 0, 2)
+    assert new.sure_wins and new.ppo.knock_exploration > 0 and make_config(old.to_dict()).to_dict() == old.to_dict()
+
+
+def test_a_change_of_default_must_come_with_a_new_version():
+    stored = json.loads((DATA / "defaults.json").read_text())
+    assert {
+        str(version): make_config({"version": version}).to_dict() for version in range(1, CONFIG_VERSION + 1)
+    } == stored
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (r'out = "runs\first"', r"out = .* holds a form feed.*single quotes"),
+        (r'opponents = {"runs\best" = 1}', "holds a backspace"),
+        (r'validation.panel = ["runs\new"]', "holds a line break"),
+        (r'out = "C:\Users"', "not valid TOML.*single quotes"),
+        (r'out = "runs\second"', "not valid TOML.*single quotes"),
+        ("algo = “dqn”", "smart quotes, such as “"),
+    ],
+)
+def test_windows_paths_and_smart_quotes_are_explained(tmp_path, text, message):
+    (tmp_path / "a.toml").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        read_toml(tmp_path / "a.toml", "a config")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["é", "café", "Müller’s run", "a"])
+def test_short_files_read_rightly_in_each_encoding(tmp_path, encoding, name):
+    (tmp_path / "a.toml").write_text(f'out = "{name}"', encoding)
+    assert read_toml(tmp_path / "a.toml", "a config") == {"out": name}
 
 
 def test_the_manual_lists_every_setting():

@@ -7,15 +7,14 @@ import warnings
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from bots import Cheats, Plain
 from gymnasium.utils.env_checker import check_env
 from helpers import python
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test
 
 import gin_env
 from gin_agents import load_player
-from gin_env.engine.state import ME
-from gin_env.game.cards import from_bits, to_bits
 
 ID = "gin_env:OklahomaGin-v0"
 VARIANTS = [
@@ -81,7 +80,7 @@ def test_rewards_follow_the_score(options):
     env, player = gymnasium.make(ID, **options), load_player("greedy", seed=0)
     for seed in range(8):
         rewards = play_episode(env, player, seed)
-        mine, theirs = env.unwrapped._seats.tables["scores"][0]
+        mine, theirs = env.unwrapped._episodes.simulator.scores[0]
         if options["reward"] == "points":
             assert sum(rewards) == pytest.approx((mine - theirs) / 100)
         else:
@@ -93,17 +92,12 @@ def test_rewards_follow_the_score(options):
 @pytest.mark.parametrize("observation", ["planes", "lookahead", "insight"])
 def test_redealing_the_hidden_cards_changes_nothing_that_the_seat_sees(observation):
     envs = gymnasium.make_vec(ID, 32, observation=observation, episode="match", critic=True)
-    dice, numbers, critic_changed = random.Random(0), np.random.default_rng(0), 0
+    numbers, critic_changed = np.random.default_rng(0), 0
     _, info = envs.reset(seed=0)
     for _ in range(40):
         observations, _, _, _, info = envs.step(legal_choice(info["action_mask"], numbers))
         twin = copy.deepcopy(envs)
-        for table in twin._seats.tables:
-            theirs, left = table["views"][1], table["views"][1]["stock_left"]
-            held = from_bits(theirs["hand"] & ~theirs["known"][ME])
-            hidden = dice.sample(held + table["deck"][52 - left :].tolist(), len(held) + left)
-            theirs["hand"] = theirs["known"][ME] | to_bits(hidden[: len(held)])
-            table["deck"][52 - left :] = hidden[len(held) :]
+        twin._episodes.simulator.redeal(0)
         seen, twin_info = twin._observe(info["illegal_move"])
         assert np.array_equal(seen, observations)
         assert all(np.array_equal(twin_info[key], info[key]) for key in info if key != "critic")
@@ -142,7 +136,7 @@ def test_neighbouring_seeds_and_tables_share_no_deals():
     for seed in range(6):
         for hand in range(5):
             envs.reset(seed=None if hand else seed)
-            decks += [deck.tobytes() for deck in envs._seats.tables["deck"]]
+            decks += [hand.stock for hand in envs._episodes.simulator.records()]
     assert len(set(decks)) == len(decks)
 
 
@@ -198,7 +192,7 @@ def test_raising_on_an_illegal_action_changes_no_table():
     before, _ = envs.reset(seed=0)
     with pytest.raises(ValueError, match=r"illegal move 'stock'.*table 1"):
         envs.step([105, 104])
-    assert np.array_equal(envs._seats.observe()[0], before)
+    assert np.array_equal(envs._episodes.observe()[0], before)
 
 
 def test_results_do_not_share_memory_between_steps():
@@ -219,6 +213,8 @@ def test_results_do_not_share_memory_between_steps():
         ({"episode": "game"}, "unknown episode 'game'"),
         ({"reward": "money"}, "unknown reward 'money'"),
         ({"illegal": "ignore"}, "unknown illegal 'ignore'"),
+        ({"critic": "False"}, "critic must be True or False"),
+        ({"threads": 0}, "threads must be"),
         ({"rule": "club"}, "did you mean 'rules'"),
         ({"opponent": Cheats(), "seat": "dealer"}, "the opponent made an illegal move 'knock AS'"),
     ],
@@ -251,3 +247,89 @@ def test_the_game_imports_neither_torch_nor_the_agents():
 def test_an_option_given_to_reset_is_sent_to_make(make):
     with pytest.raises(ValueError, match="not 'seat': give it when making"):
         make(ID).reset(options={"seat": "dealer"})
+
+
+def test_threads_change_nothing():
+    one, three = (trace(gymnasium.make_vec(ID, 200, observation="lookahead", threads=count), 1) for count in (1, 3))
+    assert np.array_equal(one, three)
+
+
+def test_a_player_can_answer_the_vector_forms_positions():
+    envs, player, endings = gymnasium.make_vec(ID, 16, illegal="raise"), load_player("expert"), 0
+    observations, info = envs.reset(seed=0)
+    for _ in range(40):
+        positions = envs.positions()
+        assert np.array_equal(envs.encoding.encode(positions), observations)
+        assert np.array_equal(gin_env.action_masks(positions), info["action_mask"])
+        observations, _, done, _, info = envs.step([gin_env.MOVES.index(move) for move in player.moves(positions)])
+        assert [position.phase == "over" for position in envs.positions()] == done.tolist()
+        endings += done.sum()
+    assert endings > 16
+
+
+def test_the_native_vector_form_keeps_gymnasiums_contracts_as_its_own_does():
+    def play(envs):
+        numbers, seen = np.random.default_rng(0), []
+        _, info = envs.reset(seed=[5, 9, 2])
+        for step in range(60):
+            if step == 30:
+                observations, _ = envs.reset(seed=[1, 2, None], options={"reset_mask": np.array([True, False, True])})
+                info = {
+                    "action_mask": np.array(envs.call("action_masks") if hasattr(envs, "envs") else envs.action_masks())
+                }
+                seen.append(observations.copy())
+            *outcome, info = envs.step(legal_choice(info["action_mask"], numbers))
+            seen += outcome
+        return seen
+
+    native = play(gymnasium.make_vec(ID, 3, max_episode_steps=11, illegal="raise"))
+    theirs = play(gymnasium.vector.SyncVectorEnv([lambda: gymnasium.make(ID, max_episode_steps=11)] * 3))
+    assert all(np.array_equal(ours, other) for ours, other in zip(native, theirs, strict=True))
+    assert any(truncated.any() for truncated in native[3:120:4])
+
+
+@pytest.mark.parametrize("make", [lambda: gymnasium.make(ID).unwrapped, lambda: gymnasium.make_vec(ID, 2)])
+def test_deals_follow_np_random(make):
+    unseeded = make()
+    first = unseeded.reset()[0]
+    assert np.array_equal(make().reset(seed=unseeded.np_random_seed)[0], first)
+    dealt = []
+    for seed in (1, 1, 2):
+        unseeded.np_random = np.random.default_rng(seed)
+        dealt.append([unseeded.reset()[0] for _ in range(2)])
+    assert np.array_equal(dealt[0], dealt[1]) and not np.array_equal(dealt[0], dealt[2])
+    assert not np.array_equal(*dealt[0])
+
+
+def test_human_rendering_prints_by_itself(capsys):
+    render_test(gin_env.aec_env)
+    capsys.readouterr()
+    env = gymnasium.make(ID, render_mode="human")
+    env.reset(seed=0)
+    assert "You: deadwood" in capsys.readouterr().out and env.render() is None
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_torchrl_can_wrap_the_environment():
+    from torchrl.envs import GymEnv
+
+    rollout = GymEnv(ID, categorical_action_encoding=True).rollout(3)
+    assert rollout["observation"].shape[1:] == (384,) and rollout["observation"].dtype == torch.float32
+
+
+def test_after_the_opponent_raises_a_reset_is_demanded():
+    class RaisesOnce(Plain):
+        raised = False
+
+        def move(self, position):
+            if len(position["moves"]) > 3 and not self.raised:
+                self.raised = True
+                raise KeyError("oops")
+            return super().move(position)
+
+    envs = gymnasium.make_vec(ID, 2, opponent=RaisesOnce(), illegal="raise")
+    with pytest.raises(KeyError):
+        trace(envs, 0)
+    with pytest.raises(RuntimeError, match="call reset"):
+        envs.step([104, 104])
+    assert np.array_equal(trace(envs, 0), trace(gymnasium.make_vec(ID, 2, opponent=Plain()), 0))

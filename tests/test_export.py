@@ -5,15 +5,18 @@ import sys
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 from helpers import BOTS, POSITION, ROOT, TINY, okgin, python
 
 import gin_agents
-from gin_agents.exporting import bots as exporting
-from gin_agents.models.checkpoints import read_checkpoint, read_weights
+from gin_agents.exporting import onnx_bot
+from gin_agents.exporting.checking import real_views
+from gin_agents.models.checkpoints import read_checkpoint
+from gin_agents.models.weights import read_weights
 from gin_agents.players.external.server import serve
-from gin_agents.players.loading import CHAMPION_FILE
+from gin_agents.players.names import SHIPPED
 from gin_agents.players.scoring import best_actions
 from gin_agents.training.runs.folder import RunFolder
 
@@ -25,7 +28,7 @@ def bots(runs, tmp_path_factory):
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
 def test_an_exported_bot_matches_its_checkpoint(runs, bots, algo):
-    views, bot = exporting.real_views(10_000), gin_agents.load_player(bots[algo])
+    views, bot = real_views(10_000), gin_agents.load_player(bots[algo])
     true_scores, true_values = gin_agents.load_player(runs[algo]).assess(views)
     observations, masks = bot.encoding.encode(views), true_scores > -1e8
     second, first = np.sort(true_scores)[:, -2:].T
@@ -43,7 +46,7 @@ def test_a_bot_describes_itself_and_names_no_local_path(runs, tmp_path):
     path = gin_agents.export(gin_agents.train(settings | plain, out=tmp_path / "run"), tmp_path / "bot.onnx")
     metadata = gin_agents.load_player(path).metadata
     assert (metadata["version"], metadata["rules"], metadata["observation"]["version"], metadata["steps"]) == (
-        1,
+        2,
         ["club"],
         1,
         256,
@@ -52,12 +55,12 @@ def test_a_bot_describes_itself_and_names_no_local_path(runs, tmp_path):
         "private player 1": 1,
         "greedy": 1,
     }
-    for data in (path.read_bytes(), CHAMPION_FILE.read_bytes()):
+    for data in (each.read_bytes() for each in (path, *SHIPPED.values())):
         assert not any(str(place).encode() in data for place in (tmp_path, ROOT, sys.prefix, ".py"))
 
 
 def test_export_checks_itself_before_writing(runs, tmp_path, monkeypatch, bots):
-    monkeypatch.setattr(exporting, "_as_onnx", lambda *_: bots["dqn"].read_bytes())
+    monkeypatch.setattr(onnx_bot, "_as_onnx", lambda *_: bots["dqn"].read_bytes())
     with pytest.raises(ValueError, match="nothing was written"):
         gin_agents.export(runs["ppo"], tmp_path / "bot.onnx")
     assert not any(tmp_path.iterdir())
@@ -83,7 +86,7 @@ main(["evaluate", "copy.onnx", "champion", "--matches", "4", "--json"])
 def test_a_served_bot_scores_exactly_what_the_bot_does():
     served, direct = (
         gin_agents.evaluate([player, "expert"], matches=12, rules="club").pairings[0].tally.to_dict()
-        for player in (f"exec:okgin serve {CHAMPION_FILE}", CHAMPION_FILE)
+        for player in (f"exec:okgin serve {SHIPPED['champion-1']}", SHIPPED["champion-1"])
     )
     assert served == direct
 
@@ -102,7 +105,7 @@ def point_outside(model):
     ("spoil", "message"),
     [
         (lambda model: model.ClearField("metadata_props"), "not a bot from `okgin export`"),
-        (lambda model: with_metadata(model, version=2), "format version 2, newer"),
+        (lambda model: with_metadata(model, version=3), "format version 3, newer"),
         (lambda model: with_metadata(model, observation={"name": "lookahead", "version": 9}), "version 9 is newer"),
         (lambda model: with_metadata(model, observation={"name": "planes", "version": 1}), "cannot be used as a bot"),
         (point_outside, "external data files"),
@@ -134,3 +137,8 @@ def test_serve_survives_bad_lines():
     assert [list(answer) for answer in answers] == [["error"]] * len(bad) + [["move"]] * 2
     assert "KD" in answers[5]["error"] and "longer than" in answers[6]["error"]
     assert json.loads(okgin("serve", "expert", input=good.decode()).stdout) == answers[-1]
+
+
+def test_onnxruntime_has_nothing_to_warn_of(bots, capfd):
+    session = onnxruntime.InferenceSession(bots["ppo"])
+    assert [each.name for each in session.get_inputs()] == ["observation", "action_mask"] and not capfd.readouterr().err

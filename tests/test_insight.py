@@ -1,4 +1,4 @@
-"""The `insight` encoding and its reader."""
+"""The `insight` encoding and its belief network."""
 
 import numpy as np
 import pytest
@@ -34,7 +34,7 @@ def features(position):
     }
 
 
-def test_the_compiled_reader_equals_the_model_that_was_fitted(games, model):
+def test_the_compiled_network_equals_the_model_that_was_fitted(games, model):
     views, examples = (each[::20] for each in games)
     cards, table = (logits.sigmoid().numpy() for logits in model(*fit_belief_network.lesson(views, examples)[:2]))
     evidence, beliefs = np.zeros(1, EVIDENCE)[0], np.zeros(1, network.BELIEFS)[0]
@@ -46,7 +46,7 @@ def test_the_compiled_reader_equals_the_model_that_was_fitted(games, model):
         assert beliefs["table"] == pytest.approx(table[row], abs=1e-3)
 
 
-def test_the_reader_guesses_better_than_the_rules_of_thumb(games, model):
+def test_the_network_guesses_better_than_the_rules_of_thumb(games, model):
     even, by_rules, learned = fit_belief_network.holding_losses(model, *games).values()
     assert learned + 0.02 < by_rules < even - 0.02
 

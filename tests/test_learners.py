@@ -7,19 +7,21 @@ from gymnasium import spaces
 from helpers import TINY
 
 import gin_agents
-from gin_agents.arena.statistics import Estimate
+from gin_agents.estimates import Estimate
 from gin_agents.models.compute import CPU
 from gin_agents.players.base import draw_noise
-from gin_agents.training.algorithms.equity import MatchEquity
+from gin_agents.search.equity import MatchEquity
 from gin_agents.training.algorithms.league import share_tables
 from gin_agents.training.algorithms.muon import Muon
-from gin_agents.training.algorithms.ppo import Rollout
+from gin_agents.training.algorithms.optimiser import hidden_matrices
+from gin_agents.training.algorithms.ppo import _knock_balance
 from gin_agents.training.algorithms.replay import CompactReplay
+from gin_agents.training.algorithms.rollout import Rollout
 from gin_agents.training.algorithms.sampling import MOST_LEGAL, sample_actions
 from gin_agents.training.algorithms.tables import Inputs
 from gin_agents.training.config import make_config
 from gin_agents.training.runs.folder import RunFolder
-from gin_agents.training.runs.session import Session, fresh_network, inherited_network
+from gin_agents.training.runs.session import Session
 from gin_agents.training.runs.validation import Best
 from gin_env import Rules
 from gin_env.observations.critic import CRITIC
@@ -27,13 +29,17 @@ from gin_env.observations.critic import CRITIC
 SMALL = {"steps": 150_000, "tables": 256, "network": {"width": 24}, "validation": {"hands": 100}}
 
 
-def session(**settings):
+def session(parent=None, **settings):
     config = make_config(TINY | settings)
-    started = Session(
-        config, fresh_network(config), CPU, {name: gin_agents.load_player(name) for name in config.named_opponents}
-    )
-    started.start()
+    started = Session(config, CPU, {name: gin_agents.load_player(name) for name in config.named_opponents})
+    started.start(parent)
     return started
+
+
+def iterate(run, times=1):
+    for _ in range(times):
+        run.prepare_rollout()
+        run.learner.learn(1, log_interval=None, reset_num_timesteps=False)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
@@ -60,16 +66,16 @@ def test_it_learns(algo, tmp_path):
 def test_no_learner_or_opponent_ever_moves_illegally(settings):
     run = session(**settings)
     while run.steps < 3000:
-        run.iterate()
-    endings = run.tables._endings.sum(axis=0)
+        iterate(run)
+    endings = run.tables.endings.sum(axis=0)
     assert endings[:-1].sum() > 10 and endings[-1] == 0
 
 
 def test_a_huge_value_on_an_illegal_action_changes_neither_actions_nor_targets():
     run = session(algo="dqn")
     for _ in range(4):
-        run.iterate()
-    learner, inputs = run.learner, run.learner.inputs
+        iterate(run)
+    learner, inputs = run.learner, run.tables.inputs
     batch = learner.replay_buffer.draw(64, np.random.default_rng(0))
 
     def with_bonus(where, act):
@@ -95,7 +101,7 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
         tables=256,
         dqn=TINY["dqn"] | {"replay_size": 4000, "target_update_steps": 10**6, "learning_rate": 0.02},
     )
-    run.iterate()
+    iterate(run)
     learner, batch = run.learner, run.learner.replay_buffer.draw(200, np.random.default_rng(0))
     inputs = torch.from_numpy(batch.next_observations) / 255, torch.from_numpy(batch.next_masks)
     with torch.no_grad():
@@ -103,7 +109,7 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
     double = target[np.arange(200), online.argmax(1)].numpy()
     assert learner.targets(batch).numpy() == pytest.approx(batch.returns + batch.continues * double, abs=1e-5)
     assert (double < target.amax(1).numpy() - 1e-3).any()
-    changed = learner.choose(learner.inputs, 0.5) != learner.choose(learner.inputs, 0.0)
+    changed = learner.choose(learner.tables.inputs, 0.5) != learner.choose(learner.tables.inputs, 0.0)
     assert 0.2 < changed.mean() < 0.55
 
 
@@ -130,14 +136,14 @@ def test_the_replay_buffer_gives_n_step_returns_across_its_seam():
 def test_advantages_follow_each_seats_own_decisions():
     rollout = Rollout(5, spaces.Box(0, 1, (1,)), spaces.Discrete(107), "cpu", gae_lambda=0.5)
     rollout.seats[:, 0], rollout.values[:, 0] = [0, 1, 0, 1, 0, 0], [0.1, 0.2, 0.3, 0.4, 0.5]
-    rollout.done[2], rollout.rewards[2] = True, 2
+    rollout.done[2], rollout.rewards[2] = True, [2, -2]
     rollout.estimate_advantages(np.array([1.0]))
     assert rollout.advantages[:, 0] == pytest.approx([0.2 + 0.5 * 1.7, -2.2, 1.7, -1.4, 0.5])
 
 
-def test_hidden_facts_reach_the_critic_and_not_the_policy():
+def test_hidden_features_reach_the_critic_and_not_the_policy():
     learner = session().learner
-    observations, _, hidden = map(torch.from_numpy, learner.inputs)
+    observations, _, hidden = map(torch.from_numpy, learner.tables.inputs)
     (output, value), (other_output, other_value) = (
         learner._judge(observations, auxiliary) for auxiliary in (hidden, 1 - hidden)
     )
@@ -161,9 +167,9 @@ def test_a_sample_lists_every_legal_action():
 
 
 def test_an_update_starts_from_the_probabilities_that_were_played():
-    learner = session(ppo={"batch_size": 256}).learner
+    learner = (run := session(ppo={"batch_size": 256})).learner
     learner.network.slot_head.weight.data *= 100  # far from uniform, so that a wrong action's probability would show
-    learner.iterate()
+    iterate(run)
     assert learner.report()["train/approx_kl"] < 1e-6
 
 
@@ -199,14 +205,14 @@ def test_noise_does_not_pick_the_best_checkpoint_but_a_collapse_is_not_kept():
 
 
 def test_muon_steps_as_torchs_own_does():
-    dice = torch.Generator().manual_seed(0)
+    random = torch.Generator().manual_seed(0)
     ours, theirs = ([torch.zeros(shape, requires_grad=True) for shape in ((6, 20), (20, 6))] for _ in range(2))
     reference = torch.optim.Muon(theirs, lr=0.1, weight_decay=0.01, momentum=0.9, adjust_lr_fn="match_rms_adamw")
     muon = Muon(ours, torch.float32)
     muon.param_groups[0]["lr"] = 0.1
     for _ in range(5):
         for mine, other in zip(ours, theirs, strict=True):
-            mine.grad = other.grad = torch.randn(mine.shape, generator=dice)
+            mine.grad = other.grad = torch.randn(mine.shape, generator=random)
         muon.step()
         reference.step()
     for mine, other in zip(ours, theirs, strict=True):
@@ -218,8 +224,8 @@ def test_muon_steps_as_torchs_own_does():
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16], ids=str)
 @pytest.mark.parametrize("strengths", [[1.0], [1.0, 0.3], np.geomspace(1, 0.03, 24).tolist()], ids=len)
 def test_muon_keeps_a_gradients_directions_and_evens_their_strengths(strengths, precision):
-    dice = torch.Generator().manual_seed(0)
-    left, right = (torch.linalg.qr(torch.randn(size, len(strengths), generator=dice)).Q for size in (32, 48))
+    random = torch.Generator().manual_seed(0)
+    left, right = (torch.linalg.qr(torch.randn(size, len(strengths), generator=random)).Q for size in (32, 48))
     matrix = torch.zeros(32, 48, requires_grad=True)
     matrix.grad = left * torch.tensor(strengths) @ right.T
     muon = Muon([matrix], precision)
@@ -240,11 +246,62 @@ def test_an_epoch_learns_from_each_step_once(batch_size):
 
 
 def test_a_lookahead_network_moves_up_to_insight_with_its_skill_intact():
-    parent = fresh_network(make_config(TINY | {"seed": 5}))
-    child = inherited_network(make_config({"observation": "insight"}), parent)
-    observations = session(observation="insight").learner.inputs.observations
-    parts = child.encoding.split(observations)
+    parent = session(seed=5).bot
+    child = session(parent, observation="insight")
+    parts = child.bot.encoding.split(observations := child.tables.inputs.observations)
     known = [parts[name][..., : block.shape[-1]].reshape(16, -1) for name, block in parent.encoding.blocks.items()]
-    expected, found = parent(torch.from_numpy(np.concatenate(known, 1))), child(torch.from_numpy(observations))
+    expected = parent.network(torch.from_numpy(np.concatenate(known, 1)))
+    found = child.bot.network(torch.from_numpy(observations))
     assert torch.allclose(found.scores, expected.scores, atol=1e-5) and expected.scores.std() > 0.1
-    assert inherited_network(make_config({}), child) is child
+
+
+def test_self_play_learns(tmp_path):
+    run = gin_agents.train(SMALL, opponents={"self": 1}, objective="match", out=tmp_path / "run")
+    assert gin_agents.evaluate([run, "greedy"], hands=1000).pairings[0].points_per_hand.low > -8  # untrained: below -40
+
+
+@pytest.mark.parametrize("objective", ["points", "match"])
+def test_each_seat_is_paid_what_its_hand_was_worth(objective):
+    tables, player, paid = (
+        session(opponents={"self": 1}, objective=objective).tables,
+        gin_agents.load_player("greedy"),
+        0,
+    )
+    for _ in range(300):
+        twin, actions = tables.simulator.clone(), player.act(tables.simulator)
+        before, points = twin.scores, twin.step(actions)
+        _, _, done, _ = tables.step(actions)
+        for seat, order in enumerate(([0, 1], [1, 0])):
+            in_equity = MatchEquity(Rules()).reward(before[:, order], twin.scores[:, order])
+            assert tables.seat_rewards[:, seat] * 25 == pytest.approx(
+                in_equity if objective == "match" else points[:, seat], abs=1e-3
+            )
+        paid += done.sum()
+    assert paid > 50
+
+
+def test_match_equity_is_a_fair_chance_priced_in_points():
+    equity, scores = MatchEquity(Rules(winning_score=100)), np.arange(0, 100, 7)
+    assert equity.chance(scores, scores) == pytest.approx(0.5)
+    assert equity.chance(scores, scores[::-1]) + equity.chance(scores[::-1], scores) == pytest.approx(1)
+    assert equity.reward(np.zeros((2, 2), int), np.array([[25, 0], [0, 25]])) == pytest.approx([25, -25])
+    # Under a winning score of 1 the first point is the whole match, and a point is priced at a fiftieth of it.
+    assert MatchEquity(Rules(winning_score=1)).reward(np.zeros((1, 2), int), np.array([[3, 0]])) == pytest.approx(25)
+
+
+@pytest.mark.parametrize("gap", [-40.0, 40.0])
+def test_a_policy_that_never_or_always_knocks_is_still_pulled_back(gap):
+    logits = torch.tensor([[0.0], [gap], [-1e9]], requires_grad=True)
+    _knock_balance(logits.log_softmax(0), torch.tensor([[5], [57], [-1]])).backward()
+    assert logits.grad[1, 0] == pytest.approx(-0.5 * np.sign(gap))
+
+
+def test_hidden_matrices_are_found_by_role_and_not_by_name():
+    network = torch.nn.ModuleDict({name: torch.nn.Linear(4, 4) for name in ("head", "body", "last", "unused")})
+    found = hidden_matrices(network, lambda: network["last"](network["body"](network["head"](torch.ones(4)))))
+    assert set(found) == {network["head"].weight, network["body"].weight}
+    learner = session().learner
+    hidden = set(hidden_matrices(learner.network, learner._run_every_layer))
+    assert hidden == {
+        each for name, each in learner.network.named_parameters() if each.ndim == 2 and "head" not in name
+    }

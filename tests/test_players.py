@@ -2,9 +2,12 @@ import json
 import os
 import pickle
 import shlex
+import subprocess
 import sys
+import types
 from collections import Counter
 
+import numpy as np
 import pytest
 import reference
 from bots import Plain
@@ -60,7 +63,7 @@ def test_the_ladder_of_strength(rules):
     for stronger, weaker, least in (
         ("expert", "greedy", 0.7),
         ("expert", "gin-hunter", 0.6),
-        ("champion", "expert", 0.5),
+        ("champion", "expert", 0.59),
     ):
         (pairing,) = evaluate([stronger, weaker], matches=1500, rules=rules, seed=11).pairings
         assert pairing.match_win_rate.low > least, (stronger, weaker)
@@ -141,3 +144,21 @@ def test_outside_the_arena_a_fault_raises():
 def test_a_bad_name_is_explained(name, message):
     with pytest.raises(ValueError, match=message):
         load_player(name)
+
+
+@pytest.mark.parametrize(
+    "answer", [np.array([104]), np.array([1, 2]), np.array(["stock"]), None, 1.5, ["stock"], b"stock"], ids=repr
+)
+def test_any_bad_answer_is_a_forfeit(answer):
+    (pairing,) = evaluate([types.SimpleNamespace(move=lambda position: answer), "gin-hunter"], hands=4).pairings
+    assert pairing.faults == (4, 0) and "is not a move" in pairing.first_faults[0].reason
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_programs_children_end_with_it_even_in_a_session_of_their_own(tmp_path, killed):
+    name = "exec:" + shlex.join(
+        ["sh", "-c", f"setsid sleep 600 & echo $! > {tmp_path}/pid; exec {program('plain')[5:]}"]
+    )
+    code = f"import gin_agents, os; player = gin_agents.load_player({name!r}); player.move({POSITION})"
+    subprocess.run([sys.executable, "-c", code + "; os.kill(os.getpid(), 9)" * killed], stdout=subprocess.DEVNULL)
+    wait_until(lambda: not is_running(int((tmp_path / "pid").read_text())), seconds=10)

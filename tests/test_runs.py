@@ -13,15 +13,16 @@ import numpy as np
 import pytest
 import tomli_w
 import torch
-from helpers import BOTS, POSITION, TINY, wait_until
+from helpers import BOTS, DATA, POSITION, TINY, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import gin_agents
-from gin_agents.models import compute
-from gin_agents.models.checkpoints import read_checkpoint, read_weights
+from gin_agents.models.checkpoints import read_checkpoint
+from gin_agents.models.weights import read_weights
+from gin_agents.training.algorithms.learner import Learner
 from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.launch import TrainingError
 from gin_agents.training.runs.logs import read_metrics
-from gin_agents.training.runs.trainer import TrainingError
 
 LEAGUE = {"opponents": {"self": 1, "pool": 1, "greedy": 1}, "rules": ["oklahoma", "club"], "objective": "match"}
 
@@ -31,11 +32,8 @@ def newest(folder):
 
 
 def same_tensors(first, second):
-    # A table's list of moves keeps leftovers of earlier hands past its end.
-    names = first.tensors.keys() - {"games/moves"}
-    return first.tensors.keys() == second.tensors.keys() and all(
-        torch.equal(first.tensors[n], second.tensors[n]) for n in names
-    )
+    names = first.tensors.keys()
+    return names == second.tensors.keys() and all(torch.equal(first.tensors[n], second.tensors[n]) for n in names)
 
 
 def stop_at(steps):
@@ -112,14 +110,14 @@ def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
     settings = TINY | LEAGUE | {"algo": "dqn", "steps": 16_000, "checkpoints": {"seconds": 0.001}}
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["gin_agents.training.runs.trainer", "torch._dynamo"])
-    folder, dice, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
+    context.set_forkserver_preload(["gin_agents.training.runs.opening", "torch._dynamo"])
+    folder, chance, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
     gin_agents.train(settings, out=folder.path, on_status=stop_at(128))
     for kill in range(20):
         process = context.Process(target=gin_agents.resume, args=(folder.path,))
         process.start()
         wait_until(lambda: folder.read_summary()["steps"] > reached)  # noqa: B023
-        time.sleep(dice.uniform(0, 0.06))
+        time.sleep(chance.uniform(0, 0.06))
         while kill % 2 and process.is_alive() and not any(folder.path.glob("checkpoints/.*.partial")):
             pass
         process.kill()
@@ -183,7 +181,7 @@ def test_a_full_disk_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
 
 
 def test_a_nan_loss_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
-    monkeypatch.setattr(compute.Optimiser, "prediction_loss", lambda *_: torch.tensor(float("nan")))
+    monkeypatch.setattr(Learner, "auxiliary_loss", lambda *_: torch.tensor(float("nan")))
     with pytest.raises(TrainingError, match="NaN"):
         gin_agents.resume(run, steps=4096)
     assert newest(run).metadata["steps"] == 1024 and all(
@@ -221,3 +219,36 @@ def test_a_run_can_start_from_another_and_train_against_any_player(runs, tmp_pat
 def test_an_opponent_that_only_forfeits_is_reported(tmp_path):
     with pytest.warns(UserWarning, match="forfeits hands .illegal move"):
         gin_agents.train(TINY, opponents={f"py:{BOTS}:Cheats": 1}, steps=256, out=tmp_path / "run")
+
+
+@pytest.mark.parametrize("source", ["new", "v1"])
+def test_a_changed_digit_in_a_header_costs_only_that_checkpoint(run, source, tmp_path):
+    if source == "v1":
+        run = shutil.copytree(DATA / "v1" / "ppo", tmp_path / "old")
+        shutil.copy(RunFolder(run).checkpoints()[0], RunFolder(run).checkpoint_path(192))
+    path, *sound = RunFolder(run).checkpoints()
+    path.write_bytes(path.read_bytes().replace(b'steps\\": 1024, \\"seconds', b'steps\\": 1004, \\"seconds'))
+    with pytest.warns(UserWarning, match=f"{path.name} has a damaged header"):
+        gin_agents.resume(run)
+    assert all(each.exists() for each in sound)
+
+
+@pytest.mark.parametrize("damage", ["", "[]", '{"version": 1}', '{"version": 1, "steps": "many"'])
+def test_a_damaged_summary_is_named_and_written_again(run, damage):
+    RunFolder(run).summary.write_text(damage)
+    with pytest.warns(UserWarning, match="summary.json is damaged"):
+        assert gin_agents.resume(run, steps=1280).steps == 1280
+
+
+def test_running_out_of_memory_is_explained_and_does_not_use_up_the_folder(tmp_path, monkeypatch, cli):
+    monkeypatch.setattr(Learner, "descend", lambda *_, **__: torch.empty(1 << 50))
+    (tmp_path / "tiny.toml").write_text(tomli_w.dumps(TINY))
+    status, _, errors = cli("train", "--config", tmp_path / "tiny.toml", "--out", tmp_path / "run")
+    assert status == 1 and "ran out of memory" in errors and not (tmp_path / "run").exists()
+
+
+def test_loading_a_checkpoint_reseeds_no_generator(runs, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", lambda seed: pytest.fail("the GPU's generator was reseeded"))
+    state = torch.get_rng_state()
+    gin_agents.load_player(runs["ppo"])
+    assert torch.equal(torch.get_rng_state(), state)

@@ -4,8 +4,8 @@ from scipy import stats
 
 from gin_agents.arena import statistics
 from gin_agents.arena.duplicate import play_pairs
-from gin_agents.arena.statistics import Estimate
 from gin_agents.arena.tally import Tally
+from gin_agents.estimates import Estimate, t_quantile
 from gin_agents.players.loading import load_player
 from gin_env import Rules
 
@@ -73,7 +73,7 @@ def test_the_sequential_test_keeps_its_error_rates():
 
 def test_the_t_quantile_matches_scipy():
     for degrees in (1, 2, 3, 4, 10, 1000):
-        assert statistics.t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=2e-3)
+        assert t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees))
 
 
 def test_rating_intervals_cover_the_truth():

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -8,13 +9,13 @@ import sys
 
 import pytest
 import tomli_w
-from helpers import BOTS, TINY, wait_until
+from helpers import BOTS, DATA, TINY, wait_until
 
 import gin_agents
-from gin_agents.arena.statistics import mean_of
 from gin_agents.distributed.packing import PackedPlayer
 from gin_agents.distributed.sweeps.jobs import train_and_evaluate
 from gin_agents.distributed.sweeps.plan import read_plan
+from gin_agents.estimates import mean_of
 from gin_agents.failures import Failure
 from gin_agents.training.runs.folder import RunFolder
 
@@ -87,6 +88,7 @@ def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, sta
         ({"grid": {"opponents": [{"greedy": 1}, {"nobody": 1}]}}, "unknown player 'nobody'"),
         ({"grid": {"rules": ["club", "standard"]}}, "set evaluate.rules"),
         ({"grid": {"init": ["champion"], "network.width": [8, 16]}}, "init fixes the network"),
+        ({"grid": {"init": ["champion"], "observation": ["lookahead", "insight"]}}, "cannot give it 'lookahead'"),
         ({"version": 2}, "format version 2, newer"),
     ],
 )
@@ -105,3 +107,16 @@ def test_a_missing_extra_and_an_unreachable_cluster_are_explained(tmp_path, cli,
         monkeypatch.setitem(sys.modules, "ray", None)
         status, _, errors = cli("evaluate", "greedy", "random", "--ray", address)
         assert status == 2 and "optional extra" in errors
+
+
+def test_a_sweep_can_vary_the_observation_of_a_run_that_it_starts_from(tmp_path, runs):
+    base = TINY | {"steps": 256, "init": str(runs["ppo"])}
+    results = gin_agents.sweep(write(tmp_path, seeds=[1], base=base, grid={"observation": ["lookahead", "insight"]}))
+    stored = {RunFolder(path).read_config().observation for path in results.folder.glob("*seed1")}
+    assert not results.failures and stored == {"lookahead", "insight"}
+
+
+def test_runs_added_to_an_old_sweep_take_the_defaults_that_it_began_with(tmp_path):
+    old = shutil.copytree(DATA / "v1" / "sweep", tmp_path / "old")
+    kept, fresh = (read_plan(DATA / "v1" / "sweep.toml", out).runs[0].config for out in (old, tmp_path / "new"))
+    assert (kept.version, kept.sure_wins) == (1, False) and fresh.sure_wins

@@ -1,4 +1,4 @@
-"""Fit the reader of the `insight` encoding to games among some players.
+"""Fit the belief network of the `insight` encoding to games among some players.
 
 python -m tools.fit_belief_network OUT.bin PLAYER...
 
@@ -10,13 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from gin_env.engine.episodes import HAND_OF_MATCH
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_logits, linear, pad, relu
 
 from gin_agents import load_player
 from gin_agents.models.compute import keep_freed_memory
-from gin_env import Rules
+from gin_env import Simulator
 from gin_env.beliefs import network
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
 from gin_env.beliefs.network import CARD_GUESSES, DEADWOOD_STEPS, ROUNDS, TABLE_GUESSES, WEIGHTS, WIDTH
@@ -24,42 +23,40 @@ from gin_env.engine.bits import DECK, bit_of, count, lowest_place
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_cost, least_cost_after_discard, meld_partners, open_layoffs
 from gin_env.engine.state import KNOCK, OPPONENT, STOCK
-from gin_env.engine.table import TRAINING_DEALS
 from gin_env.engine.view import unseen_cards
-from gin_env.envs.episodes import BOTH_SEATS, Seats
-from gin_env.envs.opponents import movers
+from gin_env.game.cards import from_flags
 
 MOVES, BATCH, UPDATES = 600, 256, 8000
 PLACES = [place for place in range(64) if DECK >> place & 1]
-COUNTED_BELIEF = 9  # the clue that is `read_opponent`'s estimate
+COUNTED_BELIEF = 9  # the evidence that is `count_belief`'s estimate
 EXAMPLE = np.dtype([("theirs", "i8"), ("next_discard", "i8")])
 
 
 def watch(names: list[str], moves: int, seed: int, tables: int = 4096) -> tuple[np.ndarray, np.ndarray]:
     """(the mover's views, what the other seat held and discarded next), with every pair of players meeting."""
     players = {name: load_player(name) for name in names}
-    rules = [Rules.preset(name) for name in ("oklahoma", "standard", "club")]
-    rows = np.arange(tables)
-    seats = Seats([BOTH_SEATS], 0 * rows, rules, span=HAND_OF_MATCH, observation="planes", family=TRAINING_DEALS)
-    seats.reset(seed)
+    rows, simulator = (
+        np.arange(tables),
+        Simulator(tables, ("oklahoma", "standard", "club"), seed=seed, deals="training"),
+    )
     seated = np.random.default_rng(seed).choice(names, (tables, 2))
     seen, examples, played = [], np.zeros((moves, tables), EXAMPLE), []
     for move in range(moves):
-        (views, noise), mover = movers(seats.tables, rows), seats.tables["to_move"].copy()
-        examples["theirs"][move] = seats.tables["views"]["hand"][rows, 1 - mover]
-        actions = np.empty(tables, np.int64)
+        mover, actions = simulator.to_move, np.empty(tables, np.int64)
+        examples["theirs"][move] = from_flags(simulator.hands[rows, 1 - mover])
         for name, player in players.items():
             turn = seated[rows, mover] == name
-            actions[turn] = player.act_on_views(views[turn], noise[turn])
-        seen.append(views)
-        played.append((mover, actions, seats.step(actions)[1]))
-        seats.restart_finished()
+            actions[turn] = player.act(simulator, turn)
+        seen.append(simulator.views()[0])
+        simulator.step(actions)
+        played.append((mover, actions, simulator.done))
+        simulator.next_hand()
     coming, bits = np.zeros((tables, 2), np.int64), np.array([bit_of(card) for card in range(KNOCK)] + [0] * 55)
     for move, (mover, actions, done) in reversed([*enumerate(played)]):
         coming[done] = 0
         examples["next_discard"][move] = coming[rows, 1 - mover]
         coming[rows, mover] = np.where(actions < STOCK, bits[actions], coming[rows, mover])
-    return np.concatenate(seen[:-4]), examples[:-4].ravel()
+    return np.concatenate(seen[:-4], dtype=seen[0].dtype), examples[:-4].ravel()
 
 
 @kernel
@@ -91,7 +88,7 @@ def _describe(
 
 
 def lesson(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
-    """(card clues, table clues, card truths, cards asked about, table truths). Cards come as (4, 13, batch, ...)."""
+    """(card evidence, table evidence, card truths, cards asked about, table truths). Cards come as (4, 13, batch, ...)."""
     evidence, cards = np.zeros(len(views), EVIDENCE), np.empty((len(views), 2, CARD_GUESSES), np.int64)
     table = np.empty((len(views), len(TABLE_GUESSES)), np.float32)
     _describe(views, examples, evidence, cards, table)
@@ -169,7 +166,7 @@ def holding_losses(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray
     guesses = {"an even guess": even, "rules of thumb": cards[..., COUNTED_BELIEF]}
     totals = {name: binary_cross_entropy(each, held, unseen, reduction="sum") for name, each in guesses.items()}
     means = {name: float(total / unseen.sum()) for name, total in totals.items()}
-    return means | {"the reader": float(losses(model, views, examples)[0][network.HOLDS])}
+    return means | {"the network": float(losses(model, views, examples)[0][network.HOLDS])}
 
 
 def main() -> None:

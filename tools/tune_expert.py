@@ -6,7 +6,6 @@ from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.statistics import match_win_rate
 from gin_agents.players.expert import ExpertPlayer, Weights
 from gin_agents.players.loading import load_player
-from gin_env.engine.table import TRAINING_DEALS
 from gin_env.game.rules import PRESETS
 
 GENERATIONS, DIRECTIONS, PAIRS = 30, 12, 100
@@ -19,7 +18,7 @@ def fitness(weights: np.ndarray, seed: int) -> float:
         players = (player, load_player(opponent))
         wins = match_win_rate(
             play_pairs(
-                players, PRESETS[rules], seed, range(at * PAIRS, (at + 1) * PAIRS), matches=True, family=TRAINING_DEALS
+                players, PRESETS[rules], seed, range(at * PAIRS, (at + 1) * PAIRS), matches=True, deals="training"
             )
         )
         rates.append(wins.mean if wins else 0.0)

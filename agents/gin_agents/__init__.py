@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from gin_agents.players.loading import load_player
     from gin_agents.players.model import model_player
     from gin_agents.plugins import load_plugin
-    from gin_agents.search.advice import advise, review
+    from gin_agents.search.advice import advise
+    from gin_agents.search.reviewing import review
+    from gin_agents.search.worlds import sample_worlds
     from gin_agents.training.algorithms.rewards import register_reward
     from gin_agents.training.config import TrainConfig
     from gin_agents.training.runs.launch import resume, train
@@ -40,6 +42,7 @@ __all__ = [
     "register_reward",
     "resume",
     "review",
+    "sample_worlds",
     "sweep",
     "train",
     "write_report",
@@ -61,7 +64,8 @@ _HOMES = {
     "register_network": "models.building",
     "register_reward": "training.algorithms.rewards",
     "resume": "training.runs.launch",
-    "review": "search.advice",
+    "review": "search.reviewing",
+    "sample_worlds": "search.worlds",
     "sweep": "distributed.sweeps.runner",
     "train": "training.runs.launch",
     "write_report": "arena.report",

@@ -1,7 +1,7 @@
 """A match played move by move."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from gin_env.arguments import whole_number
 from gin_env.engine.state import NONE, STOCK_SIZE, Record
@@ -45,6 +45,26 @@ class Game:
         )
         return game
 
+    @classmethod
+    def from_records(cls, records: Iterable[HandRecord], seed: int | None = None) -> "Game":
+        """The match that these hands make up, to go on with. Later hands follow from `seed`."""
+        hands = list(records)
+        if not hands:
+            raise ValueError("there are no hands to go on from")
+        game = cls(hands[0].rules, seed)
+        for number, hand in enumerate(hands):
+            if number and (
+                game.over or (hand.rules, list(hand.scores), number) != (game.rules, game.scores, len(game.results))
+            ):
+                raise ValueError(f"hand {number + 1} does not follow from the one before, so these are not one match")
+            deck = parse_cards([*hand.hands[0], *hand.hands[1], hand.upcard, *hand.stock], "the deal", (52,))
+            game._simulator._hand_out([deck], hand.dealer, hand.scores)
+            for move in hand.moves:
+                game.play(move)
+            if hand.result and hand.result.kind == "forfeit":
+                game.forfeit()
+        return game
+
     @property
     def _table(self) -> Record:
         return self._simulator._tables[0]
@@ -79,20 +99,22 @@ class Game:
 
     def play(self, move: str | int) -> None:
         """Make a move, given as text or as its action. An illegal one raises ValueError and changes nothing."""
-        self._step(parse_move(move), forfeit=False)
+        self._step(parse_move(move))
 
     def forfeit(self) -> None:
         """The seat to move gives up the hand, for more points than any hand can lose."""
-        self._step(NONE, forfeit=True)
+        self._step(None)
 
     def records(self) -> list[HandRecord]:
         """Every hand so far, the one in play included. These show all the cards: they are not for players."""
         return self._finished_hands + ([] if self.over else self._simulator.records())
 
-    def _step(self, action: int, forfeit: bool) -> None:
+    def _step(self, move: str | int | None, on_hand_end: Callable[[Simulator], None] | None = None) -> None:
         self._require_running()
-        self._simulator.step([action], forfeit=forfeit)
+        self._simulator.step([NONE if move is None else parse_move(move)], forfeit=move is None)
         if self._table["hand_over"]:
+            if on_hand_end:
+                on_hand_end(self._simulator)
             (hand,) = self._simulator.records()
             assert hand.result
             self.results.append(hand.result)

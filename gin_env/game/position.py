@@ -180,8 +180,10 @@ class Position(Mapping[str, Any]):
 PositionLike: TypeAlias = Position | Mapping[str, Any]
 
 
-def to_views(positions: Iterable[PositionLike]) -> np.ndarray:
-    """The engine's views of these positions."""
+def to_views(positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
+    """The engine's views of these positions. Views pass as they are."""
+    if isinstance(positions, np.ndarray) and positions.dtype == VIEW and positions.ndim == 1:
+        return positions
     if isinstance(positions, Mapping | str) or not isinstance(positions, Iterable):
         raise ValueError(f"expected a list of positions, not {brief(positions)}")
     checked = (each if isinstance(each, Position) else Position.from_dict(each) for each in positions)

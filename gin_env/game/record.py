@@ -50,7 +50,11 @@ def write_records(path: PathLike, records: Iterable[HandRecord]) -> None:
 
 def read_records(path: PathLike) -> Iterator[HandRecord]:
     """Each hand of a record file, replayed as it is read. An illegal one raises ValueError naming line and move."""
-    for number, line in read_lines(path, "a record"):
+    return hands_in(path, read_lines(path, "a record"))
+
+
+def hands_in(path: PathLike, lines: Iterable[tuple[int, str]]) -> Iterator[HandRecord]:
+    for number, line in lines:
         try:
             yield from_line(line)
         except ValueError as error:

@@ -12,7 +12,7 @@ from gin_env.arguments import choose, known_keys, whole_number
 from gin_env.engine.state import NEXT_DEALERS, NONE, RULES
 from gin_env.errors import brief
 
-_RANGES = {
+RANGES = {
     "knock_limit": (0, 10),
     "gin_bonus": (0, 1000),
     "undercut_bonus": (0, 1000),
@@ -36,7 +36,7 @@ class Rules:
     next_dealer: str = "winner"
 
     def __post_init__(self) -> None:
-        for name, (low, high) in _RANGES.items():
+        for name, (low, high) in RANGES.items():
             if getattr(self, name) is not None or name not in _OPTIONAL:
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
         for name in ("ace_means_gin", "spades_double"):

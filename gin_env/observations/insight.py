@@ -33,7 +33,7 @@ _GUESSES_AT = _SUMMARY_AT + len(lookahead.SUMMARY)
 _CARDS_AT = _SUMMARY_AT + len(_SUMMARY)
 _LOOSE_TURNOVER = 0.15  # the share of its unmelded cards that the opponent lets go in a turn
 
-_WORKSPACE = np.dtype(
+WORKSPACE = np.dtype(
     [
         ("basic", lookahead.WORKSPACE),
         ("evidence", EVIDENCE),
@@ -141,25 +141,28 @@ def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
 
 
 @kernel
+def write_insight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
+    _form_beliefs(view, weights, work)
+    if view.my_turn:
+        _write_candidates(view, work, out)
+    else:
+        for at in range(len(out)):
+            out[at] = 0
+    write_counters(view, out, _COUNTERS_AT)
+    write_summary(view, work.evidence.belief, work.basic.odds, out[_SUMMARY_AT:])
+    for guess in range(len(work.beliefs.table)):
+        out[_GUESSES_AT + guess] = work.beliefs.table[guess]
+    clamp(out)
+
+
+@kernel
 def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray, workspace: np.ndarray) -> None:
-    work = workspace[0]
     for row in range(len(views)):
-        view, out = views[row], observations[row]
-        _form_beliefs(view, weights[0], work)
-        if view.my_turn:
-            _write_candidates(view, work, out)
-        else:
-            for at in range(len(out)):
-                out[at] = 0
-        write_counters(view, out, _COUNTERS_AT)
-        write_summary(view, work.evidence.belief, work.basic.odds, out[_SUMMARY_AT:])
-        for guess in range(len(work.beliefs.table)):
-            out[_GUESSES_AT + guess] = work.beliefs.table[guess]
-        clamp(out)
+        write_insight(views[row], weights[0], workspace[0], observations[row])
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, network.load_weights(), np.zeros(1, _WORKSPACE))
+    _write_all(views, observations, network.load_weights(), np.zeros(1, WORKSPACE))
 
 
 INSIGHT = Encoding(

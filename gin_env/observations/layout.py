@@ -43,7 +43,7 @@ class Encoding:
 
     def encode(self, positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
         """(n, size) observations of a list of positions."""
-        views = positions if isinstance(positions, np.ndarray) and positions.dtype.names else to_views(positions)
+        views = to_views(positions)
         observations = np.empty((len(views), self.size), np.float32)
         self.write(views, observations)
         return observations

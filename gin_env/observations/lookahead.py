@@ -213,26 +213,29 @@ def write_candidates(
 
 
 @kernel
-def _write_all(views: np.ndarray, observations: np.ndarray, belief_space: np.ndarray, workspace: np.ndarray) -> None:
-    belief, work = belief_space[0], workspace[0]
+def write_lookahead(view: Record, belief: Record, work: Record, out: np.ndarray) -> None:
+    count_belief(view, belief)
+    set_draw_odds(work.odds, unseen_cards(view), belief.holds)
+    if view.my_turn:
+        cards = list_candidates(view, work.ahead.places)
+        for slot in range(SLOTS):
+            place = work.ahead.places[slot] & 63
+            as_set, as_run = meld_odds(belief.holds, place)
+            work.feeds[place] = min(as_set + as_run, 1.0)
+        look_ahead_by_discard(cards, work.odds.live, work.odds, view.limit, work.ahead)
+        write_candidates(view, belief, work, cards, out, widen(WIDTH), widen(_CARDS_AT))
+    else:
+        for at in range(len(out)):
+            out[at] = 0
+    write_counters(view, out, _COUNTERS_AT)
+    write_summary(view, belief, work.odds, out[_SUMMARY_AT:])
+    clamp(out)
+
+
+@kernel
+def _write_all(views: np.ndarray, observations: np.ndarray, beliefs: np.ndarray, workspace: np.ndarray) -> None:
     for row in range(len(views)):
-        view, out = views[row], observations[row]
-        count_belief(view, belief)
-        set_draw_odds(work.odds, unseen_cards(view), belief.holds)
-        if view.my_turn:
-            cards = list_candidates(view, work.ahead.places)
-            for slot in range(SLOTS):
-                place = work.ahead.places[slot] & 63
-                as_set, as_run = meld_odds(belief.holds, place)
-                work.feeds[place] = min(as_set + as_run, 1.0)
-            look_ahead_by_discard(cards, work.odds.live, work.odds, view.limit, work.ahead)
-            write_candidates(view, belief, work, cards, out, widen(WIDTH), widen(_CARDS_AT))
-        else:
-            for at in range(len(out)):
-                out[at] = 0
-        write_counters(view, out, _COUNTERS_AT)
-        write_summary(view, belief, work.odds, out[_SUMMARY_AT:])
-        clamp(out)
+        write_lookahead(views[row], beliefs[0], workspace[0], observations[row])
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gin_env.engine.bits import bit_of, card_at, lowest_place
 from gin_env.engine.jit import kernel
-from gin_env.engine.state import ME, NONE, OPPONENT
+from gin_env.engine.state import ME, NONE, OPPONENT, Record
 from gin_env.observations.counters import COUNTERS, write_counters
 from gin_env.observations.layout import Block, Encoding
 
@@ -13,28 +13,32 @@ _COUNTERS_AT = 52 * len(_NAMES)
 
 
 @kernel
+def write_planes(view: Record, out: np.ndarray) -> None:
+    for at in range(_COUNTERS_AT):
+        out[at] = 0
+    in_play = view.just_taken if view.top == NONE else view.top
+    planes = (
+        view.hand,
+        bit_of(in_play),
+        view.pile,
+        view.known[OPPONENT],
+        view.discarded[OPPONENT],
+        view.refused[OPPONENT],
+        view.known[ME],
+    )
+    start = 0
+    for cards in planes:
+        while cards:
+            out[np.uint64(start + card_at(lowest_place(cards)))] = 1
+            cards &= cards - 1
+        start += 52
+    write_counters(view, out, _COUNTERS_AT)
+
+
+@kernel
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
     for row in range(len(views)):
-        view, out = views[row], observations[row]
-        for at in range(_COUNTERS_AT):
-            out[at] = 0
-        in_play = view.just_taken if view.top == NONE else view.top
-        planes = (
-            view.hand,
-            bit_of(in_play),
-            view.pile,
-            view.known[OPPONENT],
-            view.discarded[OPPONENT],
-            view.refused[OPPONENT],
-            view.known[ME],
-        )
-        start = 0
-        for cards in planes:
-            while cards:
-                out[np.uint64(start + card_at(lowest_place(cards)))] = 1
-                cards &= cards - 1
-            start += 52
-        write_counters(view, out, _COUNTERS_AT)
+        write_planes(views[row], observations[row])
 
 
 PLANES = Encoding("planes", 1, {"planes": Block((len(_NAMES), 52), _NAMES), "counters": COUNTERS}, _write)

@@ -1,21 +1,19 @@
 """The arena's unit of work: a batch of pairs, which gives the same result wherever it is played."""
 
 import dataclasses
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gin_agents.arena.duplicate import play_pairs
-from gin_agents.arena.tally import Tally
-from gin_agents.distributed.packing import PackedPlayer
+from gin_agents.arena.tally import LUCK_STEPS, Tally, moments_of
+from gin_agents.distributed.packing import PackedPlayer, players_in
 from gin_agents.players.base import Player
-from gin_agents.players.loading import open_player
+from gin_agents.search.luck import luck_of
 from gin_env import HandRecord, Simulator
+from gin_env.arrays import net_points
 from gin_env.game.rules import Rules
-
-_KEPT_PLAYERS = 8
-_loaded: dict[str, Player] = {}  # a worker's players, by label, least recently used first
+from gin_env.game.settlement import Bonuses
 
 
 @dataclass(frozen=True)
@@ -26,33 +24,43 @@ class Batch:
     pairs: range
     matches: bool
     recorded_tables: int  # hands are recorded at this many tables, from the first
+    luck: bool = False
+    bonuses: Bonuses | None = None
 
 
 def play_batch(batch: Batch, *players: Player) -> tuple[Tally, list[HandRecord]]:
-    by_table: list[list[HandRecord]] = [[] for _ in range(batch.recorded_tables)]
+    count = 2 * len(batch.pairs)
+    by_table: list[list[HandRecord]] = [[] for _ in range(count if batch.luck else batch.recorded_tables)]
+    points, boxes, won = np.zeros((3, count, 2), np.int64)  # by table and seat
 
-    def record(simulator: Simulator, rows: np.ndarray, tables: np.ndarray) -> None:
+    def note(simulator: Simulator, rows: np.ndarray, tables: np.ndarray) -> None:
         wanted = tables < len(by_table)
         for table, hand in zip(tables[wanted], simulator.records(rows[wanted]), strict=True):
             by_table[table].append(
                 dataclasses.replace(hand, players=(batch.names[table % 2], batch.names[1 - table % 2]))
             )
+        if batch.bonuses:
+            outcomes = simulator.outcomes(rows)
+            points[tables], won[tables] = simulator.scores[rows], outcomes.match_winner[:, None] == [0, 1]
+            boxes[tables] += outcomes.winner[:, None] == [0, 1]
 
-    on_hands = record if by_table else None
+    on_hands = note if by_table or batch.bonuses else None
     tally = play_pairs(players, batch.rules, batch.seed, batch.pairs, matches=batch.matches, on_hands=on_hands)
-    return tally, [hand for hands in by_table for hand in hands]
+    if batch.bonuses:
+        nets = _by_pair(batch.bonuses.totals(points, boxes, won != 0) @ [1, -1])
+        tally.extras["settled"] = moments_of(nets, np.full(len(nets), 2))
+    if batch.luck:
+        hands, lengths = [hand for hands in by_table for hand in hands], np.array([len(hands) for hands in by_table])
+        adjusted = np.array(list(map(net_points, hands))) - luck_of(hands)
+        nets = _by_pair(np.bincount(np.arange(count).repeat(lengths), adjusted))
+        tally.extras["luck_adjusted"] = moments_of(np.rint(nets * LUCK_STEPS), lengths[::2] + lengths[1::2])
+    return tally, [hand for hands in by_table[: batch.recorded_tables] for hand in hands]
+
+
+def _by_pair(seat_0: np.ndarray) -> np.ndarray:
+    """The first player's total at each pair's two tables, from seat 0's at each."""
+    return seat_0[::2] - seat_0[1::2]
 
 
 def play_batch_on_worker(batch: Batch, *packed_players: PackedPlayer) -> tuple[Tally, list[HandRecord]]:
-    return play_batch(batch, *_players_in(packed_players))
-
-
-def _players_in(packed_players: Sequence[PackedPlayer]) -> list[Player]:
-    for packed in packed_players:
-        known = packed.label in _loaded
-        _loaded[packed.label] = (
-            _loaded.pop(packed.label) if known else open_player(packed.unpack(), packed.move_seconds)
-        )
-    while len(_loaded) > _KEPT_PLAYERS:
-        _loaded.pop(next(iter(_loaded))).close()
-    return [_loaded[packed.label] for packed in packed_players]
+    return play_batch(batch, *players_in(packed_players))

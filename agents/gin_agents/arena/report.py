@@ -8,7 +8,7 @@ from typing import Any
 
 from gin_agents.arena import tables
 from gin_agents.arena.results import Results
-from gin_agents.arena.statistics import Estimate
+from gin_agents.estimates import Estimate
 from gin_env import HandRecord, arrange
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.render.scene import groups_of, spread_caption

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from gin_agents.arena import statistics
-from gin_agents.arena.statistics import Estimate
-from gin_agents.arena.tally import FORFEIT, LIMITS, Tally
+from gin_agents.arena.tally import FORFEIT, LIMITS, LUCK_STEPS, Tally
+from gin_agents.estimates import Estimate
 from gin_agents.players.base import Fault
 from gin_agents.spreadsheets import to_csv
 from gin_env import ENDINGS, HandRecord
@@ -50,6 +50,22 @@ class Pairing:
         return statistics.match_win_rate(self.tally, anytime=self.sequential)
 
     @property
+    def luck_adjusted(self) -> Estimate | None:
+        """Points a hand with the luck of the stock taken out, if that was asked for."""
+        sums = self.tally.extras.get("luck_adjusted")
+        return None if sums is None else statistics.ratio_of(sums, self.sequential).scaled(1 / LUCK_STEPS)
+
+    @property
+    def settled_per_match(self) -> Estimate | None:
+        """The margin of a match after box, game and shutout bonuses, if that was asked for."""
+        sums = self.tally.extras.get("settled")
+        return None if sums is None else statistics.ratio_of(sums, self.sequential)
+
+    @property
+    def extras(self) -> dict[str, Estimate]:
+        return {name: estimate for name in ("luck_adjusted", "settled_per_match") if (estimate := getattr(self, name))}
+
+    @property
     def decided_for(self) -> str | None:
         """The better player, if a sequential test was asked for and has found one."""
         verdict = statistics.sequential_verdict(self.tally) if self.sequential else 0
@@ -69,6 +85,7 @@ class Pairing:
         wins = self.match_win_rate
         entry: dict[str, Any] = {"players": list(self.players), "hands": self.hands}
         entry |= {"points_per_hand": vars(self.points_per_hand), "match_win_rate": vars(wins) if wins else None}
+        entry |= {name: vars(estimate) for name, estimate in self.extras.items()}
         if self.sequential:
             entry["decided_for"] = self.decided_for
         if any(self.faults):
@@ -166,7 +183,11 @@ class Results:
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
-        full = parse_json(read_text(path, "results", MAX_RESULTS_BYTES))
+        text = read_text(path, "results", MAX_RESULTS_BYTES)
+        try:
+            full = parse_json(text)
+        except ValueError as error:
+            raise ValueError(f"{path} is {error}") from None
         try:
             check_version(str(path), full.get("schema"), RESULTS_VERSION)
             pairings = [_load_pairing(entry) for entry in full["pairings"]]
@@ -184,7 +205,7 @@ class Results:
                 "opponent": pairing.players[1],
             }
             row |= {"hands": pairing.hands, "matches": pairing.matches}
-            for name in ("points_per_hand", "match_win_rate"):
+            for name in ("points_per_hand", "match_win_rate", *pairing.extras):
                 estimate = getattr(pairing, name)
                 row |= {name + suffix: estimate and getattr(estimate, part) for part, suffix in _CSV_PARTS}
             rows.append(row | {"faults": pairing.faults[0], "opponent_faults": pairing.faults[1]})

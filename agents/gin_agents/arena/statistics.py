@@ -2,58 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from gin_agents.arena.tally import Tally
+from gin_agents.estimates import Estimate, anytime_quantile, ratio_of
 
 Z = 1.959964
-ALPHA = 0.05
 SEQUENTIAL_MIN_PAIRS = 100  # the test leans on a normal approximation
-_SEQUENTIAL_TUNING = 100  # the boundary is tightest at some ten times this many pairs
-
-
-@dataclass(frozen=True)
-class Estimate:
-    mean: float
-    low: float
-    high: float
-
-    @classmethod
-    def around(cls, mean: float, margin: float) -> "Estimate":
-        return cls(mean, mean - margin, mean + margin)
-
-    @property
-    def margin(self) -> float:
-        return (self.high - self.low) / 2
-
-    def mirrored(self, total: float = 0.0) -> "Estimate":
-        """The same figure for the other player."""
-        return Estimate(total - self.mean, total - self.high, total - self.low)
-
-
-def t_quantile(degrees: int) -> float:
-    """Student's two-sided 95% point."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(degrees, 1 - ALPHA / 2))
-
-
-def anytime_quantile(pairs: int) -> float:
-    """Robbins' normal-mixture boundary: with 95% probability, the interval holds at every sample size at once."""
-    growth = (pairs + _SEQUENTIAL_TUNING) / _SEQUENTIAL_TUNING
-    return math.sqrt((1 + _SEQUENTIAL_TUNING / pairs) * math.log(growth / ALPHA**2))
 
 
 def points_per_hand(tally: Tally, anytime: bool = False) -> Estimate:
-    """Total points over total hands. Matches differ in length, so the variance is that of a ratio."""
-    pairs, moments = tally.pairs, tally.moments.astype(float)
-    mean = moments[0, 1] / moments[0, 2]
-    squares = max(moments[1, 1] - 2 * mean * moments[1, 2] + mean**2 * moments[2, 2], 0.0)
-    error = math.sqrt(squares * pairs / (pairs - 1)) / moments[0, 2]
-    quantile = max(t_quantile(pairs - 1), anytime_quantile(pairs) if anytime else 0)
-    return Estimate.around(float(mean), float(quantile * error))
+    return ratio_of(tally.moments, anytime)
 
 
 def match_win_rate(tally: Tally, anytime: bool = False) -> Estimate | None:
@@ -75,12 +35,6 @@ def sequential_verdict(tally: Tally) -> int:
     wins = match_win_rate(tally, anytime=True)
     estimate, level = (wins, 0.5) if wins else (points_per_hand(tally, anytime=True), 0.0)
     return int(estimate.low > level) - int(estimate.high < level)
-
-
-def mean_of(values: Sequence[float]) -> Estimate:
-    """The mean of two or more independent values."""
-    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
-    return Estimate.around(float(np.mean(values)), t_quantile(len(values) - 1) * error)
 
 
 def elo_difference(wins: Estimate, pairs: int) -> Estimate:

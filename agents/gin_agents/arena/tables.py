@@ -4,7 +4,9 @@ import json
 from typing import NamedTuple
 
 from gin_agents.arena.results import Results
-from gin_agents.arena.statistics import Estimate
+from gin_agents.estimates import Estimate, show
+
+_EXTRA_COLUMNS = {"luck_adjusted": "without luck", "settled_per_match": "settled, a match"}
 
 
 class TextTable(NamedTuple):
@@ -13,21 +15,21 @@ class TextTable(NamedTuple):
     rows: list[list[str]]
 
 
-def show(estimate: Estimate | None, form: str, separator: str = " ") -> str:
-    if estimate is None:
-        return "–"
-    return f"{estimate.mean:{form}}{separator}({estimate.low:{form}} to {estimate.high:{form}})"
-
-
 def describe_rules(results: Results) -> str:
     rules = results.rules.to_json()
     return rules if isinstance(rules, str) else ", ".join(f"{name} {value}" for name, value in rules.items())
 
 
 def pairings_table(results: Results) -> TextTable:
-    columns = ["player", "opponent", "hands", "points a hand", *["matches won"] * results.by_matches]
+    extras = [name for name in _EXTRA_COLUMNS if any(name in each.extras for each in results.pairings)]
+    columns = ["player", "opponent", "hands", "points a hand", *map(_EXTRA_COLUMNS.__getitem__, extras)]
+    columns += ["matches won"] * results.by_matches
     rows = [
-        [*each.players, f"{each.hands:,}", show(each.points_per_hand, "+.2f"), show(each.match_win_rate, ".1%")]
+        [
+            *(*each.players, f"{each.hands:,}", show(each.points_per_hand, "+.2f")),
+            *(show(each.extras.get(name), "+.2f") for name in extras),
+            show(each.match_win_rate, ".1%"),
+        ]
         for each in results.pairings
     ]
     count = f", {results.pairings[0].matches:,} matches each" if len({p.matches for p in results.pairings}) == 1 else ""

@@ -11,6 +11,7 @@ from gin_env.simulator import Outcomes
 
 DRAWN, UNDERCUT, FORFEIT = map(ENDINGS.index, ("draw", "undercut", "forfeit"))
 LIMITS = 11
+LUCK_STEPS = 16  # to a point
 
 STYLE = np.dtype(
     [
@@ -24,6 +25,11 @@ STYLE = np.dtype(
 )
 
 
+def moments_of(points: np.ndarray, hands: np.ndarray) -> np.ndarray:
+    columns = np.stack([np.ones_like(points), points, hands]).astype(np.int64)
+    return columns @ columns.T
+
+
 @dataclass
 class Tally:
     """A pair is one deal, or one match's deals, played from both seats. All is seen from the first player."""
@@ -33,6 +39,8 @@ class Tally:
     # Pairs by the half-wins scored in their two matches, 0 to 4. A match with no winner is a half-win.
     half_wins: np.ndarray = field(default_factory=lambda: np.zeros(5, np.int64))
     style: np.ndarray = field(default_factory=lambda: np.zeros(1, STYLE))
+    # The same sums for (1, luck-adjusted points in LUCK_STEPS, hands) and (1, settled points, matches), if asked for.
+    extras: dict[str, np.ndarray] = field(default_factory=dict)
     first_faults: list[Fault | None] = field(default_factory=lambda: [None, None])
 
     @property
@@ -58,24 +66,29 @@ class Tally:
         return net
 
     def add_pairs(self, points: np.ndarray, hands: np.ndarray, half_wins: np.ndarray | None = None) -> None:
-        columns = np.stack([np.ones_like(points), points, hands]).astype(np.int64)
-        self.moments += columns @ columns.T
+        self.moments += moments_of(points, hands)
         if half_wins is not None:
             self.half_wins += np.bincount(half_wins, minlength=5)
 
     def add(self, other: "Tally") -> None:
         self.moments += other.moments
         self.half_wins += other.half_wins
+        self.extras = {name: sums + self.extras.get(name, 0) for name, sums in other.extras.items()} or self.extras
         self.style.view(np.int64)[:] += other.style.view(np.int64)
         self.first_faults = [mine or theirs for mine, theirs in zip(self.first_faults, other.first_faults, strict=True)]
 
     def to_dict(self) -> dict[str, Any]:
         style = {name: self.style[name][0].tolist() for name in STYLE.names or ()}
-        return {"moments": self.moments.tolist(), "half_wins": self.half_wins.tolist(), **style}
+        return {"moments": self.moments.tolist(), "half_wins": self.half_wins.tolist(), **style} | {
+            name: sums.tolist() for name, sums in self.extras.items()
+        }
 
     @classmethod
     def from_dict(cls, totals: dict[str, Any]) -> "Tally":
         tally = cls(np.array(totals["moments"], np.int64), np.array(totals["half_wins"], np.int64))
         for name in STYLE.names or ():
             tally.style[name] = totals[name]
+        tally.extras = {
+            name: np.array(totals[name], np.int64) for name in ("luck_adjusted", "settled") if name in totals
+        }
         return tally

@@ -5,7 +5,7 @@ import copy
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,8 +19,9 @@ from gin_agents.distributed.packing import pack
 from gin_agents.players.base import Player
 from gin_agents.players.loading import MOVE_SECONDS, open_player
 from gin_agents.players.names import BUILT_IN, parse_name
-from gin_env.arguments import flag, whole_number
+from gin_env.arguments import flag, known_keys, whole_number
 from gin_env.game.rules import RulesLike, as_rules
+from gin_env.game.settlement import Bonuses
 from gin_env.io.files import PathLike, check_writable
 
 DEFAULT_MATCHES = 2000
@@ -52,6 +53,8 @@ class _Plan:
     matches: bool
     record_file: RecordFile | None
     on_progress: Callable[[float], None]
+    luck: bool
+    bonuses: Bonuses | None
 
 
 def evaluate(
@@ -67,6 +70,8 @@ def evaluate(
     move_seconds: float = MOVE_SECONDS,
     record: PathLike | None = None,
     on_progress: Callable[[float], None] | None = None,
+    luck_adjusted: bool = False,
+    settle: bool | Mapping[str, Any] = False,
 ) -> Results:
     """Play a round robin on duplicate deals; a single player meets the baselines. See docs/arena.md.
 
@@ -82,6 +87,9 @@ def evaluate(
     )
     pairs = max((whole_number(unit, games, 1, MAX_GAMES) + 1) // 2, 2)  # an interval needs two pairs
     rules, seed = as_rules(rules), whole_number("seed", seed, 0, (1 << 63) - 1)
+    bonuses = _as_bonuses(settle)
+    if bonuses and unit == "hands":
+        raise ValueError("only whole matches can be settled, so give matches and not hands")
     if record is not None:
         check_writable(record, player_files(sources))
     with contextlib.ExitStack() as stack:
@@ -91,6 +99,8 @@ def evaluate(
             sources += [name for name in BUILT_IN if name != loaded[0].name]
             loaded += [_open(source, move_seconds, stack) for source in sources[1:]]
             meetings = [(0, other) for other in range(1, len(sources))]
+        for player in loaded:
+            player.check_rules(rules)
         names = [player.name for player in loaded]
         results = Results(
             names,
@@ -100,7 +110,14 @@ def evaluate(
         )
         executor = stack.enter_context(open_executor(workers, ray))
         record_file = None if record is None else stack.enter_context(RecordFile(record))
-        plan = _Plan(pairs, unit == "matches", record_file, on_progress or (lambda share: None))
+        plan = _Plan(
+            pairs,
+            unit == "matches",
+            record_file,
+            on_progress or (lambda share: None),
+            flag("luck_adjusted", luck_adjusted),
+            bonuses,
+        )
         try:
             _play(results, plan, loaded, _submitter(executor, loaded, move_seconds), executor.slots)
         except KeyboardInterrupt:
@@ -111,6 +128,12 @@ def evaluate(
     if record_file and record_file.error:
         raise RecordError(record_file.error, results)
     return results
+
+
+def _as_bonuses(settle: bool | Mapping[str, Any]) -> Bonuses | None:
+    if isinstance(settle, Mapping):
+        return Bonuses(**known_keys("bonus", settle, ("box_bonus", "game_bonus", "shutout")))
+    return Bonuses() if flag("settle", settle) else None
 
 
 def player_files(sources: Sequence[Any]) -> list[Path]:
@@ -149,6 +172,8 @@ def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[t
     """Batch sizes depend on the players alone, never on the workers, so neither can the result."""
     for number, pairing in enumerate(results.pairings):
         size = 128 if pairing.sequential else 512
+        if plan.luck and not pairing.sequential:
+            size = 16 if plan.matches else 128
         if any(players[index].slow for index in pairing.indices):
             size = 2 if plan.matches else 8
         numbers = range(number * _PAIRING_STRIDE, number * _PAIRING_STRIDE + plan.pairs)
@@ -157,7 +182,12 @@ def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[t
                 break
             pairs = numbers[start : start + size]
             recorded = 2 * len(pairs) if plan.record_file else _SAMPLE_HANDS * (start == 0)
-            yield number, Batch(pairing.players, results.rules, results.seed, pairs, plan.matches, recorded)
+            yield (
+                number,
+                Batch(
+                    pairing.players, results.rules, results.seed, pairs, plan.matches, recorded, plan.luck, plan.bonuses
+                ),
+            )
 
 
 def _play(results: Results, plan: _Plan, players: list[Player], submit: Submit, slots: int) -> None:

@@ -6,16 +6,16 @@ import signal
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 
-from gin_agents.cli import coaching, evaluate, play, portable, sweep, train
+from gin_agents.cli import advise, evaluate, play, portable, review, sweep, train
 from gin_agents.cli.output import printable
 from gin_agents.failures import Failure
+from gin_env import __version__
 
 app = typer.Typer(
-    help="Train, benchmark and export gin rummy bots.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -24,9 +24,24 @@ app = typer.Typer(
 )
 for command in (
     *(train.train, evaluate.evaluate, portable.export, portable.serve),
-    *(coaching.advise, play.play, coaching.review, sweep.sweep),
+    *(advise.advise, play.play, review.review, sweep.sweep),
 ):
     app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Train, benchmark and export gin rummy bots."""
 
 
 def _fail(message: object, status: int) -> NoReturn:
@@ -56,6 +71,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         message = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
         _fail(message, 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else 2)
+    except MemoryError:
+        _fail("it ran out of memory", 1)
     except ModuleNotFoundError as error:
         _fail(f"this needs the package {error.name!r}, which is not installed", 2)
     except Failure as error:

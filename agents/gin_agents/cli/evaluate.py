@@ -10,8 +10,17 @@ from typer import Argument, Option
 from gin_agents.arena import tables, tournament
 from gin_agents.arena.report import write_report
 from gin_agents.arena.results import Results
-from gin_agents.cli.options import JsonOption, RayOption, RulesOption, parse_rules
-from gin_agents.cli.output import print_table, progress_bar, say
+from gin_agents.cli.options import (
+    JsonOption,
+    LuckOption,
+    PluginOption,
+    RayOption,
+    RulesOption,
+    SettleOption,
+    parse_rules,
+)
+from gin_agents.cli.output import print_table, progress_reporter, say
+from gin_agents.failures import Failure
 from gin_agents.players.loading import MOVE_SECONDS
 from gin_env.io.files import check_writable, write_atomically
 
@@ -28,18 +37,21 @@ def evaluate(
     csv: Annotated[Path | None, Option(help="Write a row for each pairing.")] = None,
     record: Annotated[Path | None, Option(help="Write every hand as JSON Lines.")] = None,
     sequential: Annotated[bool, Option("--sequential", help="Stop a pairing once its winner is known.")] = False,
-    move_seconds: Annotated[float, Option(help="The time limit for a move of a py: or exec: player.")] = MOVE_SECONDS,
+    move_seconds: Annotated[float, Option(help="The time limit for a move of an outside program.")] = MOVE_SECONDS,
     workers: Annotated[int, Option(help="Local processes. The result is the same for any number.")] = 1,
     ray: RayOption = None,
+    luck_adjusted: LuckOption = False,
+    settle: SettleOption = False,
+    plugin: PluginOption = None,
 ) -> None:
     """Play a tournament on duplicate deals, with 95% intervals."""
     outputs = [path for path in (report, save, csv, record) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise ValueError("--report, --save, --csv and --record each need a file of their own")
     for path in outputs:
-        check_writable(path)
-    with progress_bar() as bar:
-        task = bar.add_task("playing", total=1)
+        check_writable(path, [*tournament.player_files(players), *(plugin or ())])
+    failures: list[OSError] = []
+    with progress_reporter("playing") as on_progress:
         try:
             results = tournament.evaluate(
                 players,
@@ -52,22 +64,35 @@ def evaluate(
                 ray=ray,
                 move_seconds=move_seconds,
                 record=record,
-                on_progress=lambda share: bar.update(task, completed=share),
+                on_progress=on_progress,
+                luck_adjusted=luck_adjusted,
+                settle=settle,
             )
         except tournament.TournamentInterrupted as interruption:
             results = interruption.results
-    if as_json:
-        print(json.dumps(results.to_dict()))
-    else:
-        _print_results(results, round_robin=len(players) > 2)
-    if save:
-        results.save(save)
-    if csv:
-        write_atomically(csv, results.to_csv())
-    if report:
-        write_report(results, report)
+        except tournament.RecordError as error:
+            results, failures = error.results, [error]
+    # The files come first, and each is tried, so that neither a closed pipe nor one bad file loses the rest.
+    for wanted, write in ((save, Results.save), (csv, _write_csv), (report, write_report)):
+        try:
+            if wanted:
+                write(results, wanted)
+        except OSError as error:
+            failures.append(error)
+    try:
+        if as_json:
+            print(json.dumps(results.to_dict()), flush=True)
+        else:
+            _print_results(results, round_robin=len(players) > 2)
+    finally:
+        if failures:
+            raise Failure("; ".join(str(error.strerror) for error in failures) + ". The other outputs were written")
     if results.interrupted:
         raise typer.Exit(130)
+
+
+def _write_csv(results: Results, path: Path) -> None:
+    write_atomically(path, results.to_csv())
 
 
 def _print_results(results: Results, round_robin: bool) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from gin_agents.plugins import load_plugin
 from gin_env.game.rules import as_rules
 from gin_env.io.text import parse_json
 
@@ -12,6 +13,28 @@ RulesOption = Annotated[str, typer.Option("--rules", help=RULES_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 RayOption = Annotated[str | None, typer.Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster.")]
 AdviserOption = Annotated[str, typer.Option("--player", help="Whose opinion to ask.")]
+WorldsOption = Annotated[
+    int | None, typer.Option("--worlds", help="Play each move out on up to this many sampled deals.")
+]
+WorldSeedOption = Annotated[int, typer.Option("--seed", min=0, help="Picks the worlds.")]
+LuckOption = Annotated[
+    bool, typer.Option("--luck-adjusted", help="Also give the points without the luck of the stock.")
+]
+SettleOption = Annotated[bool, typer.Option("--settle", help="Also count box, game and shutout bonuses.")]
+
+
+def _load_plugins(context: typer.Context, sources: list[str] | None) -> list[str] | None:
+    for source in () if context.resilient_parsing else sources or ():
+        load_plugin(source)
+    return sources
+
+
+PluginOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--plugin", metavar="FILE", callback=_load_plugins, help="Run this file first, for what it registers."
+    ),
+]
 
 
 def parse_rules(text: str) -> Any:

@@ -1,6 +1,11 @@
 """Printing. Users' text is never read as markup, and cannot send control codes to the terminal."""
 
+import contextlib
 import re
+import sys
+import textwrap
+import time
+from collections.abc import Callable, Iterator
 
 from rich import box
 from rich.console import Console
@@ -10,6 +15,8 @@ from rich.text import Text
 
 from gin_agents.arena.tables import TextTable
 
+_QUIET_SECONDS = 15
+
 
 def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
@@ -17,6 +24,10 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     print(printable(text), flush=True)
+
+
+def say_wrapped(text: str) -> None:
+    say(textwrap.fill(text, 79))
 
 
 def print_table(table: TextTable, left_columns: int = 1) -> None:
@@ -35,3 +46,19 @@ def progress_bar() -> Progress:
     console, label = Console(stderr=True), TextColumn("{task.description}", markup=False)
     columns = (BarColumn(bar_width=14), TaskProgressColumn(), TimeRemainingColumn(compact=True), label)
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=3)
+
+
+@contextlib.contextmanager
+def progress_reporter(label: str) -> Iterator[Callable[[float], None]]:
+    """Yields a function of the share that is done. It draws a bar in a terminal, and elsewhere a line now and then."""
+    with progress_bar() as bar:
+        task, said_at = bar.add_task(label, total=1), time.monotonic()
+
+        def report(share: float) -> None:
+            nonlocal said_at
+            bar.update(task, completed=share)
+            if bar.disable and time.monotonic() - said_at > _QUIET_SECONDS:
+                said_at = time.monotonic()
+                print(f"{label}: {share:.0%}", file=sys.stderr, flush=True)
+
+        yield report

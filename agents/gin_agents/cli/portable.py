@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gin_agents.cli.options import PluginOption
 from gin_agents.cli.output import say
 from gin_agents.players.external import server
 from gin_agents.players.loading import load_player
@@ -13,18 +14,22 @@ from gin_agents.players.loading import load_player
 
 def export(
     player: Annotated[str, Argument(help="A run folder, a checkpoint or a bot.")],
-    out: Annotated[Path, Option(help="A .onnx bot, or a .zip for stable-baselines3's tools.")] = Path("bot.onnx"),
+    out: Annotated[Path, Option(help="A .onnx or .wasm bot, a .html table, or a .zip for SB3.")] = Path("bot.onnx"),
+    plugin: PluginOption = None,
 ) -> None:
     """Write a trained bot as one portable file."""
     from gin_agents.exporting.bots import export as write
 
     path = write(player, out)
-    say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB)")
+    if path.is_file():  # a pipe may be standard output itself
+        beside = ", with okgin.mjs and okgin.d.mts beside it" * (path.suffix.lower() == ".wasm")
+        say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB){beside}")
 
 
 def serve(
     player: Annotated[str, Argument(help="Any player.")],
-    seed: Annotated[int | None, Option(help="For a player that uses dice.")] = None,
+    seed: Annotated[int | None, Option(help="For a player that makes random choices.")] = None,
+    plugin: PluginOption = None,
 ) -> None:
     """Answer positions with moves, as JSON lines on standard input and output."""
     with load_player(player, seed=seed) as loaded:

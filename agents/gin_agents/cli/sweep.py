@@ -7,9 +7,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gin_agents.arena.tables import TextTable, show
-from gin_agents.cli.options import RayOption
+from gin_agents.arena.tables import TextTable
+from gin_agents.cli.options import PluginOption, RayOption
 from gin_agents.cli.output import print_table, printable, say
+from gin_agents.estimates import show
 
 
 def sweep(
@@ -17,6 +18,7 @@ def sweep(
     out: Annotated[Path | None, Option(help="The sweep's folder; by default sweeps/ and the file's name.")] = None,
     workers: Annotated[int | None, Option(help="Local processes; by default as many as the cores allow.")] = None,
     ray: RayOption = None,
+    plugin: PluginOption = None,
 ) -> None:
     """Train and compare a grid of settings over several seeds. Run it again to go on."""
     from gin_agents.distributed.sweeps.runner import sweep as run

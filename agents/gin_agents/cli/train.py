@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from gin_agents.cli.options import RULES_HELP, parse_rules
+from gin_agents.cli.options import RULES_HELP, PluginOption, parse_rules
 from gin_agents.cli.output import printable, progress_bar, say
 
 
@@ -28,6 +28,7 @@ def train(
     workers: Annotated[int | None, Option(help="Processes that share the run, each with its own tables.")] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Place the other workers on this Ray cluster.")] = None,
     setting: Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config value.")] = None,
+    plugin: PluginOption = None,
 ) -> None:
     """Train a bot, or resume a run."""
     from gin_agents.training.runs import launch as runs

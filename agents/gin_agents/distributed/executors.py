@@ -65,15 +65,7 @@ def _prepare_worker(parent: int) -> None:
         os._exit(1)
 
     os.setpgrp()  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGTERM, _exit_worker)
     threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _exit_worker(*_: object) -> None:
-    from gin_agents.players.external.programs import end_all_programs
-
-    end_all_programs()
-    os._exit(1)
 
 
 class ProcessExecutor(Executor):
@@ -118,7 +110,7 @@ class ProcessExecutor(Executor):
         self._closed = True
         self._minders.shutdown(wait=False, cancel_futures=True)
         pools = list(self._pools.values())
-        # SIGTERM lets a run save its checkpoint, and an idle or playing worker end its programs.
+        # SIGTERM lets a run save its checkpoint, and an idle or playing worker stop at once.
         for _, worker in pools:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(worker, signal.SIGTERM)

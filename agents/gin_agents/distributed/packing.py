@@ -5,18 +5,22 @@ import os
 import shutil
 import tempfile
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from gin_agents.models.run_files import BEST
 from gin_agents.players.base import Player
-from gin_agents.players.loading import MOVE_SECONDS
+from gin_agents.players.loading import MOVE_SECONDS, open_player
 from gin_agents.players.names import parse_name
 from gin_agents.plugins import pack_plugins, unpack_plugins
 from gin_env.io.files import read_bytes
 
-MAX_FILE_BYTES = 1 << 28
+MAX_PLAYER_BYTES = 1 << 30
 _FOLDER = "\0"  # stands for the folder that the files are unpacked into; no real name can contain it
+_KEPT_PLAYERS = 8
+_loaded: dict[str, Player] = {}  # a worker's players, by label, least recently used first
 
 
 @dataclass(frozen=True)
@@ -51,9 +55,23 @@ def pack(source: Any, move_seconds: float = MOVE_SECONDS, *, with_files: bool) -
 
     def carry(text: str) -> str:
         path = Path(text).expanduser()
-        file = path if path.is_file() else path / "best.safetensors"
-        place = f"{folders.setdefault(file.resolve().parent, len(folders))}/{file.name}"
-        files[place] = read_bytes(file, "a player's file", MAX_FILE_BYTES)
+        path = path / BEST if (path / BEST).exists() else path
+        place = f"{folders.setdefault(path.resolve().parent, len(folders))}/{path.resolve().name}"
+        for file in filter(Path.is_file, path.rglob("*")) if path.is_dir() else [path]:  # a folder of Java classes
+            room = MAX_PLAYER_BYTES - sum(map(len, files.values()))
+            files[str(place / file.relative_to(path))] = read_bytes(file, "the rest of a player's files", room)
         return f"{_FOLDER}/{place}"
 
     return PackedPlayer(parse_name(source).with_files(carry), move_seconds, files)
+
+
+def players_in(packed_players: Sequence[PackedPlayer]) -> list[Player]:
+    """On a worker, which keeps the players of its latest jobs loaded."""
+    for packed in packed_players:
+        known = packed.label in _loaded
+        _loaded[packed.label] = (
+            _loaded.pop(packed.label) if known else open_player(packed.unpack(), packed.move_seconds)
+        )
+    while len(_loaded) > _KEPT_PLAYERS:
+        _loaded.pop(next(iter(_loaded))).close()
+    return [_loaded[packed.label] for packed in packed_players]

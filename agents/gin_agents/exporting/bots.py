@@ -12,7 +12,7 @@ from gin_env.errors import brief
 from gin_env.io.files import PathLike, check_writable
 
 # A function of (source, out) for each suffix. They are imported on use, as each needs libraries of its own.
-_WRITERS = {".onnx": "onnx_bot:write", ".zip": "sb3_zip:write"}
+_WRITERS = {".onnx": "onnx_bot:write", ".zip": "sb3_zip:write", ".wasm": "web:write_module", ".html": "web:write_page"}
 
 
 def export(source: Any, out: PathLike) -> Path:

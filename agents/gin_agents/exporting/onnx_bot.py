@@ -18,9 +18,10 @@ from gin_agents.exporting.description import describe
 from gin_agents.models.bot import masked
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.models.weights import read_any_weights
+from gin_agents.players.constants import ILLEGAL_SCORE
 from gin_agents.players.exported import BOT_VERSION, INPUTS, MAX_BOT_BYTES, METADATA_KEY, OUTPUTS, ExportedPlayer, walk
 from gin_agents.players.model import ModelPlayer
-from gin_agents.players.scoring import ILLEGAL_SCORE, ScoringPlayer
+from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.observations import Encoding

@@ -12,8 +12,9 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.vec_env import VecNormalize
 
 from gin_agents.models.compute import torch_threads
+from gin_agents.players.constants import ILLEGAL_SCORE
 from gin_agents.players.names import Name
-from gin_agents.players.scoring import ILLEGAL_SCORE, ScoringPlayer
+from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
 from gin_env.observations import ENCODINGS, Encoding
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from gin_agents.models.networks import Output
-from gin_agents.players.scoring import ILLEGAL_SCORE, POINTS_PER_UNIT
+from gin_agents.players.constants import ILLEGAL_SCORE, POINTS_PER_UNIT
 from gin_env.observations import Encoding
 
 

@@ -28,6 +28,7 @@ class TorchPlayer(ScoringPlayer):
     @classmethod
     def from_checkpoint(cls, name: str, checkpoint: Checkpoint) -> "TorchPlayer":
         player = cls(name, checkpoint.bot(), sure_wins=checkpoint.sure_wins)
+        player.plays_for_match = checkpoint.metadata["config"].get("objective") == "match"
         player.trained_rules = [as_rules(each) for each in checkpoint.metadata["config"]["rules"]]
         return player
 

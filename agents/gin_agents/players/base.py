@@ -8,7 +8,7 @@ from typing import Any, Self, final
 import numpy as np
 
 from gin_agents.failures import Failure
-from gin_env import MOVES, Simulator
+from gin_env import MOVES, Rules, Simulator
 from gin_env.arguments import as_rows
 from gin_env.envs.opponents import ask
 from gin_env.events import Followers
@@ -73,6 +73,9 @@ class Player:
     def reads_positions(self) -> bool:
         """Whether its moves come from a subclass's own `move` or `moves`."""
         return not self._defines("act_on_views")
+
+    def check_rules(self, rules: Rules) -> None:
+        """Raises ValueError if the player cannot play under these."""
 
     def move(self, position: PositionLike) -> str:
         return self.moves(to_positions(to_views([position])))[0]

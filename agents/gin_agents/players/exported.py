@@ -70,6 +70,7 @@ class ExportedPlayer(ScoringPlayer):
             self.encoding = get_encoding(self.metadata["observation"]["name"], self.metadata["observation"]["version"])
             self.scores_are_logits = self.metadata["config"]["algo"] == "ppo"
             self.sure_wins = bool(self.metadata.get("sure_wins"))
+            self.plays_for_match = self.metadata["config"].get("objective") == "match"
             self.trained_rules = [as_rules(each) for each in self.metadata["rules"]]
             self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
             scores, _ = self.run(

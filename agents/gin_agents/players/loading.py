@@ -20,6 +20,10 @@ _LOADERS = {
     "sb3": "integrations.sb3_player:load",
     "py": "players.external.programs:load_python",
     "exec": "players.external.programs:load_command",
+    "stateful": "players.external.programs:load_command",
+    "eaai": "players.external.eaai:load",
+    "level": "players.levels:load",
+    "search": "search.player:load",
 }
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gin_agents.players.scoring import ILLEGAL_SCORE, ScoringPlayer
+from gin_agents.players.constants import ILLEGAL_SCORE
+from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES, get_encoding
 from gin_env.arguments import flag
 from gin_env.errors import brief

@@ -14,15 +14,18 @@ from gin_env.io.files import PathLike
 BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
 CHAMPION_FILE = Path(__file__).with_name("champion.onnx")
 SHIPPED = {"champion": CHAMPION_FILE, "champion-1": CHAMPION_FILE}
-_PREFIXES = ("py", "exec", "sb3")
+_PREFIXES = ("py", "exec", "stateful", "eaai", "sb3", "level", "search")
+SEARCH_WORLDS = 256
 
 
 @dataclass(frozen=True)
 class Name:
     """By kind, the parts are these.
 
-    baseline, expert, shipped: its own name      bot, checkpoint: a path      py: the file or module, the class
-    exec: the words of the command               sb3: the model, and perhaps its statistics
+    baseline, expert, shipped   its own name            bot, checkpoint   a path
+    py      the file or module, and the class           eaai              the class path, and the class
+    sb3     the model, and perhaps its statistics       exec, stateful    the words of the command
+    level   the level, and a player's name              search            the worlds, and a player's name
     """
 
     text: str
@@ -43,7 +46,12 @@ class Name:
         if self.kind == "py":
             file = first if first.lower().endswith(".py") else first + ".py"
             return f"py:{replace(file)}:{rest[0]}" if os.path.isfile(os.path.expanduser(file)) else self.text
-        if self.kind == "exec":
+        if self.kind in ("level", "search"):
+            return f"{self.kind}:{first}:{parse_name(rest[0]).with_files(replace)}"
+        if self.kind == "eaai":
+            entries = (replace(entry) if os.path.exists(entry) else entry for entry in first.split(os.pathsep))
+            return f"eaai:{os.pathsep.join(entries)}:{rest[0]}"
+        if self.kind in ("exec", "stateful"):
             local = os.sep in first and not os.path.isabs(first)
             words = [replace(first) if local else first, *(replace(w) if _is_player_file(w) else w for w in rest)]
             return f"{self.kind}:{shlex.join(words)}"
@@ -99,10 +107,18 @@ def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
     if prefix == "sb3":
         both = None if os.path.exists(rest) else re.fullmatch(r"(.*\.zip)\s*:\s*(.+)", rest, re.IGNORECASE)
         return both.groups() if both else (rest,)
-    if prefix == "py":
+    if prefix == "level":
+        if not (level := re.fullmatch(r"([1-5])(?:\s*:(.+))?", rest, re.DOTALL)):
+            raise ValueError(f"write level:1 to level:5, or level:2:PLAYER for another bot, not {brief(text)}")
+        return level[1], level[2] or "champion"
+    if prefix == "search":
+        worlds = re.fullmatch(r"(-?\d{1,18})\s*:(.*)", rest, re.DOTALL)
+        return worlds.groups() if worlds else (str(SEARCH_WORLDS), rest)
+    if prefix in ("py", "eaai"):
         source, _, attribute = rest.rpartition(":")
         if not source.strip() or not attribute.strip():
-            raise ValueError(f"write py:FILE.py:CLASS or py:MODULE:CLASS, not {brief(text)}")
+            form = "py:FILE.py:CLASS or py:MODULE:CLASS" if prefix == "py" else "eaai:CLASSPATH:CLASS"
+            raise ValueError(f"write {form}, not {brief(text)}")
         return source.strip(), attribute.strip()
     try:
         command = shlex.split(rest)  # quotes work as in a shell, but no shell runs

@@ -7,15 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from gin_agents.players.base import FAULT, Player, PlayerError
-from gin_env import Rules
+from gin_agents.players.constants import TIE
+from gin_env import Rules, Simulator
 from gin_env.game.position import legal_masks
 from gin_env.game.rules import unpack_rules
 from gin_env.observations import Encoding
 from gin_env.threads import spread
-
-ILLEGAL_SCORE = -1e9
-POINTS_PER_UNIT = 25  # networks count reward in units of this many points
-TIE = 1e-5  # rounding differs with batch size, and must not decide between equal moves
 
 
 class NotANumberError(PlayerError, ValueError):
@@ -26,6 +23,7 @@ class ScoringPlayer(Player):
     encoding: Encoding
     scores_are_logits = True  # or else expected rewards
     sure_wins = False  # never decline one
+    plays_for_match = False  # its values are then match equity, at the price that a point has as the hand begins
     trained_rules: Sequence[Rules] = ()
     batch_size = 512  # larger batches fall out of the processor's cache
     why_not_finite = "its training diverged"
@@ -33,6 +31,10 @@ class ScoringPlayer(Player):
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """(a score for each action, with illegal ones at ILLEGAL_SCORE; the position's value in points, or NaN)."""
         raise NotImplementedError
+
+    @cached_property
+    def has_values(self) -> bool:
+        return bool(np.isfinite(self._run_batch(Simulator(1, seed=0).views()[0])[1]).all())
 
     def assess(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._run_in_batches(views)

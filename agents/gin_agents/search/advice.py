@@ -1,17 +1,22 @@
-"""A player's opinion: of each legal move in a position, and of the decisions in recorded hands."""
+"""A player's opinion of each legal move in a position."""
 
-from collections.abc import Iterable
+import dataclasses
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from gin_agents.estimates import Estimate
 from gin_agents.players.base import Player
 from gin_agents.players.scoring import ScoringPlayer, best_actions
-from gin_env import HandRecord, Position, Spread, arrange
-from gin_env.game.cards import MOVES, parse_move
+from gin_agents.search.player import SearchPlayer
+from gin_agents.search.valuation import check_worlds, value_moves
+from gin_env import MOVES, Position, Spread, arrange
+from gin_env.arguments import check_seed
+from gin_env.game.cards import parse_move
 from gin_env.game.position import PositionLike, to_positions, to_views
 
-_Q_TEMPERATURE = 0.04  # in the networks' units: a move that is a point worse is preferred e times less
+Q_TEMPERATURE = 0.04  # in the networks' units: a move that is a point worse is preferred e times less
 
 
 @dataclass(frozen=True)
@@ -19,35 +24,48 @@ class Option:
     move: str
     preference: float  # these add up to 1; a player with no scores gives it all to its move
     hand: Spread  # after the move; after `take`, with the discard that leaves the least deadwood
+    # The rest come from playouts, if they were asked for.
+    points: Estimate | None = None
+    cost: Estimate | None = None
+    match_win: Estimate | None = None
+    worlds: int | None = None
 
 
 @dataclass(frozen=True)
 class Advice:
-    move: str
+    move: str  # the player's own
     value: float | None  # the player's estimate of the hand's worth, in points
-    options: list[Option]  # best first
+    options: list[Option]  # best first: by cost after playouts, and otherwise by preference
+
+    @property
+    def too_close_to_call(self) -> list[str]:
+        """After playouts, the moves that cannot be told from the best one."""
+        return [option.move for option in self.options[1:] if option.cost and option.cost.low <= 0]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        options = [
+            {key: each for key, each in dataclasses.asdict(option).items() if each is not None}
+            for option in self.options
+        ]
+        return {"schema": 1, "move": self.move, "value": self.value, "options": options}
 
 
-@dataclass(frozen=True)
-class Disagreement:
-    hand: int  # counted from 1, like the move's number
-    move_number: int
-    seat: int
-    player: str
-    position: Position
-    played: str
-    suggested: str
-    gap: float  # the log of how many times more the suggestion is preferred; infinite if the player has no scores
-
-
-def _judge(player: Player, positions: list[Position]) -> tuple[list[str], np.ndarray, np.ndarray]:
-    """(moves, the logarithm of each action's preference, values or NaN)."""
+def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(actions, the logarithm of each action's preference, values or NaN)."""
+    if player.remembers:
+        raise ValueError(f"{player.name} follows whole games, so it cannot judge positions one by one")
     if not isinstance(player, ScoringPlayer):
-        moves = player.moves(positions)
-        return moves, np.where(np.array(MOVES) == np.array(moves)[:, None], 0, -np.inf), np.full(len(moves), np.nan)
-    scores, values = player.assess(to_views(positions))
-    logits = scores.astype(float) / (1 if player.scores_are_logits else _Q_TEMPERATURE)
-    return [MOVES[action] for action in best_actions(scores)], logits - np.logaddexp.reduce(logits, 1)[:, None], values
+        actions = np.array([parse_move(move) for move in player.moves(to_positions(views))])
+        return actions, np.where(np.arange(len(MOVES)) == actions[:, None], 0, -np.inf), np.full(len(views), np.nan)
+    scores, values = player.assess(views)
+    logits = scores.astype(float) / (1 if player.scores_are_logits else Q_TEMPERATURE)
+    return best_actions(scores), logits - np.logaddexp.reduce(logits, 1)[:, None], values
+
+
+def playout_player(player: Player) -> Player:
+    """Searching at every move of every playout would never finish."""
+    return player.bot if isinstance(player, SearchPlayer) else player
 
 
 def _hand_after(position: Position, move: str) -> Spread:
@@ -58,35 +76,20 @@ def _hand_after(position: Position, move: str) -> Spread:
     return arrange([card for card in hand if card != move.partition(" ")[2]])
 
 
-def advise(player: Player, position: PositionLike) -> Advice:
-    """The legal moves of a position, ranked by a player."""
-    (checked,) = to_positions(to_views([position]))
-    (move,), (logs,), (value,) = _judge(player, [checked])
+def advise(player: Player, position: PositionLike, worlds: int | None = None, seed: int = 0) -> Advice:
+    """The legal moves of a position, ranked by a player; with `worlds`, by playing each out with it in both seats."""
+    views = to_views([position])
+    (checked,) = to_positions(views)
+    if checked.phase == "over":
+        raise ValueError("the hand is over, so there is nothing to advise")
+    (action,), (logs,), (value,) = judge(player, views)
     options = [
         Option(each, float(np.exp(logs[parse_move(each)])), _hand_after(checked, each))
         for each in checked.legal_moves()
     ]
-    options.sort(key=lambda option: (option.move != move, -option.preference, option.hand.deadwood))
-    return Advice(move, None if np.isnan(value) else float(value), options)
-
-
-def review(player: Player, hands: Iterable[HandRecord], seat: int | None = None) -> tuple[int, list[Disagreement]]:
-    """(the number of decisions, those where the player would have moved otherwise, the strongest first)."""
-    decisions, found = 0, []
-    for number, hand in enumerate(hands, 1):
-        game, turns = hand.start(), []
-        for move_number, move in enumerate(hand.moves, 1):
-            if seat in (None, game.to_move) and len(game.legal_moves()) > 1:
-                turns.append((move_number, game.to_move, game.position(), move))
-            game.play(move)
-        if not turns:
-            continue
-        decisions += len(turns)
-        suggestions, logs, _ = _judge(player, [turn[2] for turn in turns])
-        for (move_number, mover, position, played), suggested, row in zip(turns, suggestions, logs, strict=True):
-            if played != suggested:
-                gap = float(row[parse_move(suggested)] - row[parse_move(played)])
-                found.append(
-                    Disagreement(number, move_number, mover, hand.players[mover], position, played, suggested, gap)
-                )
-    return decisions, sorted(found, key=lambda each: -each.gap)
+    options.sort(key=lambda option: (option.move != MOVES[action], -option.preference, option.hand.deadwood))
+    if worlds is not None:
+        (worths,) = value_moves(playout_player(player), views, check_worlds(worlds), check_seed(seed) or 0, [[action]])
+        options = [dataclasses.replace(option, **vars(worths[option.move])) for option in options]
+        options.sort(key=lambda option: (worths[option.move].cost.mean, worths[option.move].cost.high))
+    return Advice(MOVES[action], None if np.isnan(value) else float(value), options)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gin_agents.arena.statistics import Estimate, mean_of
 from gin_agents.distributed.sweeps.plan import SWEEP_VERSION, Plan
+from gin_agents.estimates import Estimate, mean_of
 from gin_agents.plots import new_figure, plain_label, save_figure
 from gin_agents.spreadsheets import to_csv
 from gin_env.io.files import write_atomically

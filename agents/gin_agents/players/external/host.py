@@ -30,7 +30,7 @@ def main(source: str, attribute: str) -> None:
         reply(answers, {"error": f"{type(error).__name__}: {error}"})
         return
     _warm_up()
-    reply(answers, {"move": None})  # the greeting: loaded and ready
+    reply(answers, {"move": None, "remembers": player.remembers})  # the greeting: loaded and ready
     serve(player, positions, answers)
 
 

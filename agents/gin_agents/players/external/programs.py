@@ -1,115 +1,25 @@
-"""`exec:` and `py:` players. Both run in a child process, where a hang or a crash can be contained."""
+"""`exec:`, `stateful:` and `py:` players. They run in a child process, where a hang or a crash can be contained."""
 
 import contextlib
-import ctypes
 import json
 import math
-import os
-import selectors
 import shutil
-import signal
-import subprocess
 import sys
-import threading
 import time
-import weakref
-from collections.abc import Callable
 from typing import Any
 
 from gin_agents.players.base import PlayerError
 from gin_agents.players.external.guarded import GuardedPlayer
+from gin_agents.players.external.process import Process, TimeUpError, search_path
 from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
+from gin_env import Position
 from gin_env.errors import brief
-from gin_env.game.position import Position
-from gin_env.io.text import MAX_LINE, from_pipe, parse_json
+from gin_env.events import Event
+from gin_env.io.text import parse_json
 
 START_SECONDS = 30.0  # on top of the time limit, for a program's first answer
 _SILENT_STARTS = 5  # a program that has never answered is not waited for more often than this
-
-
-class _TimeUpError(PlayerError):
-    pass
-
-
-def _dying_with_parent() -> Callable[[], object] | None:
-    """On Linux, have the child killed even if this process is killed outright. The tie is to the starting thread."""
-    if sys.platform != "linux" or threading.current_thread() is not threading.main_thread():
-        return None
-    prctl, set_parent_death_signal = ctypes.CDLL(None).prctl, 1
-    return lambda: prctl(set_parent_death_signal, signal.SIGKILL)
-
-
-def _search_path() -> str:
-    """With this environment's scripts, so that `exec:okgin serve ...` works where it is not activated."""
-    return os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    for pipe in (process.stdin, process.stdout):
-        if pipe:
-            pipe.close()
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(0.1)  # a moment to finish by itself at the end of its input
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-
-
-class _Child:
-    """A process, in a group of its own, that trades lines against a deadline."""
-
-    def __init__(self, command: list[str]) -> None:
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            bufsize=0,
-            env=os.environ | {"PATH": _search_path()},
-            start_new_session=True,
-            preexec_fn=_dying_with_parent(),
-        )
-        assert self._process.stdin and self._process.stdout
-        self._input, self._output = self._process.stdin.fileno(), self._process.stdout.fileno()
-        os.set_blocking(self._input, False)
-        self.end = weakref.finalize(self, _end, self._process)
-        _CHILDREN.add(self)
-
-    def trade(self, line: bytes, seconds: float) -> str:
-        deadline, answer = time.monotonic() + seconds, b""
-        while line:
-            self._wait_for(self._input, selectors.EVENT_WRITE, deadline)
-            try:
-                line = line[os.write(self._input, line) :]
-            except BrokenPipeError:
-                raise self._crash() from None
-        while b"\n" not in answer:
-            self._wait_for(self._output, selectors.EVENT_READ, deadline)
-            if not (chunk := os.read(self._output, MAX_LINE)):
-                raise self._crash()
-            answer = (answer + chunk).lstrip()
-            if len(answer) > MAX_LINE:
-                raise PlayerError(f"printed a line of over {MAX_LINE:,} bytes")
-        return from_pipe(answer).strip()
-
-    def _wait_for(self, pipe: int, event: int, deadline: float) -> None:
-        with selectors.PollSelector() as selector:
-            selector.register(pipe, event)
-            if time.monotonic() > deadline or not selector.select(deadline - time.monotonic()):
-                raise _TimeUpError
-
-    def _crash(self) -> PlayerError:
-        self.end()
-        return PlayerError(f"crashed: it stopped without answering, with exit status {self._process.returncode}")
-
-
-_CHILDREN: weakref.WeakSet[_Child] = weakref.WeakSet()
-
-
-def end_all_programs() -> None:
-    """For a process that is about to exit without its usual clean-up."""
-    for child in list(_CHILDREN):
-        child.end()
 
 
 class ProgramPlayer(GuardedPlayer):
@@ -120,33 +30,37 @@ class ProgramPlayer(GuardedPlayer):
             raise ValueError(f"move_seconds must be above 0 and at most 86,400, not {move_seconds}")
         super().__init__(name)
         self._command, self._move_seconds, self._greets = command, move_seconds, greets
-        self._child: _Child | None = None
+        self._process: Process | None = None
         self._start_seconds = START_SECONDS
         self._has_answered, self._timeouts = False, 0
+        self.greeting: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a program of its own when it is first asked."""
-        return vars(self) | {"_child": None}
+        return vars(self) | {"_process": None}
 
-    def start(self) -> _Child:
-        if self._child is None:
+    def start(self) -> None:
+        if self._process is None:
             try:
-                self._child = _Child(self._command)
+                self._process = Process(self._command)
             except OSError as error:
                 raise PlayerError(f"cannot start {self._command[0]}: {error.strerror}") from None
-            if self._greets and "error" in (greeting := self._trade(b"", 2 * START_SECONDS)):
-                self.close()
-                raise PlayerError(greeting["error"])
-        return self._child
+            if self._greets:
+                self.greeting = self._trade("", 2 * START_SECONDS)
+                if "error" in self.greeting:
+                    self._stop()
+                    raise PlayerError(self.greeting["error"])
 
     def ask(self, position: Position) -> Any:
+        return self._exchange(json.dumps(position.to_dict()) + "\n")["move"]
+
+    def _exchange(self, lines: str) -> dict[str, Any]:
         if not self._has_answered and self._timeouts >= _SILENT_STARTS:
             raise PlayerError(f"gave no answer in {_SILENT_STARTS} starts, and is no longer asked")
-        starting, began = self._child is None and not self._greets, time.monotonic()
+        starting, began = self._process is None and not self._greets, time.monotonic()
         self.start()
         try:
-            line = json.dumps(position.to_dict()).encode() + b"\n"
-            answer = self._trade(line, self._move_seconds + self._start_seconds * starting)
+            answer = self._trade(lines, self._move_seconds + self._start_seconds * starting)
         finally:
             if starting and self._start_seconds == START_SECONDS:
                 # Restarts are allowed what the first start needed, with room to spare.
@@ -154,23 +68,62 @@ class ProgramPlayer(GuardedPlayer):
         self._has_answered = True
         if "move" not in answer:
             raise PlayerError(str(answer["error"])[:500])
-        return answer["move"]
+        return answer
 
-    def _trade(self, line: bytes, seconds: float) -> dict[str, Any]:
-        assert self._child
+    def _trade(self, lines: str, seconds: float) -> dict[str, Any]:
+        assert self._process
+        deadline = time.monotonic() + seconds
         try:
-            return _parse_answer(self._child.trade(line, seconds))
+            self._process.send(lines.encode(), deadline)
+            return _parse_answer(self._process.receive(deadline))
         except BaseException as error:
-            self.close()
-            if isinstance(error, _TimeUpError):
+            self._stop()
+            if isinstance(error, TimeUpError):
                 self._timeouts += 1
                 raise PlayerError(f"passed the time limit of {self._move_seconds:g} s (does it flush?)") from None
             raise
 
+    def _stop(self) -> None:
+        if self._process:
+            self._process.end()
+            self._process = None
+
     def close(self) -> None:
-        if self._child:
-            self._child.end()
-            self._child = None
+        super().close()
+        self._stop()
+
+
+class StatefulProgram(ProgramPlayer):
+    """Events wait, and travel with the next position. A restarted program is told of the match and the new hand."""
+
+    most_tables = 16
+    _match: Event | None = None
+    _unsent: tuple[Event, ...] = ()
+
+    def observe(self, event: Event) -> None:
+        if event["event"] == "match":
+            self._match = event
+        self._unsent += (event,)
+        if event["event"] == "result":
+            lines, self._unsent = self._take_events(), ()
+            try:
+                if self._process:
+                    self._process.send(lines.encode(), time.monotonic() + self._move_seconds)
+            except PlayerError:
+                self._stop()
+
+    def _take_events(self) -> str:
+        events, self._unsent = self._unsent, ()
+        if self._process is None and self._match:
+            hand = max((at for at, event in enumerate(events) if event["event"] == "hand"), default=len(events))
+            events = (self._match, *events[hand:])
+        return "".join(map(self._lines_for, events))
+
+    def _lines_for(self, event: Event) -> str:
+        return json.dumps(event) + "\n"
+
+    def ask(self, position: Position) -> Any:
+        return self._exchange(self._take_events() + json.dumps(position.to_dict()) + "\n")["move"]
 
 
 def _parse_answer(text: str) -> dict[str, Any]:
@@ -183,17 +136,27 @@ def _parse_answer(text: str) -> dict[str, Any]:
     raise PlayerError(f'printed {brief(text.splitlines()[0] if text else text)}, not one line of {{"move": ...}}')
 
 
+def start_now(player: ProgramPlayer) -> ProgramPlayer:
+    """For a program that greets, so that one which cannot load is refused before the first deal."""
+    try:
+        player.start()
+    except PlayerError as error:
+        raise ValueError(f"cannot load {player.name}: {error}") from None
+    return player
+
+
 def load_command(name: Name, options: LoadOptions) -> ProgramPlayer:
-    if not shutil.which(name.parts[0], path=_search_path()):
+    if not shutil.which(name.parts[0], path=search_path()):
         raise ValueError(f"cannot run {name.text}: {name.parts[0]!r} is not an executable program")
-    return ProgramPlayer(name.text, list(name.parts), options.move_seconds, greets=False)
+    kind = StatefulProgram if name.kind == "stateful" else ProgramPlayer
+    return kind(name.text, list(name.parts), options.move_seconds, greets=False)
 
 
 def load_python(name: Name, options: LoadOptions) -> ProgramPlayer:
     command = [sys.executable, "-P", "-m", "gin_agents.players.external.host", *name.parts]
-    player = ProgramPlayer(name.text, command, options.move_seconds, greets=True)
-    try:
-        player.start()
-    except PlayerError as error:
-        raise ValueError(f"cannot load {name.text}: {error}") from None
-    return player
+    player = start_now(ProgramPlayer(name.text, command, options.move_seconds, greets=True))
+    if not player.greeting.get("remembers"):
+        return player
+    remembering = StatefulProgram(name.text, command, options.move_seconds, greets=True)
+    remembering._process = player._process
+    return remembering

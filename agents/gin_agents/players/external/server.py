@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from gin_agents.players.base import Player, PlayerError
 from gin_env import Position
-from gin_env.io.text import MAX_LINE, from_pipe
+from gin_env.io.text import MAX_LINE, from_pipe, parse_json
 
 
 def reply(output: IO[bytes], answer: dict[str, Any]) -> None:
@@ -26,11 +26,18 @@ def _lines(source: IO[bytes]) -> Iterator[str | None]:
 
 
 def serve(player: Player, source: IO[bytes], output: IO[bytes]) -> None:
-    """Answer each position with `{"move": ...}` and each bad line with `{"error": ...}`, until the input ends."""
+    """Answer each position with `{"move": ...}` and each bad line with `{"error": ...}`, until the input ends.
+
+    An event gets no answer, and is passed on if the player remembers.
+    """
     for line in _lines(source):
         try:
             if line is None:
                 raise ValueError(f"the line is longer than {MAX_LINE:,} bytes")
+            if '"event"' in line and isinstance(event := parse_json(line), dict) and "event" in event:
+                if player.remembers:
+                    player.observe(event)  # type: ignore[attr-defined]
+                continue
             answer = {"move": player.move(Position.from_json(line))}
         except (ValueError, PlayerError) as error:
             answer = {"error": str(error)}

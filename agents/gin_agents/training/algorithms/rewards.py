@@ -1,12 +1,11 @@
 """What a finished hand is worth to the learner: the run's `objective`. Does not import torch."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from gin_agents.training.algorithms.equity import MatchEquity
+from gin_agents.search.equity import match_equity
 from gin_env import ENDINGS, Rules
 from gin_env.registry import Registry, origin
 
@@ -41,12 +40,9 @@ def _points(hands: FinishedHands) -> np.ndarray:
     return hands.points
 
 
-_equity = functools.lru_cache(maxsize=256)(MatchEquity)
-
-
 @register_reward("match")
-def _match_equity(hands: FinishedHands) -> np.ndarray:
-    return _equity(hands.rules).reward(hands.scores, hands.scores + np.maximum(hands.points[:, None] * [1, -1], 0))
+def _match(hands: FinishedHands) -> np.ndarray:
+    return match_equity(hands.rules).reward(hands.scores, hands.scores + np.maximum(hands.points[:, None] * [1, -1], 0))
 
 
 def rewards_of(objective: str, hands: FinishedHands) -> np.ndarray:

@@ -8,7 +8,7 @@ import torch
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from gin_agents.integrations.vec_env import TablesVecEnv
-from gin_agents.players.scoring import POINTS_PER_UNIT
+from gin_agents.players.constants import POINTS_PER_UNIT
 from gin_agents.training.algorithms.league import League
 from gin_agents.training.algorithms.rewards import ENDING_NAMES, FinishedHands, rewards_of
 from gin_agents.training.config import TrainConfig

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -56,6 +57,8 @@ def open_trainer(
     with contextlib.ExitStack() as stack:
         sources = {name: local_names.get(name, name) for name in dict.fromkeys(config.named_opponents + config.panel)}
         named = {name: stack.enter_context(load_player(source)) for name, source in sources.items()}
+        for player, rules in itertools.product(named.values(), config.rule_sets):
+            player.check_rules(rules)
         if not resuming:
             config = dataclasses.replace(config, tables=tables_for(config, named))
         team = stack.enter_context(lead_team(follow, config.workers, config.threads, ray))

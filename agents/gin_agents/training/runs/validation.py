@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gin_agents.arena.duplicate import play_pairs
-from gin_agents.arena.statistics import Estimate, match_win_rate, points_per_hand
+from gin_agents.arena.statistics import match_win_rate, points_per_hand
 from gin_agents.arena.tally import Tally
 from gin_agents.distributed.team import Team
+from gin_agents.estimates import Estimate
 from gin_agents.players.base import Player
 from gin_agents.training.config import TrainConfig
 

@@ -1,5 +1,6 @@
-"""Match equity: the chance of winning the match from a score, for training that plays the match and not the hand."""
+"""Match equity: the chance of winning the match from a score, between equal players."""
 
+import functools
 import math
 
 import numpy as np
@@ -41,12 +42,17 @@ class MatchEquity:
         my_need, their_need = (-(-np.maximum(self._target - score, 0) // self._grain) for score in (mine, theirs))
         return self._table[my_need, their_need]
 
-    def reward(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-        """The change in equity over a hand, from (mine, theirs) rows of scores.
-
-        It is in points, at what a point was worth as the hand began. That leaves the best play of every hand unchanged,
-        and keeps lopsided scores from teaching nothing.
-        """
-        mine, theirs = before.T
+    def price(self, mine: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        """What a point is worth as a hand begins. It has a floor, or lopsided scores would teach nothing."""
         slope = (self.chance(mine + _STAKE, theirs) - self.chance(mine, theirs + _STAKE)) / 2
-        return _STAKE * (self.chance(*after.T) - self.chance(mine, theirs)) / np.maximum(slope, _MIN_SLOPE)
+        return np.maximum(slope, _MIN_SLOPE) / _STAKE
+
+    def reward(self, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+        """The change in equity over a hand, from (mine, theirs) rows of scores, in points at that hand's price.
+
+        The price is fixed within a hand, so it leaves the best play unchanged.
+        """
+        return (self.chance(*after.T) - self.chance(*before.T)) / self.price(*before.T)
+
+
+match_equity = functools.lru_cache(maxsize=256)(MatchEquity)

@@ -1,0 +1,73 @@
+"""`okgin advise`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from gin_agents.arena.tables import TextTable
+from gin_agents.cli.options import AdviserOption, JsonOption, PluginOption, WorldSeedOption, WorldsOption
+from gin_agents.cli.output import print_table, say, say_wrapped
+from gin_agents.estimates import show
+from gin_agents.players.loading import load_player
+from gin_agents.search import advice as advising
+from gin_env import Position, arrange
+from gin_env.io.text import MAX_LINE, from_pipe, read_text
+from gin_env.render.words import describe_position, spread_text
+
+
+def advice_table(advice: advising.Advice, title: str) -> TextTable:
+    rows = [
+        [each.move, spread_text(each.hand), str(each.hand.deadwood), f"{each.preference:.1%}"]
+        for each in advice.options
+    ]
+    return TextTable(title, ["move", "hand after it", "deadwood", "preference"], rows)
+
+
+def worth_table(options: list[advising.Option], title: str) -> TextTable:
+    rows = [
+        [each.move, show(each.points, "+.1f"), show(each.cost, ".1f"), show(each.match_win, ".0%")] for each in options
+    ]
+    return TextTable(title, ["move", "points", "cost", "match won"], rows)
+
+
+def _read_position(source: Path) -> Position:
+    if piped := str(source) == "-":
+        if len(data := sys.stdin.buffer.read(MAX_LINE + 1)) > MAX_LINE:
+            raise ValueError(f"the input is too large: the limit for a position is {MAX_LINE:,} bytes")
+        text = from_pipe(data)
+    else:
+        text = read_text(source, "a position", MAX_LINE)
+    try:
+        return Position.from_json(text)
+    except ValueError as error:
+        raise ValueError(f"{'the position' if piped else source}: {error}") from None
+
+
+def advise(
+    position: Annotated[Path, Argument(help="A position as JSON; - for standard input.")],
+    player: AdviserOption = "champion",
+    worlds: WorldsOption = None,
+    seed: WorldSeedOption = 0,
+    as_json: JsonOption = False,
+    plugin: PluginOption = None,
+) -> None:
+    """Rank the legal moves of a position."""
+    checked = _read_position(position)
+    with load_player(player, seed=0) as adviser:
+        advice = advising.advise(adviser, checked, worlds, seed)
+    if as_json:
+        print(json.dumps(advice.to_dict()))
+        return
+    print_table(
+        advice_table(advice, f"{spread_text(arrange(checked.hand))}\n{describe_position(checked)}\n"), left_columns=2
+    )
+    if worlds:
+        print_table(worth_table(advice.options, f"Played out on up to {worlds:,} worlds, with 95% intervals"))
+        if close := advice.too_close_to_call:
+            say_wrapped(f"These cannot be told apart from {advice.options[0].move}: {', '.join(close)}.")
+        say_wrapped(f"The figures assume that {adviser.name} plays on for both sides.")
+    worth = "" if advice.value is None else f", and puts the hand at {advice.value:+.1f} points"
+    say(f"{adviser.name} plays {advice.move}{worth}.")

@@ -1,0 +1,73 @@
+"""`okgin review`."""
+
+import json
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from gin_agents.arena.tables import TextTable
+from gin_agents.cli.options import AdviserOption, JsonOption, LuckOption, PluginOption, WorldSeedOption, WorldsOption
+from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
+from gin_agents.estimates import show
+from gin_agents.players.names import parse_name
+from gin_agents.search.review_jobs import review_record
+from gin_agents.search.review_page import write_review_page
+from gin_agents.search.review_summary import ReviewSummary
+from gin_agents.search.reviewing import Disagreement, ReviewPlan
+from gin_env import arrange
+from gin_env.io.files import check_writable
+from gin_env.render.words import describe_position, spread_text
+
+
+def review(
+    record: Annotated[
+        Path, Argument(help="A record from `okgin play`, the browser table or `okgin evaluate --record`.")
+    ],
+    player: AdviserOption = "champion",
+    seat: Annotated[
+        int | None, Option(min=0, max=1, help="By default yours in each hand that you played, else both.")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="How many decisions to list.")] = 10,
+    worlds: WorldsOption = None,
+    seed: WorldSeedOption = 0,
+    luck_adjusted: LuckOption = False,
+    report: Annotated[Path | None, Option(help="Write an HTML page that shows the mistakes.")] = None,
+    workers: Annotated[int, Option(help="Local processes. The result is the same for any number.")] = 1,
+    as_json: JsonOption = False,
+    plugin: PluginOption = None,
+) -> None:
+    """List the decisions in a record that a bot disagrees with most, or with --worlds those that cost most."""
+    if report:
+        check_writable(report, [record, *parse_name(player).files()])
+    plan = ReviewPlan(seat, worlds, luck_adjusted or worlds is not None, seed, prefer="you")
+    with progress_reporter("reviewing") as on_progress:
+        summary = review_record(record, player, plan, top, workers, on_progress)
+    try:
+        if report:
+            write_review_page(summary, report)
+    finally:
+        print(json.dumps(summary.to_dict())) if as_json else _print_summary(summary)
+    if summary.interrupted:
+        raise typer.Exit(130)
+
+
+def _print_summary(summary: ReviewSummary) -> None:
+    for line in summary.findings():
+        say_wrapped(line)
+    if summary.listed:
+        say()
+        print_table(TextTable("By hand", *summary.hand_table()))
+    for each in summary.strongest:
+        say(f"\nHand {each.hand}, move {each.move_number}: {describe_position(each.position)}")
+        say(f"  {spread_text(arrange(each.position.hand))}")
+        say(f"  {each.player} played {each.played}; {summary.adviser} prefers {each.suggested}{_strength(each)}")
+
+
+def _strength(each: Disagreement) -> str:
+    if each.cost:
+        return f", by {show(each.cost, '.1f')} points"
+    times = math.exp(min(each.gap, 20))
+    return f" ({'over 1,000' if times > 1000 else f'{times:,.1f}'} to 1)" * math.isfinite(each.gap)

@@ -1,0 +1,149 @@
+"""A match in the terminal."""
+
+import copy
+import dataclasses
+import os
+import sys
+from pathlib import Path
+
+from gin_agents.cli.advise import worth_table
+from gin_agents.cli.output import print_table, say, say_wrapped
+from gin_agents.players.base import Player, PlayerError
+from gin_agents.search.advice import advise
+from gin_env import MOVES, Game, Position, write_records
+from gin_env.game.position import to_views
+from gin_env.render.scene import groups_of, seat_scene, spread_caption
+from gin_env.render.text import draw_cards, draw_text
+
+HUMAN, YOU = "you", 0
+_HINT_WORLDS = 128
+_SHORT = {"s": "stock", "draw": "stock", "t": "take", "p": "pass", "d": "discard", "k": "knock", "gin": "knock"}
+_PROMPTS = {
+    "offer": "(t)ake, (p)ass",
+    "forced draw": "(s)tock",
+    "draw": "(s)tock, (t)ake",
+    "discard": "CARD to discard",
+}
+_HELP = """Type a move: s (stock), t (take), p (pass), a card such as 10h or KD to discard
+it, or k and a card to knock with that discard.
+Also: h (hint), u (undo), pile, q (quit)."""
+
+
+class TerminalMatch:
+    def __init__(self, game: Game, opponent: Player, adviser: Player, path: Path) -> None:
+        self.game, self._opponent, self._adviser, self._path = game, opponent, adviser, path
+        self._colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        self._news: list[str] = []
+        self._decisions: list[Game] = []  # the game as it stood at each of yours
+
+    def save(self) -> None:
+        names = (HUMAN, self._opponent.name)
+        write_records(self._path, [dataclasses.replace(hand, players=names) for hand in self.game.records()])
+
+    def run(self) -> None:
+        say(_HELP)
+        while not self.game.over:
+            finished = len(self.game.results)
+            self._your_move() if self.game.to_move == YOU else self._their_move()
+            self.save()
+            if len(self.game.results) > finished:
+                self._show_ending()
+                if not self.game.over:
+                    self._ask("Press Enter for the next hand")
+
+    def _ask(self, prompt: str) -> str:
+        answer = input(f"{prompt} > ").strip().lstrip("\ufeff").lower()
+        if answer in ("q", "quit", "exit"):
+            raise EOFError
+        return answer
+
+    def _play(self, move: str | None) -> None:
+        """None forfeits the hand."""
+        self.game._step(move, lambda table: self._opponent.watch(table, None, 1 - YOU))
+
+    def _their_move(self) -> None:
+        position = self.game.position()
+        try:
+            move = (
+                MOVES[self._opponent.act(self.game._simulator)[0]]
+                if self._opponent.remembers
+                else self._opponent.move(position)
+            )
+        except PlayerError as error:
+            say_wrapped(f"Your opponent forfeits the hand: {error}")
+            self._play(None)
+            return
+        self._play(move)
+        verb, _, card = move.partition(" ")
+        told = {"stock": "drew from the stock", "take": f"TOOK {position.top_discard}", "pass": "passed"}
+        self._news.append(told.get(verb) or f"{'discarded' if verb == 'discard' else 'knocked with'} {card}")
+
+    def _your_move(self) -> None:
+        position, before = self.game.position(), copy.copy(self.game)
+        scene = seat_scene(to_views([position])[0])
+        print(
+            "\n" + draw_text(dataclasses.replace(scene, status=self._take_news() or "Your turn."), self._colour), end=""
+        )
+        knocks = [move for move in position.legal_moves() if move.startswith("knock")]
+        while True:
+            words = self._ask(f"{_PROMPTS[position.phase]}{', (k)nock CARD' * bool(knocks)}, (h)int, (q)uit").split()
+            if words in (["h"], ["hint"]):
+                self._hint(position)
+            elif words in (["u"], ["undo"]):
+                if self._decisions:
+                    self.game, self._news = self._decisions.pop(), ["Your last move is taken back."]
+                    return
+                say("There is nothing to undo.")
+            elif words == ["pile"]:
+                say_wrapped("Discard pile, from the bottom: " + (" ".join(position.discard_pile) or "empty"))
+            elif words in ([], ["?"], ["help"]):
+                say(_HELP)
+            elif self._try(words, knocks):
+                break
+        self._decisions.append(before)
+        if not self.game.over and self.game.to_move == YOU and self.game.position().moves[-1:] == ("stock",):
+            self._news = [f"You drew {(set(self.game.position().hand) - set(position.hand)).pop()}."]
+
+    def _hint(self, position: Position) -> None:
+        """A program that is asked move by move would take minutes over the playouts."""
+        advice = advise(self._adviser, position, None if self._adviser.slow else _HINT_WORLDS)
+        title = f"{self._adviser.name} would play {advice.move}"
+        if advice.options[0].points is None:
+            say(title)
+            return
+        firsts = [
+            next((each for each in advice.options if each.move.startswith(verb)), None) for verb in ("knock", "discard")
+        ]
+        print_table(worth_table([each for at, each in enumerate(advice.options) if at < 3 or each in firsts], title))
+
+    def _try(self, words: list[str], knocks: list[str]) -> bool:
+        words = [_SHORT.get(words[0], words[0]), *words[1:]]
+        if words == ["knock"] and knocks:
+            say_wrapped(f"Say which card to discard: {', '.join(knocks)}")
+            return False
+        try:
+            is_card = len(words) == 1 and words[0] not in _SHORT.values() and len(words[0]) <= 3
+            self._play(" ".join(["discard"] * is_card + words))
+        except ValueError as error:
+            say_wrapped(f"{error}. Type ? for help.")
+            return False
+        return True
+
+    def _take_news(self) -> str:
+        news, self._news = self._news, []
+        return "".join(news) if not news or news[0].startswith("You") else f"Your opponent {', then '.join(news)}."
+
+    def _show_ending(self) -> None:
+        result = self.game.results[-1]
+        say(f"\n{'=' * 20} End of hand {len(self.game.results)} {'=' * 20}\n{self._take_news()}")
+        if result.showdown:
+            you_knocked = (result.winner == YOU) != (result.kind == "undercut")
+            names = ["You", "Opponent"][:: 1 if you_knocked else -1]
+            for name, spread in zip(names, (result.showdown.knocker, result.showdown.defender), strict=True):
+                say(spread_caption(name, spread))
+                print(draw_cards(groups_of(spread), self._colour))
+        scorer = {None: "nobody scores", YOU: f"you score {result.points}"}.get(
+            result.winner, f"opponent scores {result.points}"
+        )
+        yours, theirs = self.game.scores
+        say(f"{result.kind.capitalize()}: {scorer}. You {yours}, opponent {theirs}.")

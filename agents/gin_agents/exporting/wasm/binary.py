@@ -1,0 +1,55 @@
+"""As much of WebAssembly's binary format as it takes to add data to a module."""
+
+from collections.abc import Iterator
+
+_HEADER_SIZE, _PAGE = 8, 1 << 16
+_CUSTOM, _MEMORY, _DATA, _DATA_COUNT = 0, 5, 11, 12
+
+
+def _number(value: int) -> bytes:
+    """LEB128, with the top bit of the last group left clear, so that it reads the same signed or unsigned."""
+    groups = [value >> shift & 0x7F for shift in range(0, value.bit_length() + 1, 7)]
+    return bytes([group | 0x80 for group in groups[:-1]] + groups[-1:])
+
+
+def _read_number(data: bytes, at: int) -> tuple[int, int]:
+    """(the number, where it ends)."""
+    end = next(index for index in range(at, len(data)) if data[index] < 0x80) + 1
+    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(data[at:end])), end
+
+
+def _sections(module: bytes) -> Iterator[tuple[int, bytes]]:
+    at = _HEADER_SIZE
+    while at < len(module):
+        size, start = _read_number(module, at + 1)
+        yield module[at], module[start : start + size]
+        at = start + size
+
+
+def _section(kind: int, content: bytes) -> bytes:
+    return bytes([kind]) + _number(len(content)) + content
+
+
+def custom_section(name: str, content: bytes) -> bytes:
+    return _section(_CUSTOM, _number(len(name)) + name.encode() + content)
+
+
+def read_custom_section(module: bytes, name: str) -> bytes:
+    label = _number(len(name)) + name.encode()
+    return next(content for kind, content in _sections(module) if kind == _CUSTOM and content.startswith(label))[
+        len(label) :
+    ]
+
+
+def with_data(module: bytes, address: int, data: bytes) -> bytes:
+    """The module with `data` at `address` of its memory, which grows to hold it."""
+    parts = [module[:_HEADER_SIZE]]
+    for kind, content in _sections(module):
+        if kind == _MEMORY:  # one memory, with no maximum
+            content = b"\x01\x00" + _number((address + len(data)) // _PAGE + 1)
+        elif kind in (_DATA, _DATA_COUNT):
+            count, end = _read_number(content, 0)
+            segment = b"\x00\x41" + _number(address) + b"\x0b" + _number(len(data)) + data  # i32.const ADDRESS, end
+            content = _number(count + 1) + content[end:] + segment * (kind == _DATA)
+        parts.append(_section(kind, content))
+    return b"".join(parts)

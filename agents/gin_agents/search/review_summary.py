@@ -1,0 +1,114 @@
+"""A review's running totals, which take the same memory for a record of any length."""
+
+import heapq
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gin_agents.estimates import Estimate, ratio_of, show
+from gin_agents.search.reviewing import Disagreement, HandReview
+
+MOST_HANDS_LISTED = 100
+
+
+def _as_json(each: Disagreement) -> dict[str, Any]:
+    listed = vars(each) | {"position": each.position.to_dict(), "gap": each.gap if math.isfinite(each.gap) else None}
+    return {key: vars(value) if key == "cost" else value for key, value in listed.items() if key != "cost" or value}
+
+
+@dataclass
+class ReviewSummary:
+    adviser: str
+    top: int
+    worlds: int | None = None
+    hands: int = 0
+    decisions: int = 0
+    disagreements: int = 0
+    lost: float = 0.0
+    interrupted: bool = False
+    strongest: list[Disagreement] = field(default_factory=list)
+    listed: list[HandReview] = field(default_factory=list)  # the first hands, if they were played out or adjusted
+    _moments: np.ndarray = field(default_factory=lambda: np.zeros((2, 3, 3)))  # of the plain and adjusted points
+
+    def add(self, reviews: list[HandReview]) -> None:
+        for hand in reviews:
+            self.hands, self.decisions = self.hands + 1, self.decisions + hand.decisions
+            self.disagreements, self.lost = self.disagreements + len(hand.found), self.lost + hand.lost
+            if hand.luck is not None and len(self.listed) < MOST_HANDS_LISTED:
+                self.listed.append(hand)
+            if hand.luck is not None and hand.points is not None:
+                for moments, points in zip(self._moments, (hand.points, hand.points - hand.luck), strict=True):
+                    moments += np.outer([1, points, 1], [1, points, 1])
+        found = (each for hand in reviews for each in hand.found)
+        self.strongest = heapq.nlargest(self.top, [*self.strongest, *found], key=lambda each: each.weight)
+
+    @property
+    def lost_per_decision(self) -> float:
+        return self.lost / max(self.decisions, 1)
+
+    @property
+    def points_and_luck(self) -> tuple[float, float]:
+        """The totals over finished hands."""
+        plain, adjusted = self._moments[:, 0, 1].tolist()
+        return plain, plain - adjusted
+
+    @property
+    def points_per_hand(self) -> tuple[Estimate, Estimate] | None:
+        """Plain, and with the luck taken out; None with fewer than two finished hands."""
+        return (ratio_of(self._moments[0]), ratio_of(self._moments[1])) if self._moments[0, 0, 0] > 1 else None
+
+    def findings(self) -> list[str]:
+        decisions = f"{self.disagreements:,} of {self.decisions:,} decisions in {self.hands:,} hand(s)"
+        lines = ["Interrupted: this review is partial."] * self.interrupted
+        if self.worlds:
+            lines.append(f"{decisions} were clearly worse than the best.")
+            lines.append(f"They cost {self.lost:.1f} points, or {self.lost_per_decision:.2f} a decision.")
+            lines.append(f"On up to {self.worlds:,} worlds, {self.adviser} played each move out for both sides.")
+        else:
+            lines.append(f"{self.adviser} disagrees with {decisions}.")
+        if self.listed:
+            points, luck = self.points_and_luck
+            lines.append(f"The result was {points:+,.0f} points, of which {luck:+,.0f} were the luck of the stock.")
+        if rates := self.points_per_hand:
+            lines.append(f"That is {show(rates[0], '+.1f')} a hand, and {show(rates[1], '+.1f')} without the luck.")
+        return lines
+
+    def hand_table(self) -> tuple[list[str], list[list[str]]]:
+        """(columns, rows)."""
+        columns = ["hand", "for", "points", "luck", *["lost by mistakes"] * bool(self.worlds)]
+        rows = [
+            [
+                str(hand.number),
+                hand.player,
+                "–" if hand.points is None else f"{hand.points:+}",
+                f"{hand.luck:+.1f}",
+                f"{hand.lost:.1f}",
+            ]
+            for hand in self.listed
+        ]
+        return columns, [row[: len(columns)] for row in rows]
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints."""
+        document: dict[str, Any] = {"schema": 1, "decisions": self.decisions, "disagreements": self.disagreements}
+        document["strongest"] = list(map(_as_json, self.strongest))
+        if self.worlds:
+            document |= {
+                "worlds": self.worlds,
+                "points_lost": self.lost,
+                "points_lost_per_decision": self.lost_per_decision,
+            }
+        if self.listed:
+            document |= dict(zip(("points", "luck"), self.points_and_luck, strict=True))
+            for key, estimate in zip(
+                ("points_per_hand", "luck_adjusted"), self.points_per_hand or (None, None), strict=True
+            ):
+                document[key] = estimate and vars(estimate)
+            document["hands"] = [
+                {"hand": hand.number, "points": hand.points, "luck": hand.luck}
+                | ({"points_lost": hand.lost} if self.worlds else {})
+                for hand in self.listed
+            ]
+        return document | ({"interrupted": True} if self.interrupted else {})
