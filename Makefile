@@ -1,14 +1,24 @@
 PYTHON ?= python3
+OLDEST_PYTHON ?= python3.11
+NEWEST_PYTHON ?= python3.14
 BIN := .venv/bin
 INSTALLED := .venv/installed
+DEVELOPING := .venv/installed-dev
 
-.PHONY: install demo test bench
+.PHONY: install demo test lint bench wasm test-pythons
 
-install: $(INSTALLED)
+install: $(DEVELOPING)
 
 $(INSTALLED): pyproject.toml constraints.txt
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(PYTHON) tools/install.py
+	touch $@
+
+$(DEVELOPING): pyproject.toml constraints.txt
+	$(PYTHON) tools/install.py --extras dev
+	touch $(INSTALLED) $@
+
+node_modules: package.json package-lock.json
+	npm ci --silent
 	touch $@
 
 demo: $(INSTALLED)
@@ -16,12 +26,27 @@ demo: $(INSTALLED)
 	$(BIN)/okgin train --minutes 1 --out $$run && \
 	$(BIN)/okgin evaluate $$run greedy --matches 4000
 
-test: $(INSTALLED)
+lint: $(DEVELOPING)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	@# While mypy takes one core, compile the kernels on the other, or each test process would do it for itself.
-	$(BIN)/okgin evaluate champion expert --hands 4 >/dev/null & $(BIN)/mypy && wait $$!
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	@if command -v npm >/dev/null || [ -n "$$CI" ]; then $(MAKE) --silent node_modules && npm run --silent check; \
+	else echo "Skipped the JavaScript checks: they need npm on the PATH."; fi
+
+test: $(DEVELOPING)
+	@# While the checks take one core, compile the kernels on the other, or each test process would do it for itself.
+	$(BIN)/okgin evaluate search:2:champion expert --hands 4 >/dev/null & $(MAKE) lint && wait $$!
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-bench: $(INSTALLED)
+bench: $(DEVELOPING)
 	$(BIN)/python -m benchmarks.speed
+
+wasm: $(INSTALLED)
+	$(BIN)/python -m tools.build_wasm
+
+test-pythons:
+	$(OLDEST_PYTHON) tools/install.py .venv-oldest --lowest --extras ray
+	.venv-oldest/bin/python -m tools.smoke
+	$(NEWEST_PYTHON) tools/install.py .venv-newest
+	.venv-newest/bin/python -m tools.smoke

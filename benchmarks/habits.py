@@ -1,64 +1,72 @@
-"""When a player knocks, against itself:  python -m benchmarks.habits [PLAYER]
+"""When a player knocks, and what that is worth:  python -m benchmarks.habits [PLAYER]
 
-Prints the table of docs/champion.md, and the variance that duplicate deals save, for docs/arena.md.
+Prints the table of docs/champion.md, and the variance that duplicate deals and the luck adjustment save.
 """
 
 import sys
 
 import numpy as np
 
-from gin_agents import Player, load_player
-from gin_agents.arena.duplicate import play_pairs
-from gin_env import Rules
-from gin_env.engine.melds import least_cost_after_discard
-from gin_env.engine.state import KNOCK, STOCK
-from gin_env.game.position import legal_masks
+import gin_agents
+from gin_agents.estimates import ratio_of, show
+from gin_agents.players.scoring import ScoringPlayer
+from gin_env import MOVES, Simulator
 
-MATCH_PAIRS, HAND_PAIRS = 3000, 20_000
-TURNS = ((1, 3), (4, 5), (6, 7), (8, 10), (11, 50))
-LIMITS = ((1, 3), (4, 6), (7, 9), (10, 10))
+HANDS, LUCK_HANDS = 12_000, 3000
+TURNS, LIMITS = ((1, 4), (5, 7), (8, 50)), ((1, 4), (5, 9), (10, 10))
+KNOCKS = np.array([move.startswith("knock") for move in MOVES])
 
 
-class Watched(Player):
-    """Notes each decision at which the player could knock but not go gin."""
-
-    def __init__(self, player: Player) -> None:
-        super().__init__(player.name)
-        self._player, self.chances = player, list[tuple[int, int, bool]]()
-
-    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        actions = self._player.act_on_views(views, noise)
-        for row in np.flatnonzero(legal_masks(views)[:, KNOCK:STOCK].any(axis=1)):
-            if least_cost_after_discard(views["hand"][row]):
-                self.chances.append((views["turns"][row] // 2 + 1, views["limit"][row], actions[row] >= KNOCK))
-        return actions
+def knock_or_play_on(player: ScoringPlayer, tables: Simulator) -> np.ndarray:
+    """The mover's points from its best knock, less those from its best discard, on the true cards."""
+    scores, count = player.assess(tables.views()[0])[0], len(tables)
+    both = tables.clone(np.tile(np.arange(count), 2))
+    points = both.step(
+        np.concatenate([np.where(side == KNOCKS, scores, -np.inf).argmax(axis=1) for side in (True, False)])
+    )
+    while not both.done.all():
+        points += both.step(player.act(both))
+    return (points[:count] - points[count:])[np.arange(count), tables.to_move]
 
 
-def print_knocking(player: Player) -> None:
-    watched = Watched(player)
-    play_pairs((watched, player), Rules(), 0, range(MATCH_PAIRS), matches=True)
-    turn, limit, knocked = np.array(watched.chances).T
-    print("| Limit |", *(f"Turn {first}–{last} |" for first, last in TURNS))
-    for low, high in LIMITS:
-        cells = [knocked[(low <= limit) & (limit <= high) & (a <= turn) & (turn <= b)] for a, b in TURNS]
-        print(f"| {low}–{high} |", *(f"{cell.mean():.0%} of {len(cell):,} |" if len(cell) else "– |" for cell in cells))
+def print_knocking(player: ScoringPlayer) -> None:
+    simulator, chances = Simulator(HANDS, seed=0, deals="arena"), []
+    while not simulator.done.all():
+        actions, masks = player.act(simulator), simulator.action_masks()
+        no_gin = (simulator.action_masks(sure_wins=True) == masks).all(axis=1)
+        if len(rows := np.flatnonzero(masks[:, KNOCKS].any(axis=1) & no_gin)):
+            views, gains = simulator.views(rows)[0], knock_or_play_on(player, simulator.clone(rows))
+            chances.append(
+                np.column_stack([rows, views["turns"] // 2 + 1, views["limit"], KNOCKS[actions[rows]], gains])
+            )
+        simulator.step(actions)
+    hand, turn, limit, knocked, gain = np.concatenate(chances).T
+    print("| Limit | Turn | Chances | It knocks | A knock gains |")
+    for (low, high), (first, last) in ((limits, turns) for limits in LIMITS for turns in TURNS):
+        cell = (low <= limit) & (limit <= high) & (first <= turn) & (turn <= last)
+        # Chances in one hand are not independent, so the hand is the sample.
+        counts = np.bincount(hand[cell], minlength=HANDS)
+        rates = [
+            np.stack([np.ones(HANDS), np.bincount(hand[cell], each[cell], HANDS), counts]) for each in (knocked, gain)
+        ]
+        share, worth = (ratio_of(each @ each.T) for each in rates)
+        print(f"| {low}–{high} | {first}–{last} | {cell.sum():,} | {show(share, '.0%')} | {show(worth, '+.1f')} |")
 
 
-def print_variance_saved(first: Player, second: Player) -> None:
-    points = np.zeros(2 * HAND_PAIRS)
-
-    def note(row: int, table: np.void) -> None:
-        points[row] = table["points"] * (1 if table["hand_winner"] == row % 2 else -1)
-
-    play_pairs((first, second), Rules(), 0, range(HAND_PAIRS), matches=False, on_hand=note)
-    saved = 1 - points.reshape(-1, 2).sum(axis=1).var() / (2 * points.var())
-    print(f"{first.name} against {second.name}: duplicate deals save {saved:.0%} of the variance")
+def print_variance_saved(first: str, second: str) -> None:
+    (pairing,) = gin_agents.evaluate([first, second], hands=LUCK_HANDS, luck_adjusted=True).pairings
+    assert pairing.luck_adjusted
+    left = (pairing.luck_adjusted.margin / pairing.points_per_hand.margin) ** 2
+    plain, adjusted = show(pairing.points_per_hand, "+.2f"), show(pairing.luck_adjusted, "+.2f")
+    print(f"| `{first}` and `{second}` | {plain} | {adjusted} | {left:.0%} |")
 
 
 def main(name: str = "champion") -> None:
-    print_knocking(load_player(name))
-    for pair in (("gin-hunter", "greedy"), ("expert", "greedy"), (name, "expert")):
-        print_variance_saved(*map(load_player, pair))
+    player = gin_agents.load_player(name)
+    assert isinstance(player, ScoringPlayer)
+    print_knocking(player)
+    for pair in ((name, "champion-1"), (name, "expert"), ("expert", "greedy")):
+        print_variance_saved(*pair)
 
 
 if __name__ == "__main__":

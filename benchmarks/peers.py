@@ -10,6 +10,7 @@ import pyspiel
 import rlcard
 
 GAME = pyspiel.load_game("gin_rummy", {"oklahoma": True})
+MOVES_BEFORE_REDEAL = 12
 
 
 def _deal_cards(state: Any) -> None:
@@ -29,6 +30,18 @@ def openspiel_decisions(seconds: float) -> float:
             _deal_cards(state)
             decisions += 1
     return decisions / (time.perf_counter() - began)
+
+
+def openspiel_redeals(seconds: float) -> float:
+    _deal_cards(state := GAME.new_initial_state())
+    for _ in range(MOVES_BEFORE_REDEAL):
+        state.apply_action(state.legal_actions()[-1])
+        _deal_cards(state)
+    sampler, done, began = pyspiel.UniformProbabilitySampler(0.0, 1.0), 0, time.perf_counter()
+    while time.perf_counter() - began < seconds:
+        state.resample_from_infostate(state.current_player(), sampler)
+        done += 1
+    return done / (time.perf_counter() - began)
 
 
 def rlcard_decisions(seconds: float) -> float:

@@ -1,6 +1,6 @@
 """Train recipes for equal time and compare them:  python -m benchmarks.recipes FOLDER [MINUTES] [WORKERS]
 
-Prints the tables of docs/training.md and docs/champion.md, and draws FOLDER/comparison.png. Finished runs are kept.
+Prints the table of docs/training.md, and draws FOLDER/comparison.png. Finished runs are kept.
 """
 
 import json
@@ -24,12 +24,6 @@ RECIPES: dict[str, tuple[str, dict[str, Any]]] = {
     "DQN": ("dqn", {}),
     "self-play": ("self-play", {}),
     "plain MLP": ("mlp", {}),
-    "PPO, match objective": ("ppo", {"objective": "match"}),
-    "self-play, match objective": ("self-play", {"objective": "match"}),
-    "self-play, no hidden critic": ("self-play", {"ppo.hidden_critic": False}),
-    "self-play, no guessing": ("self-play", {"prediction_weight": 0.0}),
-    "self-play, Adam": ("self-play", {"ppo.optimizer": "adam"}),
-    "self-play, wider and deeper": ("self-play", {"network.width": 96, "network.depth": 2}),
 }
 
 

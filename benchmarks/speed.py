@@ -9,20 +9,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import gymnasium
 import numpy as np
+from stable_baselines3.common.callbacks import BaseCallback
 
 import gin_agents
 from benchmarks import peers
-from gin_env import Game
+from benchmarks.reporting import compare, report, use_cores
+from gin_agents.models.compute import Compute
+from gin_env import Game, Simulator
 
 ENV = "gin_env:OklahomaGin-v0"
-ROUNDS = 5
-Rate = Callable[[float], float]
 
 
 def env_decisions(tables: int | None, observation: str, seconds: float) -> float:
@@ -34,9 +34,9 @@ def env_decisions(tables: int | None, observation: str, seconds: float) -> float
         else gymnasium.make(ENV, observation=observation)
     )
     (_, info), done = env.reset(seed=0), np.zeros(tables or (), bool)
-    dice = itertools.cycle(random.integers(1, 128, (16, *info["action_mask"].shape), np.int8))
+    weights = itertools.cycle(random.integers(1, 128, (16, *info["action_mask"].shape), np.int8))
     while spent < seconds:
-        actions = (info["action_mask"] * next(dice)).argmax(-1)
+        actions = (info["action_mask"] * next(weights)).argmax(-1)
         decisions += int(np.sum(~done)) if tables else 1  # a finished table spends its step on a new deal
         began = time.perf_counter()
         _, _, done, _, info = env.step(actions)  # type: ignore[assignment]
@@ -53,39 +53,48 @@ def hands(player: str, count: int, seconds: float) -> float:
     return played / (time.perf_counter() - began)
 
 
-def training(seconds: float, threads: int = 1) -> float:
+def simulator_decisions(tables: int, observation: str, threads: int, seconds: float) -> float:
+    """Both seats play at random, with an observation and a mask for each decision. Choosing is left out of the time."""
+    simulator, decisions, spent = Simulator(tables, seed=0, threads=threads), 0, 0.0
+    weights, masks = (
+        itertools.cycle(np.random.default_rng(0).integers(1, 128, (16, tables, 107), np.int8)),
+        simulator.action_masks(),
+    )
+    while spent < seconds:
+        actions, began = (masks * next(weights)).argmax(-1), time.perf_counter()
+        simulator.step(actions)
+        simulator.reset(simulator.done)
+        simulator.observe(observation)
+        masks = simulator.action_masks()
+        decisions, spent = decisions + tables, spent + time.perf_counter() - began
+    return decisions / spent
+
+
+def redeals(seconds: float) -> float:
+    """One game, twelve moves in, cloned to 1,024 tables that are each dealt afresh."""
+    game, rows, done, began = Simulator(1, seed=0), np.zeros(1024, int), 0, time.perf_counter()
+    for _ in range(peers.MOVES_BEFORE_REDEAL):
+        game.step(game.action_masks().argmax(1))
+    while time.perf_counter() - began < seconds:
+        game.clone(rows).redeal(done)
+        done += len(rows)
+    return done / (time.perf_counter() - began)
+
+
+def training(seconds: float, workers: int = 1) -> float:
     """The default recipe's rollouts and updates. Like the peer's figure, it leaves out validation and saving."""
-    from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
-    from gin_agents.training.runs.session import Session, fresh_network
+    marks: list[tuple[float, int]] = []
 
-    config = gin_agents.TrainConfig(threads=threads)
-    keep_freed_memory()
-    with torch_threads(config.threads):
-        compute, opponents = (
-            Compute.choose(config.device, config.precision),
-            {"greedy": gin_agents.load_player("greedy")},
-        )
-        session = Session(config, fresh_network(config), compute, opponents)
-        session.start()
-        session.iterate()
-        first, began = session.steps, time.perf_counter()
-        while time.perf_counter() - began < seconds:
-            session.iterate()
-    return (session.steps - first) / (time.perf_counter() - began)
+    class Clock(BaseCallback):
+        def _on_rollout_start(self) -> None:
+            marks.append((time.perf_counter(), self.model.num_timesteps))
 
+        def _on_step(self) -> bool:
+            return len(marks) < 3 or marks[-1][0] - marks[1][0] < seconds
 
-def report(name: str, figure: str, target: str, met: bool) -> None:
-    print(f"{name:<46}{figure:<44}{target:<12}{'met' if met else 'MISSED'}", flush=True)
-
-
-def compare(peer: Rate, seconds: float, *entries: tuple[str, Rate, int]) -> None:
-    for _, ours, _ in entries:
-        ours(0.01)
-    rounds = [[peer(seconds), *(ours(seconds) for _, ours, _ in entries)] for _ in range(ROUNDS)]
-    medians = np.median(rounds, axis=0)
-    for column, (name, _, target) in enumerate(entries, 1):
-        ratio = statistics.median(rates[column] / rates[0] for rates in rounds)
-        report(name, f"{medians[column]:,.0f} vs {medians[0]:,.0f}: {ratio:,.1f}×", f"≥ {target}×", ratio >= target)
+    with tempfile.TemporaryDirectory() as folder:
+        gin_agents.train(out=folder, workers=workers, callback=Clock(), validation={"hands": 4})
+    return (marks[-1][1] - marks[1][1]) / (marks[-1][0] - marks[1][0])
 
 
 def in_new_process(code: str, **variables: str) -> tuple[float, float]:
@@ -115,7 +124,7 @@ def sizes(scratch: str) -> None:
         "the same",
         large < 1.02 * small,
     )
-    for algo, limit in (("ppo", 2), ("dqn", 3)):
+    for algo, limit in (("ppo", 1), ("dqn", 3)):
         _, peak = in_new_process(
             f"import gin_agents; gin_agents.train(algo={algo!r}, steps=300_000, out={scratch + '/' + algo!r})"
         )
@@ -157,22 +166,45 @@ def two_workers() -> None:
     )
 
 
-def use_cores(cores: set[int]) -> None:
-    """Affinity belongs to a thread, so set it for torch's too."""
-    for thread in Path("/proc/self/task").iterdir():
-        os.sched_setaffinity(int(thread.name), cores)
+def on_two_cores() -> None:
+    """These come first because torch's thread pool counts the cores once, on import, and is slow if it saw one."""
+    bfloat16 = Compute.choose("cpu", "auto").bfloat16
+    rounds = [(peers.openspiel_training(2), training(4), training(4, workers=2)) for _ in range(3)]
+    peer, one, two = np.array(rounds).T  # the peer keeps one thread: a second slows it, and so does SubprocVecEnv
+    for name, ours, other, target in (
+        ("PPO training, one core, steps/s", one, peer, 10),
+        ("PPO training, two workers, steps/s", two, peer, 20 if bfloat16 else 16),
+        ("PPO training, two workers against one", two, one, 1.7),
+    ):
+        ratio = float(np.median(ours / other))
+        report(
+            name, f"{np.median(ours):,.0f} vs {np.median(other):,.0f}: {ratio:.2f}×", f"≥ {target}×", ratio >= target
+        )
+    one_thread, two_threads = (partial(simulator_decisions, 4096, "lookahead", threads) for threads in (1, 2))
+    compare(one_thread, 0.7, ("4,096 tables, lookahead, two threads vs one", two_threads, 1.6))
+    two_workers()
+
+
+def advice() -> None:
+    champion, game, seconds = gin_agents.load_player("champion"), Game(seed=0), []
+    while len(seconds) < 13:
+        began = time.perf_counter()
+        game.play(gin_agents.advise(champion, game.position(), worlds=256).move)
+        seconds.append(time.perf_counter() - began)
+    figure = f"{statistics.median(seconds[1:]):.1f} s; at most {max(seconds[1:]):.1f} s"
+    report("advice on 256 worlds, median", figure, "< 3 s", max(seconds[1:]) < 3)
 
 
 def main() -> None:
-    cores = os.sched_getaffinity(0)
+    cores = getattr(os, "sched_getaffinity")(0)  # noqa: B009  only Linux has it
     print(f"{platform.machine()}, {len(cores)} cores, Python {platform.python_version()}. Ours vs the peer's:")
-    # This row comes first because torch's thread pool counts the cores once, on import, and is slow if it saw one.
-    # The peer keeps its one thread: a second slows it, and so does SubprocVecEnv.
-    compare(peers.openspiel_training, 2, ("PPO training, two cores, steps/s", partial(training, threads=2), 10))
+    on_two_cores()
     use_cores({min(cores)})
+    compare(peers.openspiel_redeals, 0.4, ("clone and redeal, games/s", redeals, 50))
     compare(
         peers.openspiel_decisions,
         0.7,
+        ("simulator, 1,024 tables, planes, decisions/s", partial(simulator_decisions, 1024, "planes", 1), 150),
         ("1,024 tables, planes, decisions/s", partial(env_decisions, 1024, "planes"), 100),
         ("1,024 tables, lookahead, decisions/s", partial(env_decisions, 1024, "lookahead"), 15),
         ("single environment, planes, decisions/s", partial(env_decisions, None, "planes"), 2),
@@ -183,13 +215,11 @@ def main() -> None:
         ("1,024 tables, planes, against RLCard", partial(env_decisions, 1024, "planes"), 100),
     )
     compare(peers.openspiel_hands, 0.7, ("greedy against greedy, hands/s", partial(hands, "greedy", 50_000), 300))
-    compare(peers.openspiel_training, 2, ("PPO training, one core, steps/s", training, 10))
     with tempfile.TemporaryDirectory() as scratch:
         start_up(scratch)
         sizes(scratch)
         trained_bots(scratch)
-    use_cores(cores)
-    two_workers()
+    advice()
 
 
 if __name__ == "__main__":

@@ -42,4 +42,4 @@ if (require.main === module) {
     .on("line", (line) => console.log(JSON.stringify({ move: choose(JSON.parse(line)) })));
 }
 
-module.exports = { RANKS, without, deadwood }; // for client.js
+module.exports = { RANKS, without, deadwood, choose }; // for the other examples

@@ -1,4 +1,6 @@
-"""A player in Python:  okgin evaluate py:examples/my_bots.py:Cautious greedy --hands 1000"""
+"""Players in Python:  okgin evaluate py:examples/my_bots.py:Cautious greedy --hands 1000"""
+
+from typing import Any
 
 from gin_env import Position, arrange, deadwood
 
@@ -20,3 +22,20 @@ class Cautious:
         verb, card = move.split()
         feeds = verb == "discard" and any(taken[0] == card[0] for taken in position.opponent_cards)
         return verb != "knock", deadwood(set(position.hand) - {card}) + 5 * feeds
+
+
+class Wary(Cautious):
+    """Remembers: once this opponent has undercut it, it knocks only with gin for the rest of the match."""
+
+    undercut = False
+
+    def observe(self, event: dict[str, Any]) -> None:
+        if event["event"] == "match":
+            self.undercut = False
+        elif event["event"] == "result" and event["kind"] == "undercut" and not event["won"]:
+            self.undercut = True
+
+    def move(self, position: Position) -> str:
+        move = super().move(position)
+        too_risky = self.undercut and move.startswith("knock") and deadwood(set(position.hand) - {move[-2:]})
+        return move.replace("knock", "discard") if too_risky else move

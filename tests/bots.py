@@ -55,6 +55,46 @@ class KillsItsWorker(Plain):
         return super().move(position)
 
 
+class Follows(Plain):
+    """Rebuilds its position from the events alone, and fails if that is not the one it is asked about."""
+
+    def __init__(self):
+        self.events, self.state = [], None
+
+    def observe(self, event):
+        self.events.append(event)
+        kind = event["event"]
+        if kind == "match":
+            self.state = {"rules": event["rules"], "moves": None}
+        elif kind == "hand":
+            assert self.state["moves"] is None, "the last hand has no result"
+            self.state |= {key: event[key] for key in ("score", "dealer", "upcard")} | {
+                "moves": [],
+                "hand": set(event["hand"]),
+            }
+        elif kind == "move":
+            self.state["moves"].append(event["move"])
+            self.state["hand"] ^= {event["card"]} if event["mine"] and event["card"] else set()
+        else:
+            assert set(event["hand"]) == self.state["hand"]
+            self.state["moves"] = None
+
+    def move(self, position):
+        assert dict(position) | {"hand": set(position["hand"])} == self.state
+        return super().move(position)
+
+
+def follow(crashes):
+    player = Follows()
+    for message in map(json.loads, sys.stdin):
+        if "event" in message:
+            player.observe(message)
+        elif crashes and message["dealer"] and len(message["moves"]) > 2:
+            sys.exit(3)
+        else:
+            print(json.dumps({"move": player.move(message)}), flush=True)
+
+
 def misbehave(how, log=None):
     if log:
         helper = subprocess.Popen(["sleep", "600"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -79,4 +119,4 @@ def misbehave(how, log=None):
 
 
 if __name__ == "__main__":
-    misbehave(*sys.argv[1:])
+    follow("crashes" in sys.argv) if sys.argv[1] == "follows" else misbehave(*sys.argv[1:])

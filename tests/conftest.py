@@ -9,6 +9,8 @@ from helpers import OKGIN, TINY
 
 import gin_agents
 
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads would spin against the other test processes
+
 
 @pytest.fixture(scope="session")
 def runs(tmp_path_factory):

@@ -1,11 +1,14 @@
 """Deals, positions and commands that several test files use."""
 
+import json
 import os
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pytest
 from reference import DECK, RANKS
 
 from gin_agents import load_player
@@ -85,3 +88,15 @@ def is_running(pid):
 
 def with_variables(**variables):
     return os.environ | {name: str(value) for name, value in variables.items()}
+
+
+def needs(*programs):
+    """Skips a test without an outside program, except in CI, where it must fail."""
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(
+        bool(missing) and not os.environ.get("CI"), reason=f"needs {', '.join(missing)} on the PATH"
+    )
+
+
+def case(name):
+    return json.loads((DATA / "cases" / name).read_text())

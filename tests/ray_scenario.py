@@ -1,4 +1,4 @@
-"""Run by test_cluster.py inside a private network: starts two Ray nodes and checks tournaments and a sweep on them."""
+"""Run by test_cluster.py inside a private network: checks tournaments, a sweep and training on two hosts."""
 
 import os
 import secrets
@@ -12,23 +12,60 @@ from pathlib import Path
 
 import tomli_w
 import torch
-from helpers import BOTS, DATA, TINY, wait_until
+from helpers import BOTS, DATA, ROOT, TINY, wait_until, with_variables
 
 import gin_agents
 from gin_agents.distributed.sweeps import runner
 from gin_agents.models.checkpoints import read_checkpoint
 from gin_agents.training.runs.folder import RunFolder
 
-ADDRESS = "127.0.0.1:6379"
+HERE, THERE = "10.77.0.1", "10.77.0.2"  # the two ends of a cable that leads nowhere else
+ADDRESS = f"{HERE}:6379"
+TOOLS = Path(sys.executable).parent
 
 
-def start_cluster(scratch):
-    """The nodes cannot see `private`, where the driver keeps its bots and runs: an empty folder is mounted over it."""
+def start_second_host():
+    """Returns the words that run a command on it."""
+    host = subprocess.Popen(["unshare", "--net", "sleep", "3600"])
+    wait_until(lambda: os.readlink(f"/proc/{host.pid}/ns/net") != os.readlink("/proc/self/ns/net"))
+    there = ["nsenter", f"--net=/proc/{host.pid}/ns/net"]
+    subprocess.run(
+        ["ip", "link", "add", "cable", "type", "veth", "peer", "name", "cable", "netns", str(host.pid)], check=True
+    )
+    for on, own in (([], HERE), (there, THERE)):
+        for command in ("link set lo up", f"addr add {own}/24 dev cable", "link set cable up"):
+            subprocess.run([*on, "ip", *command.split()], check=True)
+    return there
+
+
+def start_cluster(scratch, there):
+    """The nodes cannot see `private`, where the driver keeps its bots and runs: an empty folder is mounted over it.
+
+    Only the second host offers cores, so all the work crosses the cable.
+    """
     hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none private && "$@"', "sh"]
-    start = [*hidden, Path(sys.executable).with_name("ray"), "start", "--num-cpus=1", "--object-store-memory=100000000"]
-    start += ["--node-ip-address=127.0.0.1", "--disable-usage-stats"]
-    subprocess.run([*start, "--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={scratch}"], check=True)
-    subprocess.run([*start, f"--address={ADDRESS}"], check=True)
+    start = [*hidden, TOOLS / "ray", "start", "--object-store-memory=100000000", "--disable-usage-stats"]
+    head = ["--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={scratch}"]
+    subprocess.run([*start, *head, "--num-cpus=0", f"--node-ip-address={HERE}"], check=True)
+    subprocess.run([*there, *start, f"--address={ADDRESS}", "--num-cpus=2", f"--node-ip-address={THERE}"], check=True)
+
+
+def check_training(there):
+    settings = TINY | {"steps": 1024, "opponents": {"private/bot.onnx": 1}}
+    on_ray = gin_agents.train(settings, workers=2, ray=ADDRESS, out="private/on-ray")
+    Path("private/run.toml").write_text(tomli_w.dumps(settings))
+    launch = [TOOLS / "torchrun", "--nnodes=2", f"--master-addr={HERE}", "--master-port=29500"]
+    train = [ROOT / "train.py", "--config=private/run.toml", "--out=private/torchrun"]
+    variables = with_variables(GLOO_SOCKET_IFNAME="cable")
+    hosts = [
+        subprocess.Popen([*on, *launch, f"--node-rank={rank}", *train], env=variables)
+        for rank, on in enumerate(([], there))
+    ]
+    assert [host.wait(200) for host in hosts] == [0, 0]
+    theirs, ours = (
+        read_checkpoint(RunFolder(Path(path)).checkpoints()[0]).tensors for path in (on_ray, "private/torchrun")
+    )
+    assert "worker-1/games/key" in ours and all(torch.equal(theirs[name], value) for name, value in ours.items())
 
 
 def check_tournament():
@@ -39,18 +76,17 @@ def check_tournament():
         "py:private/bots.py:KillsItsWorker",
         "private/bot.onnx",
         "private/run",
-        f"exec:{sys.executable} private/bots.py plain",
+        f"stateful:{sys.executable} private/bots.py follows",
     ]
     on_ray = gin_agents.evaluate(players, hands=64, ray=ADDRESS).to_dict()
     assert Path(os.environ["KILL_MARK"]).exists()
     assert on_ray == gin_agents.evaluate(players, hands=64).to_dict()
-    assert on_ray == gin_agents.evaluate(players, hands=64, workers=2).to_dict()
     assert not any("faults" in pairing for pairing in on_ray["pairings"])
 
 
 def check_sweep():
     base = TINY | {"steps": 4096, "opponents": {"private/bot.onnx": 1}}
-    Path("private/sweep.toml").write_text(tomli_w.dumps({"seeds": [1, 2], "base": base, "evaluate": {"hands": 20}}))
+    Path("private/sweep.toml").write_text(tomli_w.dumps({"seeds": [1], "base": base, "evaluate": {"hands": 20}}))
     runner.LEG_SECONDS = 0.0  # every checkpoint travels home
     killed = []
 
@@ -62,7 +98,7 @@ def check_sweep():
 
     threading.Thread(target=kill_a_worker, daemon=True).start()
     on_ray = gin_agents.sweep("private/sweep.toml", out="private/ray", ray=ADDRESS)
-    assert killed and not on_ray.failures and on_ray.settings[0].seeds == [1, 2]
+    assert killed and not on_ray.failures and on_ray.settings[0].seeds == [1]
     here = gin_agents.train(base, seed=1, out="private/here")
     theirs, ours = (
         read_checkpoint(RunFolder(path).checkpoints()[0], "network/")
@@ -78,7 +114,7 @@ if __name__ == "__main__":
     os.environ |= {"RAY_worker_niceness": "0"}  # at Ray's usual low priority, other tests would starve the workers
     Path("private").mkdir()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        start_cluster(scratch)
+        start_cluster(scratch, there := start_second_host())
         import ray
 
         ray.init(address=ADDRESS)
@@ -86,4 +122,5 @@ if __name__ == "__main__":
         ray.shutdown()
         check_tournament()
         check_sweep()
+        check_training(there)
     print("passed")

@@ -2,14 +2,13 @@ import csv
 import html
 import json
 import os
-import shutil
 import signal
 import subprocess
 from collections import Counter
 
 import pytest
 from bots import Plain
-from helpers import BOTS, is_running, wait_until
+from helpers import BOTS, is_running, needs, wait_until
 
 from gin_agents import Results, evaluate, load_player, write_report
 from gin_agents.players.base import Player
@@ -157,7 +156,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     assert page.count("<script") == 2 and html.escape(SCRIPT) in page and "src=" not in page
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+@needs("chromium")
 def test_the_reports_replay_can_be_clicked_through(tmp_path):
     results = evaluate([Named(SCRIPT), "greedy"], matches=4)
     write_report(results, path := tmp_path / "report.html")

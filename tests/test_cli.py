@@ -1,13 +1,15 @@
 import builtins
 import json
 import re
-import shutil
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
-from helpers import DATA, OKGIN, POSITION, ROOT, with_variables
+from helpers import DATA, OKGIN, POSITION, ROOT, needs, with_variables
 
+import gin_agents
+import gin_env
 from gin_agents import advise, evaluate, load_player, review
 from gin_env import Game, read_records
 
@@ -133,11 +135,17 @@ def test_a_match_in_the_terminal_with_typos_is_played_and_saved(cli, tmp_path, m
     assert cli("play", "--record", path)[0] == 2 and list(read_records(path)) == hands
 
 
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs node on the PATH")
+needs_node = needs("node")
 
 
 @pytest.mark.parametrize(
-    "name", ["py:examples/my_bots.py:Cautious", pytest.param("exec:node examples/bot.js", marks=needs_node)]
+    "name",
+    [
+        "py:examples/my_bots.py:Cautious",
+        "py:examples/my_bots.py:Wary",
+        pytest.param("exec:node examples/bot.js", marks=needs_node),
+        pytest.param("stateful:node examples/stateful.js", marks=needs_node),
+    ],
 )
 def test_example_players_beat_random_without_a_fault(name, monkeypatch):
     monkeypatch.chdir(ROOT)
@@ -158,3 +166,32 @@ def test_the_sb3_example_makes_a_player(tmp_path):
         [sys.executable, ROOT / "examples" / "train_sb3.py", "100"], cwd=tmp_path, check=True, capture_output=True
     )
     assert load_player(f"sb3:{tmp_path / 'model.zip'}").move(POSITION).startswith("discard")
+
+
+def test_a_stopped_match_is_resumed_where_it_stood(cli, tmp_path, monkeypatch):
+    def stop_after(moves):
+        def answer(prompt):
+            game = Game.from_records(read_records(path)) if path.exists() else Game(seed=5)
+            if sum(len(hand.moves) for hand in game.records()) >= moves:
+                raise EOFError
+            return "" if "Enter" in prompt else load_player("expert").move(game.position())
+
+        monkeypatch.setattr(builtins, "input", answer)
+
+    path = tmp_path / "match.jsonl"
+    stop_after(45)
+    cli("play", "level:2", "--seed", 5, "--record", path)
+    first = list(read_records(path))
+    stop_after(55)
+    assert cli("play", "--resume", path)[0] == 0
+    then = list(read_records(path))
+    assert then[: len(first) - 1] == first[:-1] != [] and then[-1].players == ("you", "level:2")
+    assert then[len(first) - 1].moves[: len(first[-1].moves)] == first[-1].moves and then != first
+    path.write_text(path.read_text().replace("level:2", f"exec:touch {tmp_path / 'ran'}"))
+    assert "name your opponent again" in cli("play", "--resume", path)[2] and not (tmp_path / "ran").exists()
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert (
+        cli("--version")[1].strip() == gin_env.__version__ == gin_agents.__version__ == metadata.version("oklahoma-gin")
+    )

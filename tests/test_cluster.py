@@ -1,22 +1,20 @@
-import shutil
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from helpers import needs
 
 
-def test_on_a_two_node_ray_cluster(tmp_path):
-    """Ray may look for outside addresses as it starts, so the cluster gets a network with only loopback."""
+@needs("unshare", "ip")
+def test_on_two_hosts_with_ray_and_torchrun(tmp_path):
+    """Ray may look for outside addresses as it starts, so the hosts get a network with nothing else on it."""
     # With its own process numbers too, so that every process of the cluster ends with the scenario.
     isolate = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    if not (shutil.which("unshare") and shutil.which("ip")):
-        pytest.skip("making a network namespace needs `unshare` and `ip`")
-    if (
-        trial := subprocess.run([*isolate, "ip", "link", "set", "lo", "up"], capture_output=True, text=True)
-    ).returncode:
-        pytest.skip(f"no network namespace can be made here: {trial.stderr.strip()}")
+    trial = subprocess.run([*isolate, "ip", "link", "set", "lo", "up"], capture_output=True, text=True)
+    if trial.returncode and not os.environ.get("CI"):
+        pytest.skip(f"`unshare` cannot make a network namespace here: {trial.stderr.strip()}")
     scenario = [sys.executable, str(Path(__file__).with_name("ray_scenario.py"))]
-    command = [*isolate, "sh", "-c", 'ip link set lo up && "$@"', "sh", *scenario]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=400)
+    done = subprocess.run([*isolate, *scenario], cwd=tmp_path, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0 and done.stdout.endswith("passed\n"), done.stdout[-2000:] + done.stderr[-4000:]

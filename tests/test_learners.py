@@ -267,12 +267,13 @@ def test_each_seat_is_paid_what_its_hand_was_worth(objective):
         gin_agents.load_player("greedy"),
         0,
     )
+    equity = MatchEquity(Rules())
     for _ in range(300):
         twin, actions = tables.simulator.clone(), player.act(tables.simulator)
         before, points = twin.scores, twin.step(actions)
         _, _, done, _ = tables.step(actions)
         for seat, order in enumerate(([0, 1], [1, 0])):
-            in_equity = MatchEquity(Rules()).reward(before[:, order], twin.scores[:, order])
+            in_equity = equity.reward(before[:, order], twin.scores[:, order])
             assert tables.seat_rewards[:, seat] * 25 == pytest.approx(
                 in_equity if objective == "match" else points[:, seat], abs=1e-3
             )

@@ -88,7 +88,8 @@ def test_outside_players_score_what_they_would_in_this_process(name, monkeypatch
         ("illegal", "illegal move 'knock AS'"),
     ],
 )
-def test_a_faulty_program_forfeits_the_hand_and_leaves_no_process(how, reason, tmp_path):
+def test_a_faulty_program_forfeits_the_hand_and_leaves_no_process(how, reason, tmp_path, monkeypatch):
+    monkeypatch.setattr(programs, "START_SECONDS", 3.0)
     results = evaluate([program(how, tmp_path / "pids"), "greedy"], hands=4, move_seconds=0.3)
     (pairing,) = results.pairings
     assert (pairing.hands, pairing.faults) == (4, (2, 0))  # it misbehaves only as the dealer

@@ -47,29 +47,29 @@ def hand_with(card):
     return [card, *POSITION["hand"][1:]]
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"hand": hand_with("9C")}, "9C is in the hand and in the discard pile"),
-        ({"hand": hand_with("KD")}, "KD is in the hand, but the opponent took it"),
-        ({"hand": hand_with("2S")}, "duplicate card 2S"),
-        ({"hand": POSITION["hand"][1:]}, "11 cards after these moves, not 10"),
-        ({"dealer": True}, "opponent's turn"),
-        ({"dealer": "no"}, "dealer must be true or false"),
-        ({"moves": ["stock"]}, "move 1, 'stock', is impossible"),
-        ({"moves": ["pass", "pass", "take"]}, "move 3, 'take', is impossible"),
-        ({"moves": ["take"]}, "7H was taken from the pile"),
-        ({"moves": ["take", "discard 7H"]}, "7H was just taken"),
-        ({"moves": ["take", "knock KD"]}, "a knock ends the hand"),
-        ({"moves": ["take", "discard KD", "stock", "discard 7H"]}, "the other player holds 7H"),
-        ({"moves": ["take", "discard KD", "stock", "discard KD"]}, "KD is already in the discard pile"),
-        ({"moves": ["pass", "jump"]}, "move 2: 'jump' is not a move"),
-        ({"moves": ["pass"] * 10_000}, "at most 202 moves"),
-        ({"score": [101, 0]}, "score"),
-        ({"rules": {"gin_bonnus": 20}}, "did you mean 'gin_bonus'"),
-        ({"hands": []}, "did you mean 'hand'"),
-    ],
-)
+IMPOSSIBLE = [
+    ({"hand": hand_with("9C")}, "9C is in the hand and in the discard pile"),
+    ({"hand": hand_with("KD")}, "KD is in the hand, but the opponent took it"),
+    ({"hand": hand_with("2S")}, "duplicate card 2S"),
+    ({"hand": POSITION["hand"][1:]}, "11 cards after these moves, not 10"),
+    ({"dealer": True}, "opponent's turn"),
+    ({"dealer": "no"}, "dealer must be true or false"),
+    ({"moves": ["stock"]}, "move 1, 'stock', is impossible"),
+    ({"moves": ["pass", "pass", "take"]}, "move 3, 'take', is impossible"),
+    ({"moves": ["take"]}, "7H was taken from the pile"),
+    ({"moves": ["take", "discard 7H"]}, "7H was just taken"),
+    ({"moves": ["take", "knock KD"]}, "a knock ends the hand"),
+    ({"moves": ["take", "discard KD", "stock", "discard 7H"]}, "the other player holds 7H"),
+    ({"moves": ["take", "discard KD", "stock", "discard KD"]}, "KD is already in the discard pile"),
+    ({"moves": ["pass", "jump"]}, "move 2: 'jump' is not a move"),
+    ({"moves": ["pass"] * 10_000}, "at most 202 moves"),
+    ({"score": [101, 0]}, "score"),
+    ({"rules": {"gin_bonnus": 20}}, "did you mean 'gin_bonus'"),
+    ({"hands": []}, "did you mean 'hand'"),
+]
+
+
+@pytest.mark.parametrize(("change", "message"), IMPOSSIBLE)
 def test_an_impossible_position_is_refused_by_name(change, message):
     with pytest.raises(ValueError, match=message):
         Position.from_dict(POSITION | change)

@@ -142,7 +142,7 @@ def test_sigterm_saves_and_a_second_process_is_refused(tmp_path, start_okgin):
     process.terminate()
     output, errors = process.communicate(timeout=60)
     assert process.returncode == 143 and "Traceback" not in errors
-    assert f"Stopped and saved: {newest(folder.path).facts['steps']:,} steps" in output
+    assert f"Stopped and saved: {newest(folder.path).metadata['steps']:,} steps" in output
 
 
 def test_a_run_is_never_overwritten_and_a_typo_does_not_use_up_a_folder(run, tmp_path):

@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import BaseCallback, CheckpointCallback, StopTrainingOnMaxEpisodes
 from stable_baselines3.common.env_checker import check_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 import gin_agents
 from gin_env import MOVES, action_masks, get_encoding
@@ -75,7 +75,7 @@ def test_a_users_model_plays_legally_and_only_when_asked_for_by_name(algorithm, 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
 def test_an_exported_zip_works_with_sb3s_own_tools(runs, algo, tmp_path):
     path, sample = gin_agents.export(runs[algo], tmp_path / "bot.zip"), positions(200)
-    env = VecMonitor(gin_agents.make_vec_env(2, observation="lookahead", illegal="raise", seed=0))
+    env = gin_agents.make_vec_env(2, observation="lookahead", illegal="raise", seed=0)
     model, views = MaskablePPO.load(path, env), to_views(sample)
     actions, _ = model.predict(
         get_encoding("lookahead").encode(views), action_masks=legal_masks(views), deterministic=True

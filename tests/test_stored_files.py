@@ -5,9 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import DATA
+from helpers import DATA, positions
 
 import gin_agents
+import gin_env
 from gin_env import Game, get_encoding, read_records
 from gin_env.game.position import to_views
 
@@ -76,3 +77,23 @@ def test_a_seed_keeps_its_deals():
     for move in (move for hand in hands for move in hand.moves):
         game.play(move)
     assert game.records()[:2] == hands
+
+
+def test_version_2_files_open_whole(tmp_path):
+    v2, folder = DATA / "v2", shutil.copytree(DATA / "v2" / "ppo", tmp_path / "ppo")
+    for name in ("ppo", "bot.onnx"):
+        assert gin_agents.load_player(v2 / name).moves(POSITIONS) == json.loads((v2 / "moves.json").read_text())
+    assert gin_agents.resume(folder, steps=384).steps == 384
+    (pairing,), (stored,) = (
+        gin_agents.Results.load(v2 / "results.json").pairings,
+        json.loads((v2 / "results.json").read_text())["pairings"],
+    )
+    assert len(pairing.extras) == 2 and all(
+        vars(each) == pytest.approx(stored[name]) for name, each in pairing.extras.items()
+    )
+
+
+def test_the_first_champion_keeps_the_moves_that_it_was_released_with():
+    sample = [each for rules in ("oklahoma", "club", "standard") for each in positions(400, rules, seed=3)]
+    released = [gin_env.MOVES[action] for action in json.loads((V1 / "champion-moves.json").read_text())]
+    assert np.mean(np.array(gin_agents.load_player("champion-1").moves(sample)) == released) > 0.998  # ties aside

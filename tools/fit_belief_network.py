@@ -88,7 +88,7 @@ def _describe(
 
 
 def lesson(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
-    """(card evidence, table evidence, card truths, cards asked about, table truths). Cards come as (4, 13, batch, ...)."""
+    """(card evidence, table evidence, card truths, cards asked about, table truths). Cards are (4, 13, batch, ...)."""
     evidence, cards = np.zeros(len(views), EVIDENCE), np.empty((len(views), 2, CARD_GUESSES), np.int64)
     table = np.empty((len(views), len(TABLE_GUESSES)), np.float32)
     _describe(views, examples, evidence, cards, table)

@@ -48,12 +48,14 @@ class Encoding:
         self.write(views, observations)
         return observations
 
-    def split(self, observation: np.ndarray) -> dict[str, np.ndarray]:
-        """The blocks of one observation, or of a batch, by name and in their own shapes."""
+    def split(self, observation: Any) -> dict[str, Any]:
+        """The blocks of one observation, or of a batch, by name and in their own shapes. It may be a tensor."""
         batch, size = observation.shape[:-1], observation.shape[-1]
         if size < self.size:
             raise ValueError(f"a {self.name} observation has {self.size} entries, not {size}")
-        return {name: observation[..., at].reshape(batch + self.blocks[name].shape) for name, at in self.slices.items()}
+        return {
+            name: observation[..., at].reshape((*batch, *self.blocks[name].shape)) for name, at in self.slices.items()
+        }
 
     def describe(self) -> dict[str, Any]:
         blocks = [

@@ -55,7 +55,7 @@ def _beginners_discard(view: Record, usual: int, noise: int) -> int:
 
 @kernel
 def level_action(view: Record, usual: int, lapses: int, seed: int) -> int:
-    """The bot's `usual` action, or in `lapses` of a thousand decisions a lapse. That follows from the position and seed."""
+    """The bot's `usual` action, but for `lapses` in a thousand, which follow from the position and the seed."""
     noise = position_key(view, seed)
     if below(noise, 1000) >= lapses or view.phase == FORCED_DRAW:
         return usual

@@ -1,0 +1,139 @@
+"""Finished work is never lost, inputs are never overwritten, and input is never misread."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import tracemalloc
+
+import pytest
+from helpers import DATA, OKGIN, POSITION, case
+
+from gin_agents import Results, evaluate
+from gin_agents.search.review_jobs import review_record
+from gin_agents.search.reviewing import ReviewPlan
+from gin_env import Game, Position, deadwood, read_records, write_records
+from gin_env.game.record import from_line
+from gin_env.io.files import write_atomically
+
+CASES = DATA / "cases"
+
+
+def test_a_closed_pipe_loses_no_file(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    files = [f"--{option}={tmp_path / option}" for option in ("csv", "save", "report")]
+    done = subprocess.run(
+        [OKGIN, "evaluate", "greedy", "random", "--hands=10", *files], stdout=writer, stderr=subprocess.PIPE
+    )
+    assert not done.stderr and sorted(path.name for path in tmp_path.iterdir()) == ["csv", "report", "save"]
+
+
+@pytest.mark.parametrize("failing", ["record", "save"])
+def test_one_output_that_cannot_be_written_loses_no_other(cli, tmp_path, failing):
+    files = {option: tmp_path / option for option in ("record", "save", "csv")} | {failing: "/dev/full"}
+    status, output, errors = cli(
+        "evaluate", "greedy", "random", "--hands=400", *(f"--{k}={v}" for k, v in files.items())
+    )
+    assert status == 1 and "cannot write /dev/full: No space" in errors and "Results with 95%" in output
+    assert len(list(tmp_path.iterdir())) == 2 and (
+        failing == "save" or Results.load(files["save"]).pairings[0].hands == 400
+    )
+
+
+@pytest.mark.parametrize("spelling", ["bot.onnx", "./run/../bot.onnx", "link.onnx", "hard.onnx"])
+@pytest.mark.parametrize(
+    "command", ["export bot.onnx --out", "evaluate level:2:bot.onnx greedy --csv", "evaluate bot.onnx --record"]
+)
+def test_an_output_that_names_an_input_is_refused(cli, tmp_path, monkeypatch, command, spelling):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(DATA / "v1" / "bot.onnx", tmp_path)
+    os.mkdir("run"), os.symlink("bot.onnx", "link.onnx"), os.link("bot.onnx", "hard.onnx")
+    status, _, errors = cli(*command.split(), spelling)
+    assert status == 2 and "is an input" in errors
+    assert (tmp_path / "bot.onnx").read_bytes() == (DATA / "v1" / "bot.onnx").read_bytes()
+
+
+def test_a_runs_own_files_a_players_script_and_a_reviewed_record_are_inputs_too(cli, tmp_path):
+    run, record = (
+        shutil.copytree(DATA / "v1" / "ppo", tmp_path / "run"),
+        shutil.copy(DATA / "v1" / "record.jsonl", tmp_path),
+    )
+    (script := tmp_path / "bot.py").touch()
+    for arguments in (
+        ("evaluate", run, "--save", run / "best.safetensors"),
+        ("evaluate", f"exec:python {script}", "--report", script),
+        ("review", record, "--report", record),
+    ):
+        assert "is an input" in cli(*arguments)[2]
+
+
+def test_links_are_written_through_and_pipes_into(tmp_path):
+    (link := tmp_path / "link").symlink_to(tmp_path / "target")
+    write_atomically(link, "old"), write_atomically(link, "new")
+    assert link.is_symlink() and (tmp_path / "target").read_text() == "new"
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=write_atomically, args=(pipe, "through"), daemon=True).start()
+    assert pipe.read_text() == "through" and pipe.is_fifo()
+
+
+def test_whatever_record_we_write_we_read(tmp_path):
+    evaluate(
+        [type("♠" * 50_000, (), {"move": lambda self, position: "pass"})(), "greedy"], hands=4, record=tmp_path / "a"
+    )
+    with open(tmp_path / "a", "ab") as file:
+        file.truncate(1 << 29)  # past the old limit, though the rest is never reached
+    assert next(read_records(tmp_path / "a")).players[0].startswith("♠♠")
+
+
+def test_a_review_of_ten_times_the_hands_takes_no_more_memory(tmp_path):
+    peaks = []
+    for hands in (8, 260, 2600):  # the first loads what is loaded once
+        evaluate(["greedy", "greedy"], hands=hands, rules="standard", record=tmp_path / "hands.jsonl")
+        tracemalloc.start()
+        assert (
+            review_record(tmp_path / "hands.jsonl", "gin-hunter", ReviewPlan(), 10, 1, lambda share: None).hands
+            == hands
+        )
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_review_follows_you_from_seat_to_seat_and_skips_a_hand_without_moves(cli, tmp_path):
+    hands = [*read_records(CASES / "you-changes-seat.jsonl"), *Game(seed=0).records()]
+    write_records(tmp_path / "a.jsonl", hands)
+    listed = json.loads(cli("review", tmp_path / "a.jsonl", "--json", "--top", 99)[1])["strongest"]
+    assert {(each["hand"], each["seat"], each["player"]) for each in listed} == {(1, 0, "you"), (2, 1, "you")}
+    assert "in 2 hand(s)" in cli("review", tmp_path / "a.jsonl")[1]
+
+
+def test_in_a_file_a_number_is_no_card_and_no_move(cli):
+    status, _, errors = cli("advise", CASES / "upcard-as-number.json")
+    assert status == 2 and "7 in 'upcard' is a number" in errors
+    for change in ({"hand": [0, *POSITION["hand"][1:]]}, {"moves": [106, *POSITION["moves"][1:]]}):
+        assert Position.from_dict(POSITION | change) == Position.from_dict(POSITION)  # programs keep their indices
+        with pytest.raises(ValueError, match="is a number"):
+            Position.from_json(json.dumps(POSITION | change))
+    with pytest.raises(ValueError, match="is a number"):
+        from_line(json.dumps(json.loads((DATA / "v1" / "record.jsonl").read_text().splitlines()[0]) | {"upcard": 7}))
+
+
+def test_too_much_piped_input_is_blamed_on_its_size(cli, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b" " * 70_000 + json.dumps(POSITION).encode())))
+    assert "the limit for a position is 65,536 bytes" in cli("advise", "-")[2]
+
+
+@pytest.mark.parametrize("text", ["9cTcJc KD", "C9 CT CJ DK", "♣9 ♣10 ♣J ♦K", "9♣10♣J♣K♦", "c9c10cj, kd"])
+def test_hands_as_people_write_them(text):
+    assert deadwood(text) == 10
+
+
+def test_a_snapshot_is_told_what_is_missing_and_smart_quotes_are_named():
+    with pytest.raises(ValueError, match=r"""no 'moves'.*For example: "moves": \["pass","""):
+        Position.from_dict(case("snapshot.json"))
+    with pytest.raises(ValueError, match="smart quotes, such as “"):
+        Position.from_json("{“dealer”: false}")

@@ -1,0 +1,102 @@
+"""Users' networks, encodings and rewards in the trainer."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+import tomli_w
+import torch
+from helpers import POSITION, ROOT, TINY, okgin
+
+import gin_agents
+import gin_env
+from gin_agents.models.weights import read_weights
+
+PLUGINS = ROOT / "examples" / "plugins.py"
+ATTENTION = {"network": {"kind": "attention", "options": {"width": 8}}}
+
+
+@pytest.fixture(autouse=True)
+def loaded():
+    gin_agents.load_plugin(PLUGINS)
+
+
+@pytest.mark.parametrize("algo", ["ppo", "dqn"])
+def test_a_users_network_trains_resumes_and_exports_and_then_plays_without_its_file(algo, tmp_path):
+    settings = TINY | ATTENTION | {"algo": algo, "opponents": {"self": 1, "pool": 1}, "objective": "gin-lover"}
+    run = gin_agents.train(settings, steps=256, out=tmp_path / "run")
+    first = read_weights(run.folder).tensors["network/card.weight"]
+    gin_agents.resume(run, steps=768)
+    assert first.shape == (8, 56) and not torch.equal(read_weights(run.folder).tensors["network/card.weight"], first)
+    bot = gin_agents.export(run, tmp_path / "bot.onnx")
+    served = okgin("serve", bot, input=json.dumps(POSITION))
+    assert json.loads(served.stdout) == {"move": gin_agents.load_player(run).move(POSITION)}
+    with pytest.raises(ValueError, match="network 'attention' is a plug-in"):
+        gin_agents.export(run, tmp_path / "bot.wasm")
+
+
+def test_a_checkpoint_whose_plug_in_is_not_loaded_is_refused_by_name(tmp_path):
+    run = gin_agents.train(TINY | ATTENTION, steps=256, out=tmp_path / "run")
+    refused = okgin("evaluate", run.folder, "greedy", "--hands=4")
+    assert refused.returncode == 2 and "unknown network 'attention'" in refused.stderr and "--plugin" in refused.stderr
+    assert (
+        b"plugins.py" not in (run.folder / "best.safetensors").read_bytes() + (run.folder / "config.toml").read_bytes()
+    )
+
+
+@pytest.mark.parametrize(("name", "algo"), [("simple", "dqn"), ("suits", "ppo")])
+def test_a_users_encoding_trains_and_plays(name, algo, tmp_path):
+    settings = TINY | {"observation": name, "algo": algo, "network": {"kind": "mlp", "width": 8}}
+    run = gin_agents.train(settings, steps=512, out=tmp_path / "run")
+    assert gin_agents.evaluate([run, "greedy"], hands=8).pairings[0].faults == (0, 0)
+    (encoded,) = gin_env.get_encoding(name).encode([POSITION])
+    assert encoded[-2:] == pytest.approx({"simple": [0.41, 0.7], "suits": np.array([3, 3]) / 11}[name])
+
+
+def test_plug_ins_travel_to_the_workers_of_a_sweep_and_of_its_runs(tmp_path):
+    base = TINY | ATTENTION | {"steps": 512, "objective": "gin-lover", "workers": 2}
+    (tmp_path / "sweep.toml").write_text(tomli_w.dumps({"seeds": [1], "base": base, "evaluate": {"hands": 8}}))
+    results = gin_agents.sweep(tmp_path / "sweep.toml", out=tmp_path / "out")
+    assert not results.failures and results.settings[0].seeds == [1]
+
+
+NETWORK = """import torch, gin_agents
+@gin_agents.register_network("{}")
+class Mine(torch.nn.Linear):
+    def __init__(self, encoding): super().__init__(encoding.size, 107)
+    def forward(self, seen):
+        return {}
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "message"),
+    [
+        ("typo", "import os\nimport nothing_of_this_name", r"ModuleNotFoundError.*typo.py, line 2"),
+        ("syntax", "x = 1\ndef (", r"SyntaxError.*syntax.py, line 2"),
+        ("taken", NETWORK.format("mlp", "0"), r"taken.py, line 5: the network name 'mlp' is already in use"),
+        (
+            "narrow",
+            NETWORK.format("narrow", "seen[:, :52], seen[:, 0]"),
+            r"narrow.py, line 5.*scores of shape \(35, 52\)",
+        ),
+        ("nan", NETWORK.format("nan", "seen[:, :107] * torch.nan, seen[:, 0]"), r"nan.py, line 5.*NaN"),
+        ("raises", NETWORK.format("raises", "1 / 0"), r"ZeroDivisionError.*raises.py, line 6"),
+        (
+            "reward",
+            "import gin_agents\ngin_agents.register_reward('reward')(lambda hands: 3)",
+            r"reward.py, line 2.*shape \(\)",
+        ),
+        (
+            "flat",
+            "import gin_env\ngin_env.register_encoding('flat')(lambda position: [float('nan')])",
+            r"flat.py, line 2.*NaN",
+        ),
+    ],
+)
+def test_a_broken_plug_in_is_named_with_its_line_before_a_folder_is_made(cli, tmp_path, name, code, message):
+    (tmp_path / f"{name}.py").write_text(code)
+    setting = f"objective={name}" if name == "reward" else f"network.kind={name}"
+    status, _, errors = cli("train", "--plugin", tmp_path / f"{name}.py", "--set", setting, "--out", tmp_path / "run")
+    assert status == 2 and re.search(message, errors) and not (tmp_path / "run").exists()

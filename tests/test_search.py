@@ -1,0 +1,187 @@
+"""Sampled worlds, advice in points, search, and taking luck out."""
+
+import dataclasses
+import itertools
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+from bots import Plain
+from helpers import DATA, POSITION, case, positions
+
+import gin_agents
+from gin_agents import advise, evaluate, load_player, sample_worlds
+from gin_agents.search import review_jobs
+from gin_agents.search.luck import luck_of
+from gin_env import CARDS, MOVES, Simulator, read_records
+from gin_env.beliefs.network import load_weights
+from gin_env.beliefs.worlds import WORKSPACE, _merit, held_odds_of, load_world_weights, study_view
+from gin_env.game.cards import parse_cards, to_bits
+from gin_env.game.position import to_views
+from tools import fit_worlds
+
+KNOCK_WITH_8 = case("knock-with-8.json")
+
+
+@pytest.fixture(scope="module")
+def champion():
+    return load_player("champion")
+
+
+def test_worlds_fit_the_position_and_follow_the_seed():
+    worlds = sample_worlds(POSITION, 50, seed=1)
+    assert len(set(worlds.positions())) == 1 and worlds.positions()[0].to_dict()["moves"] == POSITION["moves"]
+    assert worlds.hands[:, 1, CARDS.index("KD")].all() and len({hand.hands[1] for hand in worlds.records()}) == 50
+    assert (
+        worlds.records()[:9] == sample_worlds(POSITION, 9, seed=1).records() != sample_worlds(POSITION, 9, 2).records()
+    )
+    with pytest.raises(ValueError, match="worlds must be a whole number from 1 to 65,536"):
+        sample_worlds(POSITION, 10**9)
+
+
+def test_sampled_hands_are_as_well_melded_as_real_ones():
+    views, truths = fit_worlds.watch(["champion"], 7, "arena", tables=256, moves=90)
+    deadwood = 10 * fit_worlds.compare(views, truths, np.random.default_rng(0))[..., fit_worlds.DEADWOOD]
+    for stage in (views["turns"] < 7, (views["turns"] >= 7) & (views["turns"] < 14), views["turns"] >= 14):
+        assert stage.sum() > 1000 and abs(np.diff(deadwood[stage]).mean()) < 1.5
+
+
+def exact_points(position, move, player):
+    """Over every hand that the opponent may hold, weighted by the model, and both orders of the stock."""
+    view, work = to_views([position])[0], np.zeros(1, WORKSPACE)[0]
+    study_view(view, load_weights()[0], work)
+    known = set(position.opponent_cards)
+    unseen = sorted(set(CARDS) - {*position.hand, *position.discard_pile, *known})
+    hands = [[*known, *hidden] for hidden in itertools.combinations(unseen, 10 - len(known))]
+    bits = [to_bits(parse_cards(hand)) for hand in hands]
+    odds = [held_odds_of(work, hand ^ int(view["known"][1])) for hand in bits]
+    weights = np.exp([_merit(view, work, load_world_weights()[-1], *each) for each in zip(bits, odds, strict=True)])
+    tables = Simulator.from_positions([position] * len(hands), 0, hands)
+    points = tables.step([MOVES.index(move)] * len(hands))[:, 0]
+    assert tables.done.all()  # so the order of the stock cannot matter
+    return np.average(points, weights=weights)
+
+
+def test_intervals_cover_the_exact_value_of_a_last_turn_knock(champion):
+    simulator, late = Simulator(400, "standard", seed=0), []
+    while not simulator.done.all():  # nobody knocks, so the hands reach their last turn
+        actions = load_player("gin-hunter").act(simulator)
+        late += [each for each in simulator.positions() if each.stock_left == 2 and each.phase == "discard"]
+        simulator.step(np.where(actions < 104, actions % 52, actions))
+    covered = []
+    for position in [each for each in late if "knock" in each.legal_moves()[-1]][:40]:
+        exact = exact_points(position, move := position.legal_moves()[-1], champion)
+        for seed in range(5):
+            (points,) = (each.points for each in advise(champion, position, 256, seed).options if each.move == move)
+            covered.append(points.low - 1e-6 <= exact <= points.high + 1e-6)
+    assert len(covered) == 200 and 0.85 <= np.mean(covered) < 1
+
+
+def test_advice_gives_every_move_its_worth(cli):
+    status, output, _ = cli("advise", DATA / "cases" / "knock-with-8.json", "--worlds", 64, "--json")
+    options = json.loads(output)["options"]
+    assert status == 0 and {each["move"][:5] for each in options} == {"knock", "disca"}
+    assert all(
+        each[key]["low"] <= each[key]["mean"] <= each[key]["high"]
+        for each in options
+        for key in ("points", "cost", "match_win")
+    )
+    best, worst = options[0], options[-1]
+    assert best["cost"] == {"mean": 0, "low": 0, "high": 0} and worst["cost"]["low"] > 0
+    assert worst["cost"]["mean"] == pytest.approx(best["points"]["mean"] - worst["points"]["mean"], abs=1e-3)
+    assert (best["worlds"], worst["worlds"]) == (64, 32) and 0.5 < best["match_win"]["mean"] > worst["match_win"][
+        "mean"
+    ]
+    told = cli("advise", DATA / "cases" / "knock-with-8.json", "--worlds", 32)[1]
+    assert "cannot be told apart" in told and "plays on for both sides" in told
+
+
+def test_a_certain_win_of_the_match_is_certain_and_a_player_without_values_plays_to_the_end(champion):
+    for player in (champion, load_player("expert")):
+        take = next(
+            each
+            for each in advise(
+                player, case("champion-passes-winning-gin.json") | {"rules": {"gin_bonus": 25}}, 16
+            ).options
+            if each.move == "take"
+        )
+        assert take.points.low > 25 and take.match_win.mean > 0.97
+
+
+def test_search_is_repeatable_in_any_batch_and_blind_to_the_hidden_cards(champion):
+    simulator, player = Simulator(24, seed=0), load_player("search:32:champion", seed=1)
+    for _ in range(13):
+        simulator.step(champion.act(simulator))
+    actions = player.act(simulator)
+    assert 0 < (actions != champion.act(simulator)).sum() < 12
+    simulator.redeal(0)
+    assert player.act(simulator, slice(None, None, -2)).tolist() == actions[::-2].tolist()
+
+
+def test_search_mends_a_poor_first_choice(champion):
+    class Stubborn(type(champion)):
+        def run(self, observations, masks):
+            scores, values = super().run(observations, masks)
+            scores[:, MOVES.index("discard 5H")] += (
+                1000 * (observations[:, 798] == self.turns) * masks[:, MOVES.index("discard 5H")]
+            )
+            return scores, values
+
+    player = load_player("search:64:champion")
+    player.bot.__class__, player.bot.turns = Stubborn, champion.encoding.encode([POSITION])[0, 798]
+    assert player.bot.move(POSITION) == "discard 5H" != player.move(POSITION)
+    with pytest.raises(ValueError, match="search needs a trained bot"):
+        load_player("search:greedy")
+
+
+def test_luck_adjustment_narrows_the_interval_and_adds_no_bias():
+    plain = evaluate(["expert", "gin-hunter"], hands=30_000, seed=1).pairings[0].points_per_hand
+    (pairing,) = evaluate(["expert", "gin-hunter"], hands=600, luck_adjusted=True).pairings
+    assert pairing.luck_adjusted.margin < 0.85 * pairing.points_per_hand.margin
+    assert pairing.luck_adjusted.low < plain.mean < pairing.luck_adjusted.high and plain.low > 5
+
+
+def test_luck_averages_exactly_nothing_over_the_cards_that_could_have_come():
+    game = gin_agents.sample_worlds(positions(1)[0], 1, seed=0)
+    game.step([106]), game.step([106]), game.step([104])
+    (hand,) = game.records()
+    turned = [dataclasses.replace(hand, stock=hand.stock[at:] + hand.stock[:at]) for at in range(31)]
+    assert abs((luck := luck_of(turned)).mean()) < 1e-3 and luck.std() > 1
+
+
+def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
+    careless = type("<b>you</b>", (Plain,), {})()
+    evaluate([careless, "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
+    (tmp_path / "two.jsonl").write_text("".join((tmp_path / "hands.jsonl").read_text().splitlines(True)[::2]))
+    options = [tmp_path / "two.jsonl", "--seat", 0, "--worlds", 12, "--json", "--top", 99]
+    found = json.loads(cli("review", *options, "--report", tmp_path / "review.html")[1])
+    costs = [each["cost"]["mean"] for each in found["strongest"]]
+    assert (
+        len(costs) > 2
+        and costs == sorted(costs, reverse=True)
+        and all(each["cost"]["low"] > 0 for each in found["strongest"])
+    )
+    assert sum(costs) == pytest.approx(sum(hand["points_lost"] for hand in found["hands"]))
+    assert found["points_lost_per_decision"] == pytest.approx(sum(costs) / found["decisions"])
+    assert found["luck"] == pytest.approx(luck_of(list(read_records(tmp_path / "two.jsonl"))).sum(), abs=0.01)
+    page = (tmp_path / "review.html").read_text()
+    assert (
+        page.count('class="felt"') == len(costs)
+        and "<polyline" in page
+        and "&lt;b&gt;you" in page
+        and "<b>you" not in page
+    )
+    assert json.loads(cli("review", *options, "--workers", 2)[1]) == found
+
+
+def test_ctrl_c_keeps_the_hands_that_were_reviewed(cli, monkeypatch):
+    review_hands = review_jobs.review_hands
+
+    def until_the_second(player, hands, number, plan):
+        return review_hands(player, hands, number, plan) if number < 2 else os.kill(os.getpid(), signal.SIGTERM)
+
+    monkeypatch.setattr(review_jobs, "review_hands", until_the_second)
+    status, output, _ = cli("review", DATA / "v1" / "record.jsonl", "--worlds", 2, "--player", "greedy", "--json")
+    assert status == 130 and json.loads(output)["interrupted"] and len(json.loads(output)["hands"]) == 1
