@@ -186,7 +186,7 @@ def on_two_cores() -> None:
 
 
 def advice() -> None:
-    champion, game, seconds = gin_agents.load_player("champion"), Game(seed=0), []
+    champion, game, seconds = gin_agents.load_player("champion"), Game(seed=0), list[float]()
     while len(seconds) < 13:
         began = time.perf_counter()
         game.play(gin_agents.advise(champion, game.position(), worlds=256).move)

@@ -36,7 +36,7 @@ def replay(hands: Sequence[HandRecord]) -> Iterator[tuple[int, Simulator, np.nda
     simulator, lengths = Simulator.from_records(hands), np.array([len(hand.moves) for hand in hands])
     for at in range(lengths.max()):
         rows = np.flatnonzero(lengths > at)
-        actions = np.array([parse_move(hands[row].moves[at]) for row in rows])
+        actions = np.array([parse_move(hands[row].moves[at]) for row in rows.tolist()])
         yield at, simulator, rows, actions
         simulator.step(actions, rows)
 

@@ -74,7 +74,7 @@ def _shown(prefix: str, hand: tuple[str, ...], spread: Spread) -> Event:
 @dataclass
 class _Progress:
     follower: Any
-    match: tuple[int, int] | None = None  # the table's key, and the number of the first hand
+    match: tuple[int, ...] | None = None  # what tells one match at the table from another
     hand: int | None = None
     told: int = 0
     ended: bool = False
@@ -103,7 +103,11 @@ class Followers:
         if (row, seat) not in self._seats:
             self._seats[row, seat] = _Progress(self._instance(player, len(self._seats)))
         progress, table = self._seats[row, seat], simulator._tables[row]
-        match, hand, events = (int(table["key"]), int(table["first_hand"])), int(table["hand_number"]), []
+        match, hand, events = (
+            (int(table["key"]), int(simulator._seedings[row]), int(table["first_hand"])),
+            int(table["hand_number"]),
+            [],
+        )
         if (match, hand) != (progress.match, progress.hand):
             # A follower that missed the end of a hand starts afresh, as in a new match.
             if match != progress.match or not progress.ended or hand - 1 != progress.hand:

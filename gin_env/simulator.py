@@ -69,7 +69,7 @@ class Simulator:
     ) -> None:
         count = whole_number("the number of tables", tables, 1, MAX_TABLES)
         self._adopt(_blank_tables(count, episode), threads, DEALS.index(choose("deals", deals, DEALS)))
-        rule_sets = list(rules) if isinstance(rules, list | tuple) and rules else [rules]
+        rule_sets: list[Any] = list(rules) if isinstance(rules, list | tuple) and rules else [rules]
         for index, each in enumerate(rule_sets):
             self._tables["rules"][index :: len(rule_sets)] = pack_rules(as_rules(each))
         if dealer is not None:
@@ -83,6 +83,7 @@ class Simulator:
 
     def _adopt(self, tables: np.ndarray, threads: int, family: int = 0) -> "Simulator":
         self._tables, self._all, self._family = tables, np.arange(len(tables)), family
+        self._seedings = np.zeros(len(tables), np.int64)  # so that the same deals again count as a new match
         self.threads = whole_number("threads", threads, 1, MAX_THREADS)
         return self
 
@@ -300,6 +301,7 @@ class Simulator:
     def _set_keys(self, rows: np.ndarray, seed: Any, numbers: np.ndarray) -> None:
         key = np.random.SeedSequence(check_seed(seed), spawn_key=(self._family,)).generate_state(1, np.uint64)
         set_keys(self._tables, rows, key.view(np.int64)[0], numbers.astype(np.int64))
+        self._seedings[rows] += 1
 
     def _copy_views(self, rows: np.ndarray, seat: int) -> tuple[np.ndarray, np.ndarray]:
         views, noise = np.empty(len(rows), VIEW), np.empty(len(rows), np.int64)

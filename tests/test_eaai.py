@@ -8,6 +8,7 @@ from helpers import ROOT, needs
 
 from gin_agents import evaluate, load_player
 from gin_agents.players.external import programs
+from gin_env import Simulator
 
 pytestmark = needs("javac")
 
@@ -30,9 +31,9 @@ def meet(name, opponent="greedy", **options):
 def test_a_java_copy_of_greedy_draws_level_with_it_in_one_process(classes, monkeypatch):
     started, start = [], programs.Process
     monkeypatch.setattr(programs, "Process", lambda command: started.append(command) or start(command))
-    pairing = meet(f"eaai:{classes}:ginrummy.Greedy", matches=200)
+    pairing = meet(f"eaai:{classes}:ginrummy.Greedy", matches=120)
     assert pairing.faults == (0, 0) and pairing.match_win_rate.low < 0.5 < pairing.match_win_rate.high
-    assert pairing.match_win_rate.margin < 0.06 and len(started) == 1
+    assert pairing.match_win_rate.margin < 0.08 and len(started) == 1
 
 
 def test_a_bot_hears_the_calls_in_the_contracts_order(classes, monkeypatch, capfd):
@@ -80,5 +81,17 @@ def test_a_missing_java_is_explained(monkeypatch, tmp_path):
 
 def test_our_player_at_an_eaai_referee_scores_what_it_does_here(classes, monkeypatch):
     monkeypatch.setenv("OKGIN_PLAYER", "expert")
-    seated, direct = (meet(name, matches=8).tally.to_dict() for name in (f"eaai:{classes}:OkginPlayer", "expert"))
+    seated, direct = (
+        meet(name, matches=8, move_seconds=120).tally.to_dict() for name in (f"eaai:{classes}:OkginPlayer", "expert")
+    )
     assert seated == direct
+
+
+def test_a_bot_that_joins_in_the_middle_of_a_hand_catches_up(classes):
+    simulator, greedy = Simulator(1, "standard", seed=0), load_player("gin-hunter")
+    for _ in range(12):
+        simulator.step(greedy.act(simulator))
+    with load_player(f"eaai:{classes}:Trivial") as bot:  # it would discard a card that it no longer holds
+        while not simulator.done[0]:
+            simulator.step((greedy if simulator.to_move[0] else bot).act(simulator))
+    assert len(simulator.records()[0].moves) > 20

@@ -102,3 +102,11 @@ def test_it_follows_a_match_in_the_terminal_through_an_undo(cli, tmp_path, monke
     status, output, _ = cli("play", PROGRAM, "--seed", 5, "--record", path, "--settle")
     assert status == 0 and "forfeits" not in output and output.count("taken back") == 3
     assert "bonuses: you {}, opponent {}".format(*settle([hand.result for hand in read_records(path)])) in output
+
+
+def test_the_same_seed_again_is_a_new_match():
+    env = gymnasium.make("gin_env:OklahomaGin-v0", opponent=Follows(), seat="dealer")
+    for _ in range(2):
+        env.reset(seed=0)
+    heard = [event["event"] for event in env.unwrapped._episodes._opponent._inner.events]
+    assert heard == ["match", "hand"] * 2

@@ -13,6 +13,7 @@ import pytest
 from helpers import DATA, OKGIN, POSITION, case
 
 from gin_agents import Results, evaluate
+from gin_agents.search import review_jobs
 from gin_agents.search.review_jobs import review_record
 from gin_agents.search.reviewing import ReviewPlan
 from gin_env import Game, Position, deadwood, read_records, write_records
@@ -89,9 +90,10 @@ def test_whatever_record_we_write_we_read(tmp_path):
     assert next(read_records(tmp_path / "a")).players[0].startswith("♠♠")
 
 
-def test_a_review_of_ten_times_the_hands_takes_no_more_memory(tmp_path):
+def test_a_review_of_ten_times_the_hands_takes_no_more_memory(tmp_path, monkeypatch):
     peaks = []
-    for hands in (8, 260, 2600):  # the first loads what is loaded once
+    monkeypatch.setattr(review_jobs, "HANDS_AT_ONCE", 32)
+    for hands in (8, 64, 640):  # the first loads what is loaded once
         evaluate(["greedy", "greedy"], hands=hands, rules="standard", record=tmp_path / "hands.jsonl")
         tracemalloc.start()
         assert (

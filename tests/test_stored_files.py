@@ -59,10 +59,11 @@ def test_stored_records_and_results_open_whole(tmp_path):
     results = gin_agents.Results.load(V1 / "results.json")
     assert results.pairings[0].sample_hands == list(read_records(V1 / "record.jsonl"))
     results.save(tmp_path / "again.json")
-    assert (
-        json.loads((tmp_path / "again.json").read_text())["pairings"]
-        == json.loads((V1 / "results.json").read_text())["pairings"]
+    again, stored = (
+        json.loads(path.read_text(), parse_float=lambda text: round(float(text), 9))["pairings"]
+        for path in (tmp_path / "again.json", V1 / "results.json")
     )
+    assert again == stored
 
 
 def test_a_stored_sweep_is_seen_as_finished(tmp_path):

@@ -10,6 +10,7 @@ from helpers import DATA, needs
 from playwright.sync_api import expect, sync_playwright
 
 from gin_agents.exporting.web import write_page
+from gin_agents.players.names import SHIPPED
 from gin_env import Game, read_records, settle
 
 pytestmark = needs("chromium")
@@ -24,7 +25,7 @@ SAVED = "Object.values(localStorage).map(JSON.parse)[0]"
 @pytest.fixture(scope="module")
 def table(tmp_path_factory):
     folder = tmp_path_factory.mktemp("table")
-    write_page(shutil.copy(DATA / "v2" / "bot.onnx", folder / f"{NAME}.onnx"), folder / "table.html", {"seed": 3})
+    write_page(shutil.copy(SHIPPED["champion-1"], folder / f"{NAME}.onnx"), folder / "table.html", {"seed": 3})
     return folder / "table.html"
 
 

@@ -43,6 +43,11 @@ def test_a_dead_worker_or_ctrl_c_stops_the_run_cleanly(tmp_path, start_okgin, st
         assert process.returncode == 130 and "Stopped and saved" in output
 
 
+def test_a_cluster_for_one_worker_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="give --workers 2"):
+        gin_agents.train(TINY, ray="auto", out=tmp_path / "run")
+
+
 def test_more_workers_than_cores_gets_a_warning(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0}, raising=False)
     with pytest.warns(UserWarning, match="more than the 1 cores"), pytest.raises(ValueError, match="gready"):

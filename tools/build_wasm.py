@@ -43,8 +43,8 @@ def kernels_as_llvm() -> tuple[str, str]:
     """(the code, the name of `call_module` in it)."""
     memory, bot, entry = np.zeros(1, calls.MEMORY)[0], np.zeros(1, calls.BOT)[0], calls.call_module
     entry(calls.CALLS.index("look"), memory, bot, np.zeros(1, np.float32))
-    (signature,) = entry.signatures  # type: ignore[attr-defined]
-    return entry.inspect_llvm(signature), entry.overloads[signature].fndesc.mangled_name  # type: ignore[attr-defined]
+    (signature,) = entry.signatures
+    return entry.inspect_llvm(signature), entry.overloads[signature].fndesc.mangled_name
 
 
 def exports_as_llvm(entry: str) -> str:

@@ -45,7 +45,7 @@ def lowest_versions(extras: list[str]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / ".venv")
-    parser.add_argument("--extras", nargs="*", default=[])
+    parser.add_argument("--extras", action="append", default=[])
     parser.add_argument("--lowest", action="store_true", help="the oldest versions allowed, not the pinned ones")
     options = parser.parse_args()
     if not (3, 11) <= sys.version_info[:2] <= (3, 14):

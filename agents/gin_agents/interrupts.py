@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 
 @contextlib.contextmanager
-def deferred_interrupts() -> Iterator[list[int]]:
+def deferred_interrupts(enabled: bool = True) -> Iterator[list[int]]:
     """Yields the list of signals received, for the work to check. A third Ctrl-C interrupts at once."""
     received: list[int] = []
 
@@ -16,7 +16,9 @@ def deferred_interrupts() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    numbers = (
+        (signal.SIGINT, signal.SIGTERM) if enabled and threading.current_thread() is threading.main_thread() else ()
+    )
     usual = {number: signal.signal(number, note) for number in numbers}
     try:
         yield received

@@ -58,7 +58,11 @@ def pack_plugins() -> bytes:
     for module in _files.values():
         if sys.modules.get(module.__name__) is module:
             cloudpickle.register_pickle_by_value(module)
-    return cloudpickle.dumps(entries)
+    try:
+        return cloudpickle.dumps(entries)
+    except (pickle.PicklingError, TypeError) as error:
+        names = ", ".join(name for _, name, _, _ in entries)
+        raise ValueError(f"the plug-ins {names} cannot be sent to a worker: {error}") from None
 
 
 def unpack_plugins(packed: bytes) -> None:

@@ -33,7 +33,7 @@ class Bonuses:
         """From each side's points, hands won and whether it won the match, all of shape (..., 2)."""
         totals = points + self.box_bonus * boxes + self.game_bonus * won
         extra = {"bonus": self.game_bonus, "total": totals}.get(str(self.shutout), self.shutout)
-        return totals + extra * (won & (points[..., ::-1] == 0))  # type: ignore[operator]
+        return totals + extra * (won & (points[..., ::-1] == 0))
 
 
 def settle(

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -24,6 +25,8 @@ def read_bytes(path: PathLike, what: str, max_bytes: int) -> bytes:
 
 def _is_stream(path: PathLike) -> bool:
     """A pipe or a device, which must be written into and not replaced."""
+    if re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", os.path.abspath(path)):  # even if the shell sent it to a file
+        return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
@@ -34,7 +37,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     partial = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
         if _is_stream(path):
-            with open(path, "wb") as file:
+            with open(path, "ab") as file:
                 yield file
             return
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -37,8 +37,9 @@ def play_pairs(
     def play(simulator: Simulator, tables: np.ndarray) -> None:
         first_seats, rows = tables & 1, np.arange(len(tables))
         for side, player in enumerate(players):
-            for seat in (0, 1) if (baseline := getattr(player, "compiled_baseline", None)) else ():
-                simulator.autoplay(baseline, seat, first_seats == seat ^ side)
+            if baseline := getattr(player, "compiled_baseline", None):
+                for seat in (0, 1):
+                    simulator.autoplay(baseline, seat, first_seats == seat ^ side)
         while len(rows):
             if len(ended := rows[simulator.done[rows]]):
                 outcomes, at = simulator.outcomes(ended), tables[ended]

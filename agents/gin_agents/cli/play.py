@@ -53,6 +53,8 @@ def play(
         sys.stdin.reconfigure(errors="replace")
     with load_player(opponent_name, seed=seed) as opponent, load_player(hints, seed=seed) as adviser:
         opponent.check_rules(game.rules)
+        if adviser.remembers:
+            raise ValueError(f"{adviser.name} follows whole games, so it cannot give hints")
         match = TerminalMatch(game, opponent, adviser, path)
         try:
             match.run()

@@ -63,6 +63,9 @@ def train(
     folder = shlex.quote(str(run.folder))
     outcome = "Stopped and saved" if run.stopped_by else "Trained"
     say(f"{outcome}: {run.steps:,} steps in {run.seconds:.0f} s, in {folder}")
-    say(f"Go on with: okgin train --resume {folder}" if run.stopped_by else f"Measure it with: okgin evaluate {folder}")
-    if run.stopped_by:
+    again = "".join(f" --plugin {shlex.quote(each)}" for each in plugin or ())
+    if not run.stopped_by:
+        say(f"Measure it with: okgin evaluate {folder}{again}")
+    else:
+        say(f"Go on with: okgin train --resume {folder}{again}" + f" --ray {shlex.quote(ray or '')}" * bool(ray))
         raise typer.Exit(128 + run.stopped_by)

@@ -21,9 +21,12 @@ Follow = Callable[[Team], None]
 
 def _connect(store: Any, rank: int, size: int, address: str) -> Team:
     """Gloo is told which address to listen on: by itself it goes by the host's name, which often means loopback."""
-    options = dist.ProcessGroupGloo._Options()
+    options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
     options._devices, options._timeout = [dist.ProcessGroupGloo.create_device(hostname=address)], SLOW_TIMEOUT
-    return Team(dist.ProcessGroupGloo(store, rank, size, options))  # type: ignore[call-arg]
+    team = Team(dist.ProcessGroupGloo(store, rank, size, options))
+    if address == _LOOPBACK:  # no machine can fall silent, and the leader may be suspended with Ctrl-Z
+        team.step_timeout = SLOW_TIMEOUT
+    return team
 
 
 def _join(follow: Follow, host: str, port: int, rank: int, size: int) -> None:

@@ -22,8 +22,10 @@ class Team:
     """Every worker makes the same calls in the same order. Worker 0 leads: it keeps the clock and the run's folder."""
 
     def __init__(self, group: Any = None) -> None:
+        self.step_timeout = STEP_TIMEOUT
         self._group = group
-        self.rank, self.size = (group.rank(), group.size()) if group else (0, 1)
+        self.rank: int = group.rank() if group else 0
+        self.size: int = group.size() if group else 1
 
     @property
     def leads(self) -> bool:
@@ -33,7 +35,7 @@ class Team:
         """In place, as one message."""
         if self._group:
             flat = torch.cat([each.reshape(-1) for each in tensors]).cpu()
-            self._wait(self._group.allreduce([flat]), STEP_TIMEOUT)
+            self._wait(self._group.allreduce([flat]), self.step_timeout)
             parts = flat.div_(self.size).to(tensors[0].device).split([each.numel() for each in tensors])
             for each, part in zip(tensors, parts, strict=True):
                 each.copy_(part.view_as(each))
@@ -48,9 +50,24 @@ class Team:
         self._wait(self._group.broadcast(torch.frombuffer(data, dtype=torch.uint8), source), timeout)
         return value if self.rank == source else pickle.loads(data)
 
-    def gather(self, value: Any, timeout: timedelta = SLOW_TIMEOUT) -> list[Any]:
+    def gather(self, value: Any) -> list[Any]:
         """Every worker's value, in order, at every worker."""
-        return [self.share(value, source, timeout) for source in range(self.size)]
+        return [self.share(value, source) for source in range(self.size)]
+
+    def collect(self, value: Any) -> list[Any]:
+        """`gather` for large values: only the leader gets them, and the others an empty list."""
+        if not self._group:
+            return [value]
+        data = torch.frombuffer(bytearray(pickle.dumps(value)), dtype=torch.uint8)
+        lengths, values = self.gather(len(data)), [value] * self.leads
+        if not self.leads:
+            self._wait(self._group.send([data], 0, 0), SLOW_TIMEOUT)
+        for source in range(1, self.size) if self.leads else ():
+            self._wait(
+                self._group.recv([data := torch.empty(lengths[source], dtype=torch.uint8)], source, 0), SLOW_TIMEOUT
+            )
+            values.append(pickle.loads(data.numpy().data))
+        return values
 
     def close(self) -> None:
         """Hang up, so that the others stop waiting."""

@@ -94,10 +94,18 @@ class CandidatePolicy(GinPolicy):
         ]
         if not fitting:
             raise ValueError("CandidatePolicy needs an environment with observation='lookahead' or 'insight'")
-        blueprint = {"observation": (fitting[0].name, fitting[0].version), "network": {"width": width, "depth": depth}}
+        blueprint: dict[str, Any] = {
+            "observation": (fitting[0].name, fitting[0].version),
+            "network": {"width": width, "depth": depth},
+        }
         blueprint |= {"seed": int(torch.randint(1 << 62, ())), "sure_wins": True}  # SB3 has seeded torch by now
-        super().__init__(observation_space, action_space, lr_schedule, **blueprint | others)  # type: ignore[arg-type]
+        super().__init__(observation_space, action_space, lr_schedule, **blueprint | others)
         prepare(self.network, self.encoding, [Rules()], for_policy=True)
+
+    def _judge(self, observations: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
+        if observations[:, self.encoding.slices["cards"]].min() < 0:
+            raise ValueError("CandidatePolicy needs observations as they come: give VecNormalize norm_obs=False")
+        return super()._judge(observations, masks)
 
 
 class GinQNetwork(BasePolicy):

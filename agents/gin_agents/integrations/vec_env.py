@@ -27,15 +27,13 @@ from gin_env.observations import Encoding
 class TablesVecEnv(VecEnv):
     """What SB3 asks of a `VecEnv`, for tables that are not separate environments. A subclass keeps `masks` current."""
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # noqa: RUF012
-
     def __init__(self, num_envs: int, encoding: Encoding, render_mode: str | None = None) -> None:
         self.encoding, self.render_mode = encoding, check_render_mode(render_mode)
         self.masks = np.ones((num_envs, 0), bool)
         self._actions = np.zeros(num_envs, np.int64)
         self._returns, self._lengths, self._began = np.zeros(num_envs), np.zeros(num_envs, np.int64), time.time()
         super().__init__(num_envs, observation_space(encoding), action_space())
-        self.metadata = self.metadata | TablesVecEnv.metadata
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}  # type: ignore[dict-item]
 
     def step_async(self, actions: np.ndarray) -> None:
         self._actions = as_actions(actions, self.num_envs)

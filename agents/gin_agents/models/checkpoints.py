@@ -72,7 +72,9 @@ def _checksum(tensor: Tensor, version: int = CHECKPOINT_VERSION) -> int:
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     # A plug-in's weights may share memory, which safetensors refuses.
     tensors = {
-        name: value.detach().cpu().contiguous().clone() if name.startswith("network/") else value.cpu().contiguous()
+        name: value.detach().cpu().contiguous().clone()
+        if name.startswith(("network/", "learner/target/"))
+        else value.cpu().contiguous()
         for name, value in checkpoint.tensors.items()
     }
     checksums = {name: _checksum(value) for name, value in tensors.items()}

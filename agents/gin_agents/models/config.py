@@ -3,6 +3,7 @@
 from dataclasses import field
 from typing import Annotated
 
+import tomli_w
 from pydantic import Field, JsonValue, field_validator
 from pydantic.dataclasses import dataclass
 
@@ -15,6 +16,15 @@ class NetworkConfig:
     width: Annotated[int, Field(strict=True, ge=4, le=1024)] = 64  # these two size the built-in networks
     depth: Annotated[int, Field(strict=True, ge=1, le=8)] = 1
     options: dict[str, JsonValue] = field(default_factory=dict)  # for a plug-in
+
+    @field_validator("options")
+    @classmethod
+    def _can_be_stored(cls, options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        try:
+            tomli_w.dumps(options)
+        except TypeError:
+            raise ValueError("should hold only what TOML can, which leaves out None") from None
+        return options
 
     @field_validator("kind")
     @classmethod

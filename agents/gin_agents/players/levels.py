@@ -10,7 +10,7 @@ from gin_agents.players.scoring import ScoringPlayer
 from gin_env.game.position import legal_masks
 
 # For each level, the lapses in a thousand decisions. docs/web.md has what each level wins.
-LAPSES = (800, 500, 280, 120, 0)
+LAPSES = (1000, 740, 500, 260, 0)
 
 
 class LevelPlayer(Player):

@@ -23,11 +23,13 @@ from gin_env.kernels import (
     knock_discards,
     least_deadwood,
     lowest_place,
+    mix,
     position_key,
     value_at,
 )
 
 LEVELS = 5
+_CARELESS_TURNS = 16  # until then, a beginner minds a king no more than an ace
 
 
 @kernel
@@ -46,7 +48,8 @@ def _beginners_discard(view: Record, usual: int, noise: int) -> int:
     while choices:
         place = lowest_place(choices)
         choices &= choices - 1
-        attachment = 16 * _neighbours(loose, place) - value_at(place) + (noise >> place & 7)
+        fear = value_at(place) if view.turns >= _CARELESS_TURNS else 0
+        attachment = 16 * _neighbours(loose, place) - fear + (mix(noise, place) & 15)
         merit = least_deadwood(view.hand ^ 1 << place) if knocks else attachment
         if merit < least:
             best, least = card_at(place) + KNOCK * (knocks != 0), merit
@@ -63,9 +66,9 @@ def level_action(view: Record, usual: int, lapses: int, seed: int) -> int:
         return _beginners_discard(view, usual, noise)
     top, (sets, runs) = bit_of(view.top), best_melds(view.hand)
     loose = view.hand ^ sets ^ runs
-    # It takes what makes a meld, and now and then a card that only makes a pair.
-    tempted = _neighbours(loose, lowest_place(top)) > 0 and noise & 3 == 0
-    if least_deadwood(view.hand | top) <= least_deadwood(view.hand) or (loose and tempted):
+    # It overlooks one in four of the cards that would make a meld, and takes half of those that only make a pair.
+    melds = least_deadwood(view.hand | top) <= least_deadwood(view.hand)
+    if noise & 3 != 0 if melds else _neighbours(loose, lowest_place(top)) > 0 and noise & 1 == 0:
         return TAKE
     return usual if not loose else PASS if view.phase == OFFER else STOCK
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gin_agents.estimates import Estimate
 from gin_agents.players.base import Player
+from gin_agents.players.external.guarded import guard
 from gin_agents.players.scoring import ScoringPlayer, best_actions
 from gin_agents.search.player import SearchPlayer
 from gin_agents.search.valuation import check_worlds, value_moves
@@ -53,8 +54,8 @@ class Advice:
 
 def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(actions, the logarithm of each action's preference, values or NaN)."""
-    if player.remembers:
-        raise ValueError(f"{player.name} follows whole games, so it cannot judge positions one by one")
+    if hasattr(player, "observe"):
+        raise ValueError("a player that remembers follows whole games, so it cannot judge positions one by one")
     if not isinstance(player, ScoringPlayer):
         actions = np.array([parse_move(move) for move in player.moves(to_positions(views))])
         return actions, np.where(np.arange(len(MOVES)) == actions[:, None], 0, -np.inf), np.full(len(views), np.nan)
@@ -65,7 +66,7 @@ def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
 
 def playout_player(player: Player) -> Player:
     """Searching at every move of every playout would never finish."""
-    return player.bot if isinstance(player, SearchPlayer) else player
+    return player.bot if isinstance(player, SearchPlayer) else guard(player)
 
 
 def _hand_after(position: Position, move: str) -> Spread:

@@ -62,7 +62,7 @@ def play_out(
 def _play(player: Player, tables: Simulator, actions: np.ndarray, in_points: bool) -> np.ndarray:
     starts, bot = tables.views()[0], player if isinstance(player, ScoringPlayer) and player.has_values else None
     trusted = starts["stock_left"] > EXACT_STOCK
-    needs_level = starts["score"].any(axis=1) & bool(in_points and bot and bot.plays_for_match)
+    needs_level = (starts["score"].sum(axis=1) > 0) & bool(in_points and bot and bot.plays_for_match)
     left, decisions = np.ones(len(tables)), np.zeros(len(tables), int)
     points, own_units = np.zeros((2, len(tables)))
     final = tables.step(actions)[:, 0]

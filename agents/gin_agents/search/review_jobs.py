@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 
+import numpy as np
+
 from gin_agents.distributed.executors import InlineExecutor, open_executor
 from gin_agents.distributed.packing import PackedPlayer, pack, players_in
 from gin_agents.players.base import Player
@@ -14,7 +16,7 @@ from gin_agents.players.loading import load_player
 from gin_agents.search.review_summary import ReviewSummary
 from gin_agents.search.reviewing import HANDS_AT_ONCE, HandReview, ReviewPlan, review_hands
 from gin_agents.search.valuation import check_worlds
-from gin_env.game.record import hands_in
+from gin_env.game.record import hands_in, read_records
 from gin_env.io.files import PathLike
 from gin_env.io.text import read_lines
 
@@ -26,6 +28,7 @@ def _review_lines(
 ) -> list[HandReview]:
     """Reading a hand means playing it through, so that too is the worker's job."""
     adviser = players_in([player])[0] if isinstance(player, PackedPlayer) else player
+    adviser._random = np.random.default_rng([plan.seed, first_number])  # whichever worker has these hands
     return review_hands(adviser, list(hands_in(path, lines)), first_number, plan)
 
 
@@ -41,8 +44,10 @@ def review_record(
     """Ctrl-C gives the summary of the hands that were done by then."""
     if plan.worlds is not None:
         check_worlds(plan.worlds)
+        if os.path.isfile(path):  # a bad line should show before the long work, not after it
+            deque(read_records(path), maxlen=0)
     size = 1 if plan.worlds else HANDS_AT_ONCE
-    with load_player(player, seed=0) as adviser, open_executor(workers) as executor:
+    with load_player(player) as adviser, open_executor(workers) as executor:
         summary = ReviewSummary(adviser.name, top, plan.worlds)
         source = adviser if isinstance(executor, InlineExecutor) else pack(player, with_files=False)
         batches, running, read, done = _batches(path, size), deque[tuple[int, Future[list[HandReview]]]](), 0, 0

@@ -70,14 +70,15 @@ class ReviewSummary:
             lines.append(f"{self.adviser} disagrees with {decisions}.")
         if self.listed:
             points, luck = self.points_and_luck
-            lines.append(f"The result was {points:+,.0f} points, of which {luck:+,.0f} were the luck of the stock.")
+            whom = " and ".join(dict.fromkeys(hand.player for hand in self.listed))
+            lines.append(f"For {whom} the result was {points:+,.0f} points, and the luck of the stock {luck:+,.0f}.")
         if rates := self.points_per_hand:
             lines.append(f"That is {show(rates[0], '+.1f')} a hand, and {show(rates[1], '+.1f')} without the luck.")
         return lines
 
     def hand_table(self) -> tuple[list[str], list[list[str]]]:
         """(columns, rows)."""
-        columns = ["hand", "for", "points", "luck", *["lost by mistakes"] * bool(self.worlds)]
+        columns = ["hand", "for", "points", "luck", *["cost of the mistakes found"] * bool(self.worlds)]
         rows = [
             [
                 str(hand.number),

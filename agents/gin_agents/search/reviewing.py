@@ -38,7 +38,7 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class HandReview:
-    """One hand, from the reviewed seat, or from seat 0 if both were."""
+    """One hand. The points, luck and chances are `player`'s; the mistakes are those of every seat reviewed."""
 
     number: int
     player: str
@@ -67,9 +67,13 @@ class ReviewPlan:
             return [seat for seat in (0, 1) if hand.players[seat] == name]
         return [0, 1] if name is None else [name]
 
+    def side(self, hand: HandRecord) -> int:
+        """Whose points count. Where both seats are reviewed it goes by name, as duplicate play swaps the seats."""
+        return min(self.seats(hand), key=lambda seat: hand.players[seat])
+
 
 def review_hands(player: Player, hands: Sequence[HandRecord], first_number: int, plan: ReviewPlan) -> list[HandReview]:
-    """A review of each hand in which the reviewed seat had a choice to make."""
+    """A review of each hand that has a move in it, and a seat to review."""
     reviewed = np.array([np.isin([0, 1], plan.seats(hand)) for hand in hands])
     gathered: list[tuple[Any, ...]] = []
     for at, simulator, rows, actions in replay(hands):
@@ -84,12 +88,12 @@ def review_hands(player: Player, hands: Sequence[HandRecord], first_number: int,
                 simulator.views(rows[chosen])[0],
             )
         )
-    if not any(len(each[0]) for each in gathered):
+    if not gathered:
         return []
     rows, numbers, seats, played, views = (
         np.concatenate(each, dtype=each[0].dtype) for each in zip(*gathered, strict=True)
     )
-    suggested, logs, _ = judge(player, views)
+    suggested, logs, _ = judge(player, views) if len(views) else (played, np.empty(0), None)
     costs, chances = [None] * len(views), np.full(len(views), np.nan)
     if plan.worlds:
         suggested, costs, chances = _play_out(player, views, played, suggested, plan)
@@ -107,9 +111,9 @@ def review_hands(player: Player, hands: Sequence[HandRecord], first_number: int,
         )
         found[row].append(Disagreement(*where, *moves, gap, costs[at]))
     luck, reviews = luck_of(hands) if plan.luck else None, []
-    for row in np.unique(rows).tolist():
+    for row in [row for row, hand in enumerate(hands) if hand.moves and plan.seats(hand)]:
         hand, own = hands[row], rows == row
-        sign = 1 - 2 * (side := plan.seats(hand)[0])
+        sign = 1 - 2 * (side := plan.side(hand))
         curve = np.where(seats[own] == side, chances[own], 1 - chances[own]).tolist() if plan.worlds else []
         points, lucky = (
             sign * net_points(hand) if hand.result else None,

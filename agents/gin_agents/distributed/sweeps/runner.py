@@ -1,5 +1,6 @@
 """Running a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
 
+import contextlib
 import json
 from collections import deque
 from collections.abc import Callable
@@ -68,9 +69,18 @@ def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
     if folder.config.exists():
         stored, wanted = folder.read_config().to_dict(), run.config.to_dict()
         inherited = ("network", "observation") if run.config.init else ()
+        if stored["tables"] < wanted["tables"]:
+            wanted["tables"] = _tables_in_use(run.config)
         for key in (stored | wanted).keys() - inherited:
             if stored.get(key) != wanted.get(key):
                 raise ValueError(f"{folder.path} was trained with another {key!r}: undo the change, or use another out")
+
+
+def _tables_in_use(config: TrainConfig) -> int:
+    from gin_agents.training.algorithms.league import tables_for
+
+    with contextlib.ExitStack() as stack:
+        return tables_for(config, {name: stack.enter_context(load_player(name)) for name in config.named_opponents})
 
 
 class _Sweep:

@@ -65,7 +65,7 @@ _POSITION, _LEGAL, _ASSESS, _CHOOSE, _PLAY_OUT, _ARRANGE, _LAY_DOWN, _NEW_GAME, 
 )
 ENCODINGS = ("planes", "lookahead", "insight")
 NUMBERS = 512
-_RULE_COUNT = len(RULES)
+_RULE_COUNT = len(RULES.names or ())
 _IN_SET, _IN_RUN, _LOOSE, _LAID_OFF = range(1, 5)
 
 # What export adds to the engine. The network's weights follow it.

@@ -1,5 +1,7 @@
 """A module as a player, run by wasmtime. It shows how any host calls one."""
 
+from typing import Any
+
 import numpy as np
 import wasmtime
 
@@ -15,7 +17,7 @@ class WasmPlayer(ScoringPlayer):
         self._exports = wasmtime.Instance(self._store, wasmtime.Module(self._store.engine, module), []).exports(
             self._store
         )
-        memory = self._exports["memory"].get_buffer_ptr(self._store)  # type: ignore[union-attr]
+        memory: Any = self._exports["memory"].get_buffer_ptr(self._store)  # type: ignore[union-attr]
         self.numbers = np.frombuffer(memory, "<i4", 512, self.call("numbers"))
         self.floats = np.frombuffer(memory, "<f4", len(MOVES) + 1, self.call("floats"))
 

@@ -34,6 +34,7 @@ def _is_meld(cards: list[str]) -> bool:
 
 class EaaiPlayer(StatefulProgram):
     _bot_knocked = False
+    _knows_own_discard = False  # it hears of one as it makes it, but not of those that it must catch up on
 
     def check_rules(self, rules: Rules) -> None:
         if rules != Rules.preset("standard"):
@@ -53,8 +54,9 @@ class EaaiPlayer(StatefulProgram):
             calls = [f"reportDraw {_BOT if event['mine'] else _OPPONENT} {event['card'] or '-'}"]
         elif event["move"] != "pass":
             self._bot_knocked = event["mine"]
-            # The bot heard of its own discard before it was asked whether it knocks.
-            calls = [] if event["mine"] else [f"reportDiscard {_OPPONENT} {event['card']}"]
+            if not (event["mine"] and self._knows_own_discard):
+                calls = [f"reportDiscard {_BOT if event['mine'] else _OPPONENT} {event['card']}"]
+        self._knows_own_discard = False
         return "".join(call + "\n" for call in calls)
 
     def _ending(self, event: Event) -> list[str]:
@@ -85,6 +87,7 @@ class EaaiPlayer(StatefulProgram):
         except PlayerError:
             self._stop()  # an exception may have left its static state half changed
             raise
+        self._knows_own_discard = position.phase == "discard"
         if answer["move"] == "stock" and position.phase == "offer":
             return "pass"
         if "melds" in answer:

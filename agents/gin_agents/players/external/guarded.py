@@ -78,7 +78,7 @@ class ObjectPlayer(GuardedPlayer):
 
     def _ask_all(self, positions: list[Position]) -> list[Any]:
         if self._batched and len(positions) > 1:
-            with contextlib.suppress(Exception):  # asked one by one, only the hands at fault are forfeited
+            with contextlib.suppress(Exception, SystemExit):  # one by one, only the hands at fault are forfeited
                 return ask(self.inner, positions)
         return super()._ask_all(positions)
 

@@ -81,7 +81,8 @@ class DQNLearner(Learner, DQN):
         settings, hands, stride = self.config.dqn, 0, self.n_envs * self.team.size
         self.exploration_rate = self.scheduled(settings.epsilon, settings.final_epsilon)
         # A worker that joined on resume has an empty buffer. It fills the first rows off the run's count of steps.
-        while self.num_timesteps > self.learning_starts and self.replay_buffer.size() <= settings.n_step:
+        learns_next = self.num_timesteps + settings.rollout_steps * stride > self.learning_starts
+        while learns_next and self.replay_buffer.size() + settings.rollout_steps <= settings.n_step:
             inputs, actions = self.tables.inputs, self.choose(self.tables.inputs, self.exploration_rate)
             self.replay_buffer.add(inputs, actions, *self.tables.step(actions)[1:3])
         for _step in range(settings.rollout_steps):

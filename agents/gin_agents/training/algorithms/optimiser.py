@@ -44,6 +44,9 @@ class Optimiser:
         for parameter in self._named.values():
             parameter.grad = None
         loss.backward()
+        for parameter in self._named.values() if self._team.size > 1 else ():
+            if parameter.requires_grad and parameter.grad is None:  # another worker's batch may have used it
+                parameter.grad = torch.zeros_like(parameter)
         gradients, loss = [each.grad for each in self._named.values() if each.grad is not None], loss.detach().clone()
         self._team.average([*gradients, loss])
         norm = get_total_norm(gradients)

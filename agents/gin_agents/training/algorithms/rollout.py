@@ -26,7 +26,7 @@ class Rollout(BaseBuffer):
     ) -> None:
         super().__init__(steps, observation_space, action_space, device, n_envs)
         self.gae_lambda, shape = gae_lambda, (steps, n_envs)
-        self.observations = torch.zeros(*shape, *self.obs_shape, device=self.device)  # type: ignore[call-overload]
+        self.observations = torch.zeros(*shape, *self.obs_shape, device=self.device)
         self.hidden = torch.zeros(*shape, CRITIC.size, device=self.device)
         self.options = np.zeros((*shape, MOST_LEGAL), np.int8)  # the action played, and then the other legal ones
         self.log_probs, self.values, self.advantages = np.zeros((3, *shape), np.float32)

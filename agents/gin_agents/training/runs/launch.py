@@ -118,6 +118,7 @@ def resume(
         ):
             used = f"{spent.steps:,} steps and {spent.seconds / 60:.1f} minutes"
             warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
+            _dismiss_torchrun()
             return spent
         return run_in(run, config, on_status, callback=callback, ray=ray)
 
@@ -177,6 +178,15 @@ def _follow_torchrun() -> Run:
     with torchrun_team() as team:
         follow(team)
     return Run(Path(os.devnull), 0, 0.0, None)
+
+
+def _dismiss_torchrun() -> None:
+    """Its other ranks are waiting to be told what to do."""
+    if "TORCHELASTIC_RUN_ID" in os.environ:
+        from gin_agents.distributed.launching import torchrun_team
+
+        with torchrun_team() as team:
+            team.share(None)
 
 
 def _spent(folder: RunFolder) -> Run | None:

@@ -49,6 +49,8 @@ def open_trainer(
     """The leading trainer, at the run's newest sound checkpoint, or at its start if it has none."""
     Compute.choose(config.device, config.precision)
     config, weights, resuming = _starting_point(folder, config, local_names)
+    if ray and config.workers == 1:
+        raise ValueError("--ray places the workers after the first, so give --workers 2 or more")
     if (size := torchrun_size()) > 1:
         config = dataclasses.replace(config, workers=size)
     elif not ray and config.workers > 1 and config.workers * config.threads > (cores := available_cores()):
@@ -62,7 +64,9 @@ def open_trainer(
         if not resuming:
             config = dataclasses.replace(config, tables=tables_for(config, named))
         team = stack.enter_context(lead_team(follow, config.workers, config.threads, ray))
-        packed = {name: pack(source, with_files=bool(ray) or size > 1) for name, source in sources.items()}
+        packed = {
+            name: pack(source, with_files=bool(ray) or size > 1) for name, source in sources.items() if team.size > 1
+        }
         team.share(_Job(config.to_dict(), weights, resuming, packed, pack_plugins() if team.size > 1 else b""))
         session = stack.enter_context(_open_session(config, weights, resuming, named, team))
         del weights
@@ -72,7 +76,8 @@ def open_trainer(
 
 def follow(team: Team) -> None:
     """The whole life of a worker other than the leader."""
-    job = team.share(None)
+    if (job := team.share(None)) is None:
+        return
     unpack_plugins(job.plugins)
     with contextlib.ExitStack() as stack:
         named = {name: stack.enter_context(load_player(packed.unpack())) for name, packed in job.players.items()}

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from gin_agents.distributed.team import ALONE, STEP_TIMEOUT, Team
+from gin_agents.distributed.team import ALONE, Team
 from gin_agents.models.bot import Bot
 from gin_agents.models.building import prepare
 from gin_agents.models.checkpoints import Checkpoint, section, with_prefix
@@ -72,7 +72,7 @@ class Session:
         torch.default_generator.manual_seed(hash((self.config.seed, self.steps, self.team.rank)))
 
     def agree_on(self, value: Any) -> Any:
-        return self.team.share(value, timeout=STEP_TIMEOUT)
+        return self.team.share(value, timeout=self.team.step_timeout)
 
     def weights(self) -> Checkpoint:
         """Enough to play."""
@@ -86,7 +86,7 @@ class Session:
         """Enough to go on as if never stopped. Worker 0's own state is at the top, and the others' under `worker-N`."""
         weights = self.weights()
         tensors, metadata = weights.tensors | with_prefix("optimiser", self.learner.optimiser.state()), weights.metadata
-        for rank, (own_tensors, own_metadata) in enumerate(self.team.gather(self._own_state())):
+        for rank, (own_tensors, own_metadata) in enumerate(self.team.collect(self._own_state())):
             tensors |= with_prefix(f"worker-{rank}", own_tensors) if rank else own_tensors
             metadata |= {f"worker-{rank}": own_metadata} if rank else own_metadata
         return Checkpoint(tensors, metadata | {"best": dataclasses.asdict(self.best)})

@@ -1,6 +1,5 @@
 """What happens between rollouts: keeping to the budget, and every so often validating and saving."""
 
-import contextlib
 import dataclasses
 import math
 import time
@@ -11,6 +10,7 @@ from typing import Any
 
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.distributed.launching import torchrun_size
+from gin_agents.distributed.team import SLOW_TIMEOUT
 from gin_agents.interrupts import deferred_interrupts
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.players.base import Player
@@ -51,9 +51,13 @@ class Trainer:
         Returns the signal that stopped it early, if one did.
         """
         session, learner = self._session, self._session.learner
-        leg_seconds = session.team.share(math.inf if leg_seconds is None else leg_seconds)
+        leg_seconds, may_pause = session.team.share(
+            (math.inf if leg_seconds is None else leg_seconds, callback is not None)
+        )
+        if may_pause:  # a callback runs on the leader alone, for as long as it likes
+            session.team.step_timeout = SLOW_TIMEOUT
         # torchrun passes a signal on to every worker, and they must all last until the leader has saved.
-        with deferred_interrupts() if self._saver or torchrun_size() > 1 else contextlib.nullcontext([]) as signals:
+        with deferred_interrupts(self._saver is not None or torchrun_size() > 1) as signals:
             self._save(None)
             if session.progress < 1:
                 self._warm_up()

@@ -31,6 +31,7 @@ function openingMatch(bot) {
 
 /** @param {import("../okgin.d.mts").Bot} bot */
 function runTable(bot) {
+  if (typeof firstSettings.rules === "object") byId("rules").append(new Option("Your house rules", ""));
   let match = openingMatch(bot);
   let [selected, fresh, botTimer] = ["", "", 0];
 
@@ -76,7 +77,7 @@ function runTable(bot) {
   }
 
   function openSetup() {
-    if (typeof match.settings.rules === "string") byId("rules").value = match.settings.rules;
+    byId("rules").value = typeof match.settings.rules === "string" ? match.settings.rules : "";
     byId("level").value = String(match.settings.level);
     Object.assign(byId("settle"), { checked: match.settings.settle });
     dialog("setup").showModal();
@@ -102,7 +103,7 @@ function runTable(bot) {
     deal() {
       const settle = byId("settle").matches(":checked");
       match = new Match(bot, {
-        rules: byId("rules").value,
+        rules: byId("rules").value || firstSettings.rules,
         level: Number(byId("level").value),
         seed: newSeed(),
         settle,

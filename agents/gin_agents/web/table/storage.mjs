@@ -26,7 +26,7 @@ export function savedMatch(bot) {
   const { version, settings, moves, handsSeen } = JSON.parse(text);
   if (version !== SAVE_VERSION) throw new Error("it is from another version of this page");
   const match = new Match(bot, settings, [...moves]);
-  if (handsSeen < match.handsSeen) match.handsSeen -= 1;
+  if (match.handsSeen > 0 && handsSeen < match.handsSeen) match.handsSeen -= 1;
   return match;
 }
 
