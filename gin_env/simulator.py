@@ -205,13 +205,13 @@ class Simulator:
 
     def outcomes(self, rows: Rows = None) -> Outcomes:
         """How the hand ended, at tables that are `done`."""
-        tables = self._tables if rows is None else self._tables.take(self._rows(rows))
-        view = tables["views"][:, 0]
+        tables, chosen, view = self._tables, self._rows(rows), self._tables["views"][:, 0]
         columns = (tables["ending"], tables["hand_winner"], tables["points"], view["limit"], view["turns"])
-        ending, winner, points, limit, turns = (column.astype(np.int64) for column in columns)
-        return Outcomes(
-            ending, winner, points, limit, turns, tables["match_over"] != 0, tables["match_winner"].astype(np.int64)
+        *how, over, match_winner = (
+            each[chosen].astype(np.int64) for each in (*columns, tables["match_over"], tables["match_winner"])
         )
+        ending, winner, points, limit, turns = how
+        return Outcomes(ending, winner, points, limit, turns, over != 0, match_winner)
 
     def records(self, rows: Rows = None) -> list[HandRecord]:
         """The hand on each table, finished or not. Records show all the cards."""
@@ -222,7 +222,7 @@ class Simulator:
 
         An illegal action raises ValueError and changes no table; with `forfeit`, it forfeits the hand instead.
         """
-        chosen = self._rows(rows, distinct=True)
+        chosen = self._all if rows is None else self._rows(rows, distinct=True)
         actions = as_actions(actions, len(chosen))
         if not forfeit and (at := first_illegal(self._tables, chosen, actions)) != NONE:
             reason = why_illegal(self.views(chosen[at])[0][0], actions[at])

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gin_env.engine.bits import below, bit_of, count, nth_card
+from gin_env.engine.bits import below, bit_of, count, lowest_place, nth_card, value_at
 from gin_env.engine.jit import kernel
-from gin_env.engine.melds import least_deadwood, meld_partners
+from gin_env.engine.melds import least_deadwood, meld_partners, meldable_cards
 from gin_env.engine.state import DISCARD, FORCED_DRAW, KNOCK, OFFER, PASS, STOCK, TAKE, Record
 from gin_env.engine.view import discardable, knock_discards
 
@@ -36,10 +36,12 @@ def _random_discard(view: Record, noise: int) -> int:
 @kernel
 def _least_deadwood_discard(view: Record, noise: int, knock_at: int) -> int:
     cards, best, least = discardable(view), 0, 1000
+    whole, meldable = least_deadwood(view.hand), meldable_cards(view.hand)
     while cards:
         bit = cards & -cards
         cards ^= bit
-        left = least_deadwood(view.hand ^ bit)
+        # A card that is in no meld takes just its own value away.
+        left = least_deadwood(view.hand ^ bit) if meldable & bit else whole - value_at(lowest_place(bit))
         best = bit if left < least else best | bit if left == least else best
         least = min(least, left)
     card = nth_card(best, below(noise, count(best)))

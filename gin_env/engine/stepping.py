@@ -6,7 +6,7 @@ from gin_env.engine.baselines import baseline_action
 from gin_env.engine.bits import widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import NONE, Record
-from gin_env.engine.table import apply_or_forfeit, deal_next_hand, hand_out_deck, move_noise, start_match
+from gin_env.engine.table import apply_move, deal_next_hand, forfeit_hand, hand_out_deck, move_noise, start_match
 from gin_env.engine.view import is_legal
 
 # What to do at a table before its seated baselines play on.
@@ -30,8 +30,11 @@ def run_table(table: Record, order: int, action: int) -> int:
             action = baseline_action(
                 widen(table.baselines[table.to_move]), table.views[table.to_move], move_noise(table)
             )
+        if given and not is_legal(table.views[table.to_move], action):
+            forfeit_hand(table)
+        else:
+            apply_move(table, action)
         given = False
-        apply_or_forfeit(table, action)
         if table.hand_over:
             net += table.points * (1 - 2 * table.hand_winner)
             if table.whole_match and not table.match_over:

@@ -23,7 +23,7 @@ from gin_env.engine.state import (
     WINNER_DEALS,
     Record,
 )
-from gin_env.engine.view import is_legal, open_view, see_move, write_mask
+from gin_env.engine.view import open_view, see_move, write_mask
 
 # A hand's random stream: counters 0-51 shuffle, and those after pick the first dealer and seed the players' choices.
 _DEALER_COUNTER, _NOISE_COUNTER = 52, 53
@@ -104,13 +104,8 @@ def apply_move(table: Record, action: int) -> None:
 
 
 @kernel
-def apply_or_forfeit(table: Record, action: int) -> bool:
-    """Play a move if it is legal, and say whether it was. If not, the mover forfeits the hand."""
-    if is_legal(table.views[table.to_move], action):
-        apply_move(table, action)
-        return True
+def forfeit_hand(table: Record) -> None:
     _end_hand(table, widen(FORFEIT), 1 - table.to_move, forfeit_points(table.rules))
-    return False
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A simulator with a learner in seat 0 and an opponent in seat 1: what the Gymnasium and SB3 forms share."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,15 @@ _OPPONENT_ADVICE = f"Name one of {', '.join(BASELINES)}, or pass gin_agents.load
 # What a table needs before the learner can be shown it. They are bits, so that one number sums up all the tables.
 _OPPONENT_MOVE, _NEXT_HAND, _NEW_EPISODE, _HAND_ENDED, _ILLEGAL = 1, 2, 4, 8, 16
 _EPISODE = np.dtype([("unpaid", "f8"), ("started", "?"), ("done", "?")], align=True)  # started: the learner has moved
+_NOT_STARTED = np.zeros((), _EPISODE)
 
 
 @kernel
 def _account(
     tables: np.ndarray, episodes: np.ndarray, whole_match: bool, wins: bool, stepped: bool,
-    rewards: np.ndarray, flags: np.ndarray, needs: np.ndarray,
+    rewards: np.ndarray, done: np.ndarray, illegal: np.ndarray, needs: np.ndarray,
 ) -> int:  # fmt: skip
-    """Add up the rewards of finished hands, and note each table's needs. `flags` are (done, illegal)."""
+    """Add up the rewards of finished hands, and note each table's needs."""
     all_needs = 0
     for row in range(len(tables)):
         table, episode, need = tables[row], episodes[row], 0
@@ -42,7 +44,7 @@ def _account(
                 need = _OPPONENT_MOVE * (table.to_move != LEARNER)
             elif table.ending == FORFEIT and table.hand_winner != LEARNER:
                 episode.unpaid, episode.done = forfeit_reward(table, whole_match, wins), True
-                flags[1, row], need = True, _HAND_ENDED | _ILLEGAL
+                illegal[row], need = True, _HAND_ENDED | _ILLEGAL
             else:
                 episode.unpaid += hand_reward(table, whole_match, wins)
                 episode.done, need = not whole_match or table.match_over != 0, _HAND_ENDED
@@ -55,7 +57,7 @@ def _account(
         if episode.started:
             rewards[row] += episode.unpaid
             episode.unpaid = 0.0
-        flags[0, row], needs[row] = episode.done, need
+        done[row], needs[row] = episode.done, need
         all_needs |= need
     return all_needs
 
@@ -101,7 +103,7 @@ class Episodes:
     def reset(self, seed: Any, rows: np.ndarray | None = None) -> None:
         """Start these episodes afresh: from the first deals of `seed`, or with no seed from the next deals."""
         (self._simulator if rows is None else self.simulator).reset(rows, seed)
-        self._episodes[slice(None) if rows is None else rows] = 0
+        self._episodes[... if rows is None else rows] = _NOT_STARTED
         self._unusable = None
         self._play_on(stepped=False)
 
@@ -124,11 +126,11 @@ class Episodes:
 
     def _play_on(self, stepped: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         simulator, needs = self._simulator, self._needs
-        rewards, flags = np.zeros(self.count), np.zeros((2, self.count), bool)
+        rewards, done, illegal = np.zeros(self.count), np.empty(self.count, bool), np.zeros(self.count, bool)
         # An exception leaves some tables in the middle of the opponent's turn.
         self._unusable = "the last step failed part of the way through: call reset() before going on"
         while wanted := _account(
-            simulator._tables, self._episodes, self._whole_match, self._wins, stepped, rewards, flags, needs
+            simulator._tables, self._episodes, self._whole_match, self._wins, stepped, rewards, done, illegal, needs
         ):
             stepped = False
             self._saw_illegal |= bool(wanted & _ILLEGAL)
@@ -144,7 +146,7 @@ class Episodes:
             if not wanted & (_OPPONENT_MOVE | _NEXT_HAND | _NEW_EPISODE):
                 break
         self._unusable = None
-        return rewards, flags[0], flags[1]
+        return rewards, done, illegal
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
         """(observations, masks as int8), in fresh memory."""
@@ -152,9 +154,14 @@ class Episodes:
         if simulator.threads > 1:
             return simulator.observe(self.encoding, LEARNER), simulator.action_masks().view(np.int8)
         # On one thread it is faster to read the learner's views where they lie.
-        views, observations = (
-            simulator._tables["views"][:, LEARNER],
-            np.empty((self.count, self.encoding.size), np.float32),
-        )
+        views, observations = self._views, np.empty((self.count, self.encoding.size), np.float32)
         self.encoding.write(views, observations)
         return observations, legal_masks(views)
+
+    @cached_property
+    def _views(self) -> np.ndarray:
+        return self._simulator._tables["views"][:, LEARNER]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy must look at its own tables."""
+        return {name: value for name, value in vars(self).items() if name != "_views"}
