@@ -50,8 +50,8 @@ def check_seed(seed: Any) -> int | None:
 
 def as_actions(actions: Any, count: int) -> np.ndarray:
     """One whole number for each table. Whether it is legal there is the simulator's to say."""
-    if count == 1 and type(actions) in (int, np.int64) and 0 <= actions < 1000:  # the single environment's hot path
-        return np.array([actions])
+    if count == 1 and type(actions) is np.int64:  # the single environment's hot path
+        return np.array(actions, ndmin=1)
     array = np.asarray(actions)
     if array.size != count or (array.ndim > 1 and len(array) != count):
         raise ValueError(

@@ -23,19 +23,27 @@ _OPPONENT_ADVICE = f"Name one of {', '.join(BASELINES)}, or pass gin_agents.load
 
 # What a table needs before the learner can be shown it. They are bits, so that one number sums up all the tables.
 _OPPONENT_MOVE, _NEXT_HAND, _NEW_EPISODE, _HAND_ENDED, _ILLEGAL = 1, 2, 4, 8, 16
-_EPISODE = np.dtype([("unpaid", "f8"), ("started", "?"), ("done", "?")], align=True)  # started: the learner has moved
-_NOT_STARTED = np.zeros((), _EPISODE)
+_EPISODE = np.dtype(
+    [
+        ("reward", "f8"),  # this and the next two are what the last step gave
+        ("done", "?"),
+        ("illegal", "?"),
+        ("started", "?"),  # the learner has moved
+        ("needs", "u1"),
+        ("unpaid", "f8"),
+    ],
+    align=True,
+)
 
 
 @kernel
-def _account(
-    tables: np.ndarray, episodes: np.ndarray, whole_match: bool, wins: bool, stepped: bool,
-    rewards: np.ndarray, done: np.ndarray, illegal: np.ndarray, needs: np.ndarray,
-) -> int:  # fmt: skip
+def _account(tables: np.ndarray, episodes: np.ndarray, whole_match: bool, wins: bool, stepped: bool) -> int:
     """Add up the rewards of finished hands, and note each table's needs."""
     all_needs = 0
     for row in range(len(tables)):
         table, episode, need = tables[row], episodes[row], 0
+        if stepped:
+            episode.reward, episode.illegal = 0.0, False
         if episode.done:
             need = _NEW_EPISODE * stepped
         else:
@@ -44,7 +52,7 @@ def _account(
                 need = _OPPONENT_MOVE * (table.to_move != LEARNER)
             elif table.ending == FORFEIT and table.hand_winner != LEARNER:
                 episode.unpaid, episode.done = forfeit_reward(table, whole_match, wins), True
-                illegal[row], need = True, _HAND_ENDED | _ILLEGAL
+                episode.illegal, need = True, _HAND_ENDED | _ILLEGAL
             else:
                 episode.unpaid += hand_reward(table, whole_match, wins)
                 episode.done, need = not whole_match or table.match_over != 0, _HAND_ENDED
@@ -55,9 +63,9 @@ def _account(
         if need & _NEW_EPISODE:
             episode.unpaid, episode.started, episode.done = 0.0, False, False
         if episode.started:
-            rewards[row] += episode.unpaid
+            episode.reward += episode.unpaid
             episode.unpaid = 0.0
-        done[row], needs[row] = episode.done, need
+        episode.needs = need
         all_needs |= need
     return all_needs
 
@@ -90,9 +98,9 @@ class Episodes:
         self._opponent: Any = as_opponent(opponent) if name is None else None
         if name is not None:
             self._simulator.autoplay(choose("opponent", name, BASELINES, _OPPONENT_ADVICE), 1 - LEARNER)
-        self._episodes, self._needs = np.zeros(self.count, _EPISODE), np.zeros(self.count, np.uint8)
+        self._episodes = np.zeros(self.count, _EPISODE)
         self._unusable: str | None = "call reset() before using the environment"
-        self._cuts_short = self._saw_illegal = self._warned = False
+        self._cuts_short = self._warned = False
 
     @property
     def simulator(self) -> Simulator:
@@ -102,38 +110,46 @@ class Episodes:
 
     def reset(self, seed: Any, rows: np.ndarray | None = None) -> None:
         """Start these episodes afresh: from the first deals of `seed`, or with no seed from the next deals."""
-        (self._simulator if rows is None else self.simulator).reset(rows, seed)
-        self._episodes[... if rows is None else rows] = _NOT_STARTED
+        if rows is None:
+            self._simulator.reset(None, seed)
+            self._episodes = np.zeros(self.count, _EPISODE)
+        else:
+            self.simulator.reset(rows, seed)
+            self._episodes[rows] = 0
         self._unusable = None
         self._play_on(stepped=False)
 
-    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """(rewards, done, illegal). A table that was already done ignores its action and restarts."""
+    def step(self, actions: Any) -> np.ndarray:
+        """A record for each table that starts (reward, done, illegal), and holds until the next call.
+
+        A table that was already done ignores its action and restarts.
+        """
         if not self._cuts_short:
             self.simulator.step(actions, forfeit=self._forfeits)
         else:
             running = ~self._episodes["done"]
             self.simulator.step(as_actions(actions, self.count)[running], running, forfeit=self._forfeits)
-        rewards, done, illegal = self._play_on(stepped=True)
-        if self._saw_illegal and not self._warned:
+        if self._play_on(stepped=True) & _ILLEGAL and not self._warned:
             self._warned = True
-            warn_of_forfeit(int(np.ravel(actions)[illegal][0]))
-        return rewards, done, illegal
+            warn_of_forfeit(int(np.ravel(actions)[self._episodes["illegal"]][0]))
+        return self._episodes
+
+    def step_all(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """`step`, giving (rewards, done, illegal) in fresh memory."""
+        gave = self.step(actions)
+        return gave["reward"].copy(), gave["done"].copy(), gave["illegal"].copy()
 
     def cut_short(self, rows: np.ndarray) -> None:
         """End these episodes where they stand, so that the next step restarts them."""
         self._episodes["done"][rows] = self._cuts_short = True
 
-    def _play_on(self, stepped: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        simulator, needs = self._simulator, self._needs
-        rewards, done, illegal = np.zeros(self.count), np.empty(self.count, bool), np.zeros(self.count, bool)
+    def _play_on(self, stepped: bool) -> int:
+        """Returns the needs that it met."""
+        simulator, met = self._simulator, 0
         # An exception leaves some tables in the middle of the opponent's turn.
         self._unusable = "the last step failed part of the way through: call reset() before going on"
-        while wanted := _account(
-            simulator._tables, self._episodes, self._whole_match, self._wins, stepped, rewards, done, illegal, needs
-        ):
-            stepped = False
-            self._saw_illegal |= bool(wanted & _ILLEGAL)
+        while wanted := _account(simulator._tables, self._episodes, self._whole_match, self._wins, stepped):
+            stepped, met, needs = False, met | wanted, self._episodes["needs"]
             if wanted & _HAND_ENDED and self._opponent:
                 self._opponent.watch(simulator, np.flatnonzero(needs & _HAND_ENDED), 1 - LEARNER)
             if wanted & _OPPONENT_MOVE:
@@ -146,12 +162,11 @@ class Episodes:
             if not wanted & (_OPPONENT_MOVE | _NEXT_HAND | _NEW_EPISODE):
                 break
         self._unusable = None
-        return rewards, done, illegal
+        return met
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
         """(observations, masks as int8), in fresh memory."""
-        simulator = self.simulator
-        if simulator.threads > 1:
+        if (simulator := self._simulator).threads > 1:
             return simulator.observe(self.encoding, LEARNER), simulator.action_masks().view(np.int8)
         # On one thread it is faster to read the learner's views where they lie.
         views, observations = self._views, np.empty((self.count, self.encoding.size), np.float32)

@@ -52,10 +52,9 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
             # Checkers step on past the end. Nothing may happen, least of all a new deal.
             observation, info = self._observe(np.False_)
             return observation, 0.0, True, False, info
-        rewards, done, illegal = self._episodes.step(action)
-        observation, info = self._observe(illegal[0])
-        self._done = bool(done[0])
-        return observation, rewards.item(), self._done, False, info
+        reward, self._done, illegal, _, _, _ = self._episodes.step(action).item()
+        observation, info = self._observe(np.True_ if illegal else np.False_)
+        return observation, reward, self._done, False, info
 
     def _observe(self, illegal: np.bool_) -> tuple[np.ndarray, dict[str, Any]]:
         observations, masks = self._episodes.observe()

@@ -71,7 +71,7 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         return self._observe(np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
-        rewards, done, illegal = self._episodes.step(actions)
+        rewards, done, illegal = self._episodes.step_all(actions)
         truncated = np.zeros(self.num_envs, bool)
         if self._max_steps:
             self._steps = np.where(self._ended, 0, self._steps + 1)

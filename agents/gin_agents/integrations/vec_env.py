@@ -91,7 +91,7 @@ class GinVecEnv(TablesVecEnv):
         return self._observe()
 
     def step_wait(self) -> VecEnvStepReturn:
-        rewards, done, illegal = self._episodes.step(self._actions)
+        rewards, done, illegal = self._episodes.step_all(self._actions)
         infos, rows = self._monitor(rewards, done), np.flatnonzero(done)
         for row, last in zip(rows, self._episodes.simulator.observe(self.encoding, LEARNER, rows), strict=True):
             infos[row] |= {"terminal_observation": last, "illegal_move": bool(illegal[row])}
