@@ -12,7 +12,7 @@ from gin_agents.models.networks import ACTIONS, CandidateNetwork, InputLayer, Pl
 def _packed(layer: nn.Module, outputs: int | None = None) -> np.ndarray:
     """For each block of the first `outputs`: the matrix as (inputs, block), and then the biases."""
     assert isinstance(layer, nn.Linear)
-    weight, bias = layer.weight.data, torch.zeros(layer.out_features) if layer.bias is None else layer.bias
+    weight, bias = layer.weight.data, torch.zeros(layer.out_features) if layer.bias is None else layer.bias.data
     if isinstance(layer, InputLayer):
         weight = weight / layer.spread
         bias = bias - (weight * layer.mean).sum(1)
