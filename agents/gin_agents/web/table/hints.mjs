@@ -22,7 +22,7 @@ function worthTable(options) {
   });
   return [
     makeTable(["Move", "Points", "Cost"], rows),
-    make("small", "", "If the bot played on for both sides. 95% intervals."),
+    make("small", "", "If the bot plays on for both. 95% intervals."),
   ];
 }
 

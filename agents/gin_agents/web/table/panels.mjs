@@ -61,7 +61,9 @@ export function openShowdown(match) {
       const spread = yours === youKnocked ? showdown.knocker : showdown.defender;
       const how =
         yours === youKnocked
-          ? " knocked"
+          ? kind === "gin"
+            ? " went gin"
+            : " knocked"
           : spread.layoffs.length
             ? printed(` laid off ${spread.layoffs.join(" ")}`)
             : "";
