@@ -256,7 +256,8 @@ def test_a_lookahead_network_moves_up_to_insight_with_its_skill_intact():
 
 
 def test_self_play_learns(tmp_path):
-    run = gin_agents.train(SMALL, opponents={"self": 1}, objective="match", steps=350_000, out=tmp_path / "run")
+    settings = {"opponents": {"self": 1}, "objective": "match", "steps": 250_000, "ppo": {"batch_size": 256}}
+    run = gin_agents.train(SMALL, out=tmp_path / "run", **settings)
     assert gin_agents.evaluate([run, "greedy"], hands=1000).pairings[0].points_per_hand.low > -8  # untrained: below -40
 
 

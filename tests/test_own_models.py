@@ -101,7 +101,7 @@ class Batched(Player):
 def test_a_subclass_needs_only_move_or_moves(kind):
     player, simulator = kind(), gin_env.Simulator(4, seed=0)
     position = gin_env.Position.from_dict(POSITION)
-    assert [player.move(position)] == player.moves([POSITION]) == ["discard JC"]
+    assert [player.move(position)] == player.moves([position]) == ["discard JC"]
     assert player.act(simulator).tolist() == [106] * 4
     own, plain = (evaluate([each, "greedy"], hands=60).pairings[0] for each in (player, Plain()))
     assert own.tally.to_dict() == plain.tally.to_dict() and own.players[0] == kind.__name__

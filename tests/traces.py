@@ -80,7 +80,8 @@ def two_seats(**options):
 
 
 def arena(**options):
-    results = gin_agents.evaluate(["greedy", "expert", "random", "gin-hunter"], seed=7, **options)
+    """Without `expert`, whose near-ties in thousands of hands fall differently from one processor to another."""
+    results = gin_agents.evaluate(["greedy", Plain(), "random", "gin-hunter"], seed=7, **options)
     totals = [(pairing.tally.to_dict(), pairing.sample_hands) for pairing in results.pairings]
     return [zlib.crc32(repr(totals).encode()), 0.0]
 
