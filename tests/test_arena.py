@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 from bots import Plain
-from helpers import BOTS, is_running, needs, wait_until
+from helpers import BOTS, DATA, is_running, needs, wait_until
 
 from gin_agents import Results, evaluate, load_player, write_report
 from gin_agents.players.base import Player
@@ -114,7 +114,7 @@ def test_a_sequential_pairing_stops_early_with_a_wider_interval():
     "options", [{"hands": 2500}, {"matches": 2000, "sequential": True}], ids=["hands", "sequential"]
 )
 def test_workers_change_nothing(options):
-    players = ["champion", load_player("gin-hunter"), "random"]
+    players = [DATA / "v1" / "bot.onnx", load_player("gin-hunter"), "random"]
     assert totals(evaluate(players, workers=2, **options)) == totals(evaluate(players, **options))
 
 

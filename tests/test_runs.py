@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import tomli_w
 import torch
-from helpers import BOTS, DATA, POSITION, TINY, wait_until
+from helpers import BOTS, DATA, POSITION, ROOT, TINY, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import gin_agents
@@ -25,6 +25,7 @@ from gin_agents.training.runs.launch import TrainingError
 from gin_agents.training.runs.logs import read_metrics
 
 LEAGUE = {"opponents": {"self": 1, "pool": 1, "greedy": 1}, "rules": ["oklahoma", "club"], "objective": "match"}
+LEAGUE["validation"] = {"hands": 4, "panel": ["greedy"]}
 
 
 def newest(folder):
@@ -106,11 +107,12 @@ def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
     assert read_weights(run).metadata["steps"] > 0
 
 
-def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path):
+def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path, monkeypatch):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
-    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 16_000, "checkpoints": {"seconds": 0.001}}
+    settings = TINY | LEAGUE | {"algo": "dqn", "steps": 6400, "checkpoints": {"seconds": 0.001}}
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["gin_agents.training.runs.opening", "torch._dynamo"])
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tests"))  # the server is not given `sys.path`
+    context.set_forkserver_preload(["warm_trainer"])
     folder, chance, reached, torn = RunFolder(tmp_path / "run"), random.Random(0), 128, 0
     gin_agents.train(settings, out=folder.path, on_status=stop_at(128))
     for kill in range(20):

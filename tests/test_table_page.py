@@ -71,7 +71,7 @@ def take_turn(page, press):
 
 @pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_a_whole_match_is_played_settled_and_downloaded(table, device, tmp_path):
-    with opened(table, device) as page:
+    with opened(table, device, "crypto.getRandomValues = (seeds) => seeds.fill(5)") as page:
         assert NAME in page.inner_text("#opponent-name")
         page.click("#new")
         page.select_option("#rules", "standard"), page.select_option("#level", "2"), page.check("#settle")
