@@ -29,5 +29,4 @@ def read_any_weights(source: PathLike) -> Checkpoint:
         raise ValueError(f"{name.text} was exported from a model_player, so only its own code can rebuild its network")
     stored = [*model.graph.initializer, *(each for info in model.training_info for each in info.algorithm.initializer)]
     arrays = {each.name: onnx.numpy_helper.to_array(each) for each in stored if each.name.startswith("network.")}
-    metadata["sure_wins"] = metadata.get("sure_wins") or name.text == "champion"
     return Checkpoint({key.replace(".", "/", 1): torch.tensor(array) for key, array in arrays.items()}, metadata)

@@ -91,6 +91,4 @@ class ExportedPlayer(ScoringPlayer):
 
 
 def load(name: Name, _: object) -> ExportedPlayer:
-    player = ExportedPlayer(name.text, name.path)
-    player.sure_wins |= name.text == "champion"
-    return player
+    return ExportedPlayer(name.text, name.path)

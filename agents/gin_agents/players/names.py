@@ -12,8 +12,7 @@ from gin_env.errors import brief, unknown
 from gin_env.io.files import PathLike
 
 BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
-CHAMPION_FILE = Path(__file__).with_name("champion.onnx")
-SHIPPED = {"champion": CHAMPION_FILE, "champion-1": CHAMPION_FILE}
+SHIPPED = {name: Path(__file__).with_name(f"{name}.onnx") for name in ("champion", "champion-1")}
 _PREFIXES = ("py", "exec", "stateful", "eaai", "sb3", "level", "search")
 SEARCH_WORLDS = 256
 
