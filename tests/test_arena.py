@@ -111,10 +111,13 @@ def test_a_sequential_pairing_stops_early_with_a_wider_interval():
 
 
 @pytest.mark.parametrize(
-    "options", [{"hands": 2500}, {"matches": 2000, "sequential": True}], ids=["hands", "sequential"]
+    ("third", "options"),
+    # Neither the stored bot nor `random` scores much, so a match between them would last over a hundred hands.
+    [("random", {"hands": 2500}), ("greedy", {"matches": 2000, "sequential": True})],
+    ids=["hands", "sequential"],
 )
-def test_workers_change_nothing(options):
-    players = [DATA / "v1" / "bot.onnx", load_player("gin-hunter"), "random"]
+def test_workers_change_nothing(third, options):
+    players = [DATA / "v1" / "bot.onnx", load_player("gin-hunter"), third]
     assert totals(evaluate(players, workers=2, **options)) == totals(evaluate(players, **options))
 
 
