@@ -1,8 +1,8 @@
-"""What search gains, and what it costs:  python -m benchmarks.search WORLDS HANDS [SEED]
+"""What search gains, and what it costs:  python -m benchmarks.search WORLDS HANDS [true|sampled] [SEED]
 
 The champion plays itself, and search is asked about each of seat 0's decisions. Where it would move otherwise, both
-moves are played on with the opponent's true hand, over many orders of the stock. That measures the gain of one changed
-move at a time, with far less noise than an arena has.
+moves are played to the end of the hand: against the opponent's true hand over many orders of the stock, or on sampled
+worlds that the search did not see. The second is far less noisy, but trusts the model of hidden hands.
 """
 
 import sys
@@ -12,25 +12,33 @@ import numpy as np
 
 import gin_agents
 from gin_agents.estimates import mean_of, show
+from gin_agents.search.worlds import deal_worlds
 from gin_env import Simulator
 
-ORDERS = 24
+ORDERS, FRESH_WORLDS = 24, 64
 
 
-def true_gain(
-    champion: gin_agents.Player, tables: Simulator, usual: np.ndarray, searched: np.ndarray, seed: int
-) -> np.ndarray:
-    """Each table's, played to the end of the hand. No value of the network's is trusted."""
+def true_worlds(tables: Simulator, seed: int) -> Simulator:
     rows = np.arange(len(tables)).repeat(ORDERS)
-    worlds = Simulator.from_positions(tables.views(rows)[0], seed, tables.hands[rows, 1])
+    return Simulator.from_positions(tables.views(rows)[0], seed, tables.hands[rows, 1])
+
+
+def sampled_worlds(tables: Simulator, seed: int) -> Simulator:
+    return deal_worlds(tables.views()[0], range(FRESH_WORLDS), seed)
+
+
+def gain_on(worlds: Simulator, champion: gin_agents.Player, usual: np.ndarray, searched: np.ndarray) -> np.ndarray:
+    """Each decision's, played to the end of the hand. No value of the network's is trusted."""
+    rows = np.arange(len(usual)).repeat(len(worlds) // len(usual))
     both = worlds.clone(np.tile(np.arange(len(rows)), 2))
     points = both.step(np.concatenate([searched[rows], usual[rows]]))[:, 0]
     while not both.done.all():
         points += both.step(champion.act(both))[:, 0]
-    return (points[: len(rows)] - points[len(rows) :]).reshape(-1, ORDERS).mean(axis=1)
+    return (points[: len(rows)] - points[len(rows) :]).reshape(len(usual), -1).mean(axis=1)
 
 
-def main(worlds: str, hands: str, seed: str = "0") -> None:
+def main(worlds: str, hands: str, judge: str = "true", seed: str = "0") -> None:
+    deal = {"true": true_worlds, "sampled": sampled_worlds}[judge]
     champion, search = gin_agents.load_player("champion"), gin_agents.load_player(f"search:{worlds}:champion")
     simulator = Simulator(int(hands), seed=int(seed), deals="arena")
     gains, seconds, decisions, changes = np.zeros(len(simulator)), 0.0, 0, 0
@@ -41,9 +49,8 @@ def main(worlds: str, hands: str, seed: str = "0") -> None:
         seconds, decisions = seconds + time.process_time() - began, decisions + len(rows)
         if (other := searched != usual[rows]).any():
             changes += other.sum()
-            gains[rows[other]] += true_gain(
-                champion, simulator.clone(rows[other]), usual[rows[other]], searched[other], decisions
-            )
+            fresh = deal(simulator.clone(rows[other]), decisions)  # never 0, which is the search's seed
+            gains[rows[other]] += gain_on(fresh, champion, usual[rows[other]], searched[other])
         simulator.step(usual)
     gain = show(mean_of(gains), "+.2f")
     print(f"| {worlds} | {hands} | {seconds / decisions:.3f} s | {changes / decisions:.1%} | {gain} |")

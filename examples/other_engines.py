@@ -86,7 +86,7 @@ if __name__ == "__main__":
     for bot in (OpenSpielSimple(), RLCardNovice()):
         for opponent in ("champion", "greedy"):
             (result,) = gin_agents.evaluate(
-                [opponent, bot], matches=int(sys.argv[1]) if len(sys.argv) > 1 else 1000
+                [opponent, bot], matches=int(sys.argv[1]) if len(sys.argv) > 1 else 200
             ).pairings
             print(f"{opponent} against {bot.name}: {result.match_win_rate}, with {result.faults[1]} faults")
         print(f"{bot.name} was adapted in {bot.adapted:,} of {bot.decisions:,} decisions")
