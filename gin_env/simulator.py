@@ -25,6 +25,7 @@ from gin_env.game.position import (
 from gin_env.game.rules import RulesLike, as_rules, pack_rules
 from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.critic import CRITIC
+from gin_env.observations.surprises import surprises_at
 from gin_env.threads import MAX_THREADS, spread
 
 MAX_TABLES = 1 << 20
@@ -191,6 +192,13 @@ class Simulator:
             lambda part: CRITIC.write(self._tables[part], features[part]), len(self), self.threads, _LEAST_TO_OBSERVE
         )
         return features
+
+    def draw_surprises(self, rows: Rows = None) -> np.ndarray:
+        """(n, 10) measures of the luck that the next card would bring the mover. Each averages 0 over the stock.
+
+        They tell of a hidden card, so they are for taking luck out of returns, never for a policy.
+        """
+        return surprises_at(self._tables, self._rows(rows))
 
     def positions(self, seat: int | None = None, rows: Rows = None) -> list[Position]:
         """The positions of the seat to move, or of `seat`. At a finished table, the phase is `over`."""

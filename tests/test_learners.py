@@ -141,6 +141,27 @@ def test_advantages_follow_each_seats_own_decisions():
     assert rollout.advantages[:, 0] == pytest.approx([0.2 + 0.5 * 1.7, -2.2, 1.7, -1.4, 0.5])
 
 
+def test_the_luck_of_a_draw_is_taken_from_both_seats_advantages():
+    rollout = Rollout(2, spaces.Box(0, 1, (1,)), spaces.Discrete(107), "cpu", gae_lambda=0.5, n_envs=4000)
+    luck, skill = np.random.default_rng(0).normal(size=(2, 4000)) * [[1], [0.1]]
+    # Seat 0 moves; then seat 1 draws, and the hand ends as that card decides.
+    rollout.seats[1], rollout.done[1], rollout.surprises[1, :, 3] = 1, True, luck
+    rollout.rewards[1] = (2 * luck + skill)[:, None] * [-1, 1]
+    rollout.estimate_advantages(np.zeros(4000))
+    assert rollout.advantages == pytest.approx(np.array([-skill, skill]), abs=0.03)
+
+
+@pytest.mark.parametrize("adjusted", [False, True])
+def test_a_luck_adjusted_learner_notes_its_draws_and_hides_the_next_card_from_its_critic(adjusted):
+    iterate(run := session(ppo={"luck_adjusted": adjusted}))
+    rollout = run.learner.rollout_buffer
+    drew, surprised = rollout.options[..., 0] == 104, rollout.surprises.any(axis=2)
+    assert surprised.any() == adjusted and not surprised[~drew].any()
+    observations, _, hidden = map(torch.from_numpy, run.tables.inputs)
+    values = [run.learner._judge(observations, hidden + step * (torch.arange(24) == 12))[1] for step in (0, 1)]
+    assert torch.equal(*values) == adjusted
+
+
 def test_hidden_features_reach_the_critic_and_not_the_policy():
     learner = session().learner
     observations, _, hidden = map(torch.from_numpy, learner.tables.inputs)

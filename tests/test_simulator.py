@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 import pickle
 
 import numpy as np
@@ -151,6 +152,25 @@ def test_bad_input_is_named_and_changes_nothing(call, message):
     with pytest.raises(ValueError, match=message):
         call(simulator)
     assert simulator._tables.tobytes() == Simulator(3, seed=0)._tables.tobytes()
+
+
+def test_the_surprises_of_a_draw_average_nothing_over_the_cards_of_the_stock():
+    simulator, player, varied = Simulator(40, seed=0), load_player("gin-hunter"), np.zeros(10, bool)
+    for _ in range(31):
+        simulator.step(player.act(simulator))
+    for hand, position in zip(simulator.records(), simulator.positions(), strict=True):
+        if position.phase != "draw":
+            continue
+        drawn, left = hand.stock[: -position.stock_left], hand.stock[-position.stock_left :]
+        turned = Simulator.from_records(
+            dataclasses.replace(hand, stock=drawn + left[at:] + left[:at]) for at in range(len(left))
+        )
+        for move in hand.moves:
+            turned.step([MOVES.index(move)] * len(left))
+        surprises = turned.draw_surprises()
+        assert np.abs(surprises.mean(axis=0)).max() < 1e-5
+        varied |= surprises.std(axis=0) > 0.1
+    assert varied.all()
 
 
 def test_the_critics_features_are_the_hidden_truth():

@@ -57,6 +57,7 @@ class PPOConfig:
     hidden_critic: Flag = True
     value_weight: Weight = 0.5
     knock_exploration: Weight = 0.3
+    luck_adjusted: Flag = False
 
 
 @dataclass(frozen=True)

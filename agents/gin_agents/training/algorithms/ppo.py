@@ -20,6 +20,9 @@ from gin_agents.training.algorithms.rollout import Rollout
 from gin_agents.training.algorithms.sampling import sample_actions
 from gin_agents.training.algorithms.tables import TrainingTables
 from gin_agents.training.config import TrainConfig
+from gin_env.observations.critic import CRITIC
+
+_NEXT_CARD = CRITIC.blocks["hidden"].features.index("next_card_gain")
 
 
 class PPOLearner(Learner, MaskablePPO):
@@ -47,6 +50,9 @@ class PPOLearner(Learner, MaskablePPO):
         with self.compute.autocast():
             output = run_network(self.network, observations)
             if self.config.ppo.hidden_critic and isinstance(self.network, Network):
+                if self.config.ppo.luck_adjusted:  # foreseeing a draw would move its luck to an earlier step
+                    hidden = hidden.clone()
+                    hidden[:, _NEXT_CARD] = 0
                 return output, self.network.critic(output, hidden)
         return output, output.value
 
@@ -63,6 +69,8 @@ class PPOLearner(Learner, MaskablePPO):
             sample = sample_actions(output.scores.cpu().numpy(), masks, noise, self.config.threads)
             buffer.options[step], buffer.log_probs[step] = sample
             buffer.values[step], buffer.seats[step] = values.cpu().numpy(), tables.simulator.to_move
+            if self.config.ppo.luck_adjusted:
+                buffer.surprises[step] = tables.simulator.draw_surprises() * (sample.actions == STOCK)[:, None]
             buffer.done[step] = self.play(sample.actions, callback)
             buffer.rewards[step] = tables.seat_rewards
         buffer.seats[-1] = tables.simulator.to_move
