@@ -1,8 +1,9 @@
-"""What search gains, and what it costs:  python -m benchmarks.search WORLDS HANDS [true|sampled] [SEED]
+"""What search gains, and what it costs:  python -m benchmarks.search WORLDS HANDS [SEED]
 
-The champion plays itself, and search is asked about each of seat 0's decisions. Where it would move otherwise, both
-moves are played to the end of the hand: against the opponent's true hand over many orders of the stock, or on sampled
-worlds that the search did not see. The second is far less noisy, but trusts the model of hidden hands.
+Search plays the champion. Wherever it leaves the champion's move, the champion plays both moves to the end of the hand.
+The differences add up to an unbiased estimate of its gain, with far less noise than the results of the hands have. That
+is done against the opponent's true hand, over many orders of the stock, and again on sampled worlds that the search did
+not see. The second is less noisy still, but trusts the model of hidden hands.
 """
 
 import sys
@@ -15,7 +16,7 @@ from gin_agents.estimates import mean_of, show
 from gin_agents.search.worlds import deal_worlds
 from gin_env import Simulator
 
-ORDERS, FRESH_WORLDS = 24, 64
+ORDERS, FRESH_WORLDS = 48, 32
 
 
 def true_worlds(tables: Simulator, seed: int) -> Simulator:
@@ -37,23 +38,24 @@ def gain_on(worlds: Simulator, champion: gin_agents.Player, usual: np.ndarray, s
     return (points[: len(rows)] - points[len(rows) :]).reshape(len(usual), -1).mean(axis=1)
 
 
-def main(worlds: str, hands: str, judge: str = "true", seed: str = "0") -> None:
-    deal = {"true": true_worlds, "sampled": sampled_worlds}[judge]
+def main(worlds: str, hands: str, seed: str = "0") -> None:
     champion, search = gin_agents.load_player("champion"), gin_agents.load_player(f"search:{worlds}:champion")
     simulator = Simulator(int(hands), seed=int(seed), deals="arena")
-    gains, seconds, decisions, changes = np.zeros(len(simulator)), 0.0, 0, 0
+    gains, seconds, decisions, changes = np.zeros((2, len(simulator))), 0.0, 0, 0
     while not simulator.done.all():
-        usual, rows = champion.act(simulator), np.flatnonzero(~simulator.done & (simulator.to_move == 0))
+        actions, rows = champion.act(simulator), np.flatnonzero(~simulator.done & (simulator.to_move == 0))
         began = time.process_time()
         searched = search.act(simulator, rows)
         seconds, decisions = seconds + time.process_time() - began, decisions + len(rows)
-        if (other := searched != usual[rows]).any():
+        if (other := searched != actions[rows]).any():
             changes += other.sum()
-            fresh = deal(simulator.clone(rows[other]), decisions)  # never 0, which is the search's seed
-            gains[rows[other]] += gain_on(fresh, champion, usual[rows[other]], searched[other])
-        simulator.step(usual)
-    gain = show(mean_of(gains), "+.2f")
-    print(f"| {worlds} | {hands} | {seconds / decisions:.3f} s | {changes / decisions:.1%} | {gain} |")
+            for gain, deal in zip(gains, (true_worlds, sampled_worlds), strict=True):
+                fresh = deal(simulator.clone(rows[other]), decisions)  # never 0, which is the search's seed
+                gain[rows[other]] += gain_on(fresh, champion, actions[rows[other]], searched[other])
+        actions[rows] = searched
+        simulator.step(actions)
+    figures = " | ".join(show(mean_of(gain), "+.2f") for gain in gains)
+    print(f"| {worlds} | {hands} | {seconds / decisions:.3f} s | {changes / decisions:.1%} | {figures} |")
 
 
 if __name__ == "__main__":

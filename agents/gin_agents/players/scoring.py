@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gin_agents.players.base import FAULT, Player, PlayerError
-from gin_agents.players.constants import TIE
+from gin_agents.players.constants import Q_TEMPERATURE, TIE
 from gin_env import Rules, Simulator
 from gin_env.game.position import legal_masks
 from gin_env.game.rules import unpack_rules
@@ -41,6 +41,10 @@ class ScoringPlayer(Player):
         if not np.isfinite(scores.max(axis=1)).all():
             raise self._not_finite()
         return scores, values
+
+    def log_preferences(self, scores: np.ndarray) -> np.ndarray:
+        logits = scores.astype(float) / (1 if self.scores_are_logits else Q_TEMPERATURE)
+        return logits - np.logaddexp.reduce(logits, 1)[:, None]
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
         scores, _ = self._run_in_batches(views)

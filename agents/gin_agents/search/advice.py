@@ -17,8 +17,6 @@ from gin_env.arguments import check_seed
 from gin_env.game.cards import parse_move
 from gin_env.game.position import PositionLike, to_positions, to_views
 
-Q_TEMPERATURE = 0.04  # in the networks' units: a move that is a point worse is preferred e times less
-
 
 @dataclass(frozen=True)
 class Option:
@@ -60,8 +58,7 @@ def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
         actions = np.array([parse_move(move) for move in player.moves(to_positions(views))])
         return actions, np.where(np.arange(len(MOVES)) == actions[:, None], 0, -np.inf), np.full(len(views), np.nan)
     scores, values = player.assess(views)
-    logits = scores.astype(float) / (1 if player.scores_are_logits else Q_TEMPERATURE)
-    return best_actions(scores), logits - np.logaddexp.reduce(logits, 1)[:, None], values
+    return best_actions(scores), player.log_preferences(scores), values
 
 
 def playout_player(player: Player) -> Player:

@@ -13,10 +13,13 @@ from gin_env import MOVES
 
 _KNOCKS = np.array([move.startswith("knock") for move in MOVES])
 _FIRST_WORLDS = 16
-_RIVALS = 2  # by rank, not by preference: the policy is so peaked that a sensible discard may get 1e-13
-# Before any playout, a rival is taken to be this many points worse than the bot's move, give or take the spread.
-_PRIOR_GAP, _PRIOR_SPREAD = 0.5, 2.0
-_LEAST_SPREAD = 6.0  # of one world's difference, as a few worlds often miss the rare large ones
+_DROP_AT, _ACCEPT_AT = 1.2, 2.5  # in standard errors of a rival's gain
+# A rival's `gap` is how far its log-preference lies below that of the bot's move.
+_MOST_RIVALS, _CLOSE_GAP = 4, 10
+# By playouts of the champion's moves, a rival is this many points worse for each unit of gap, give or take the spread.
+_POINTS_PER_GAP, _PRIOR_SPREAD, _SPREAD_PER_GAP = 0.2, 1.4, 0.05
+_MOST_GAP = 25  # so that playouts can overrule a bot that is sure and wrong
+_LEAST_SPREAD = 8.0  # of one world's difference, as a few worlds often miss the rare large ones
 
 
 class SearchPlayer(Player):
@@ -29,7 +32,11 @@ class SearchPlayer(Player):
         """`noise` is fixed by the hidden deal, so it is left alone: the position and the seed decide."""
         scores = self.bot.assess(views)[0]
         usual = best_actions(scores)
-        positions, rivals = _rivals(scores, usual).nonzero()
+        preferences = self.bot.log_preferences(scores)
+        gaps = np.minimum(preferences.max(axis=1, keepdims=True) - preferences, _MOST_GAP)
+        positions, rivals = _rivals(scores, usual, gaps < _CLOSE_GAP).nonzero()
+        prior = -_POINTS_PER_GAP * gaps[positions, rivals]
+        prior_precision = (_PRIOR_SPREAD + _SPREAD_PER_GAP * gaps[positions, rivals]) ** -2
         totals, squares, counts, gains = np.zeros((4, len(rivals)))
         racing, done = np.ones(len(rivals), bool), 0
         while done < self._worlds and racing.any():
@@ -39,10 +46,9 @@ class SearchPlayer(Player):
             squares[racing] += (differences**2).sum(axis=1)
             counts[racing] = done = batch.stop
             variance = np.maximum(squares / counts - (totals / counts) ** 2, _LEAST_SPREAD**2)
-            # Far worse moves are common and far better ones are not, so only a gain is shrunk toward the prior.
-            precision = counts / variance + 1 / _PRIOR_SPREAD**2
-            gains = np.minimum((totals / variance - _PRIOR_GAP / _PRIOR_SPREAD**2) / precision, totals / counts)
-            racing &= np.abs(gains) < np.where(gains < 0, 1.0, 2.5) / np.sqrt(precision)
+            precision = counts / variance + prior_precision
+            gains = (totals / variance + prior * prior_precision) / precision
+            racing &= np.abs(gains) < np.where(gains < 0, _DROP_AT, _ACCEPT_AT) / np.sqrt(precision)
         for at in np.argsort(gains):  # so each position is left with its best
             if gains[at] > 0:
                 usual[positions[at]] = rivals[at]
@@ -61,13 +67,14 @@ class SearchPlayer(Player):
         return points[len(used) :] - points[index]
 
 
-def _rivals(scores: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """The next best moves, and the best one that answers the question of knocking the other way."""
+def _rivals(scores: np.ndarray, usual: np.ndarray, close: np.ndarray) -> np.ndarray:
+    """The `close` moves, the next best however far behind, and the best that decides on knocking the other way."""
     rows, others = np.arange(len(scores))[:, None], scores.copy()
     others[rows[:, 0], usual] = ILLEGAL_SCORE
     opposite = np.where(_KNOCKS[usual, None] != _KNOCKS, others, ILLEGAL_SCORE).argmax(axis=1, keepdims=True)
     chosen = np.zeros(scores.shape, bool)
-    chosen[rows, np.argsort(-others, axis=1, kind="stable")[:, :_RIVALS]] = True
+    ranked = np.argsort(-others, axis=1, kind="stable")[:, :_MOST_RIVALS]
+    chosen[rows, ranked] = close[rows, ranked] | (np.arange(_MOST_RIVALS) == 0)
     chosen[rows, opposite] |= _KNOCKS[opposite] != _KNOCKS[usual, None]
     return chosen & (others > ILLEGAL_SCORE)
 
