@@ -19,6 +19,7 @@ _MOST_RIVALS, _CLOSE_GAP = 4, 10
 # By playouts of the champion's moves, a rival is this many points worse for each unit of gap, give or take the spread.
 _POINTS_PER_GAP, _PRIOR_SPREAD, _SPREAD_PER_GAP = 0.2, 1.4, 0.05
 _MOST_GAP = 25  # so that playouts can overrule a bot that is sure and wrong
+_MARGIN = 0.3  # points that a rival must gain, since more worlds cannot mend errors in the values or the worlds
 _LEAST_SPREAD = 8.0  # of one world's difference, as a few worlds often miss the rare large ones
 
 
@@ -47,7 +48,7 @@ class SearchPlayer(Player):
             counts[racing] = done = batch.stop
             variance = np.maximum(squares / counts - (totals / counts) ** 2, _LEAST_SPREAD**2)
             precision = counts / variance + prior_precision
-            gains = (totals / variance + prior * prior_precision) / precision
+            gains = (totals / variance + prior * prior_precision) / precision - _MARGIN
             racing &= np.abs(gains) < np.where(gains < 0, _DROP_AT, _ACCEPT_AT) / np.sqrt(precision)
         for at in np.argsort(gains):  # so each position is left with its best
             if gains[at] > 0:
