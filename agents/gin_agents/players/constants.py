@@ -2,7 +2,6 @@
 
 ILLEGAL_SCORE = -1e9
 POINTS_PER_UNIT = 25  # networks count reward in units of this many points
-Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
 TIE = 1e-5  # rounding differs with batch size, and must not decide between equal moves
 
 # In a playout, each of the mover's later decisions takes this share of what is left of the result from the bot's value

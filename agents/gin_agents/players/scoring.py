@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from gin_agents.players.base import FAULT, Player, PlayerError
-from gin_agents.players.constants import Q_TEMPERATURE, TIE
+from gin_agents.players.constants import POINTS_PER_UNIT, TIE
 from gin_env import Rules, Simulator
 from gin_env.game.position import legal_masks
 from gin_env.game.rules import unpack_rules
 from gin_env.observations import Encoding
 from gin_env.threads import spread
+
+_Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
 
 
 class NotANumberError(PlayerError, ValueError):
@@ -43,7 +45,7 @@ class ScoringPlayer(Player):
         return scores, values
 
     def log_preferences(self, scores: np.ndarray) -> np.ndarray:
-        logits = scores.astype(float) / (1 if self.scores_are_logits else Q_TEMPERATURE)
+        logits = scores.astype(float) / (1 if self.scores_are_logits else _Q_TEMPERATURE)
         return logits - np.logaddexp.reduce(logits, 1)[:, None]
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
