@@ -195,6 +195,17 @@ def advice() -> None:
     report("advice on 256 worlds, median", figure, "< 3 s", max(seconds[1:]) < 3)
 
 
+def review() -> None:
+    champion, expert, game = gin_agents.load_player("champion"), gin_agents.load_player("expert"), Game(seed=0)
+    while not game.over:
+        game.play((expert, champion)[game.to_move].move(game.position()))
+    began = time.perf_counter()
+    decisions, _ = gin_agents.review(champion, game.records(), seat=0, worlds=256)
+    seconds = time.perf_counter() - began
+    figure = f"{seconds:.0f} s for {decisions} decisions in {len(game.records())} hands"
+    report("review of one seat's match on 256 worlds", figure, "< 120 s", seconds < 120)
+
+
 def main() -> None:
     cores = getattr(os, "sched_getaffinity")(0)  # noqa: B009  only Linux has it
     print(f"{platform.machine()}, {len(cores)} cores, Python {platform.python_version()}. Ours vs the peer's:")
@@ -220,6 +231,7 @@ def main() -> None:
         sizes(scratch)
         trained_bots(scratch)
     advice()
+    review()
 
 
 if __name__ == "__main__":
