@@ -109,6 +109,12 @@ def test_short_files_read_rightly_in_each_encoding(tmp_path, encoding, name):
     assert read_toml(tmp_path / "a.toml", "a config") == {"out": name}
 
 
+@pytest.mark.parametrize("name", ["runs/λ0.5", "runs/ppo→dqn", "runs/5€run", "runs/lrη"])
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
+    (tmp_path / "a.toml").write_text(f'out = "{name}"', "utf-8")
+    assert read_toml(tmp_path / "a.toml", "a config") == {"out": name}
+
+
 def test_the_manual_lists_every_setting():
     manual, settings = (ROOT / "docs" / "training.md").read_text(), TrainConfig().to_dict()
     sections = {key: value for key, value in settings.items() if isinstance(value, dict) and key != "opponents"}

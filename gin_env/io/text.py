@@ -10,16 +10,16 @@ from gin_env.errors import brief
 from gin_env.io.files import PathLike, read_bytes
 
 MAX_LINE = 1 << 16
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # with more to choose from, short files are misread
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken: by looks, "λ" passes for Windows' "Î»"
 
 
 def _encoding_of(data: bytes, path: PathLike) -> str:
     from charset_normalizer import from_bytes
 
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False).best()
-    if found is None:
+    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    if not found:
         raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return found.encoding
+    return min((each.encoding for each in found), key=_ENCODINGS.index)
 
 
 def tidy(text: str) -> str:
