@@ -15,8 +15,9 @@ REGISTRIES: dict[str, "Registry[Any]"] = {}
 
 def origin(definition: Any) -> str:
     """Where a function or class is defined, for a message."""
-    function = inspect.unwrap(getattr(definition, "forward", getattr(definition, "py_func", definition)))
-    code = getattr(function, "__code__", None)
+    own = vars(definition) if inspect.isclass(definition) else {}  # an inherited method would name another file
+    function = own.get("forward", own.get("__init__", getattr(definition, "py_func", definition)))
+    code = getattr(inspect.unwrap(function), "__code__", None)
     return f"{code.co_filename}, line {code.co_firstlineno}" if code else brief(definition)
 
 

@@ -81,6 +81,7 @@ class Mine(torch.nn.Linear):
             NETWORK.format("narrow", "seen[:, :52], seen[:, 0]"),
             r"narrow.py, line 5.*scores of shape \(35, 52\)",
         ),
+        ("misspelt", NETWORK.format("misspelt", "0").replace("forward", "foward"), r"misspelt.py, line 4"),
         ("wild", NETWORK.format("wild", "seen[:, :107] * torch.nan, seen[:, 0]"), r"wild.py, line 5.*NaN"),
         ("raises", NETWORK.format("raises", "1 / 0"), r"ZeroDivisionError.*raises.py, line 6"),
         (
