@@ -19,7 +19,7 @@ from gin_env.engine.bits import (
     value_at,
     widen,
 )
-from gin_env.engine.checks import PROBLEMS, move_problem, replay_moves
+from gin_env.engine.checks import OUT_OF_RANGE, PROBLEMS, move_problem, replay_moves
 from gin_env.engine.discards import SLOTS
 from gin_env.engine.hidden import deal_hidden, seat_view
 from gin_env.engine.jit import kernel, source_digest

@@ -45,6 +45,23 @@ def test_a_knock_is_sure_if_the_opponent_holds_a_card_that_nothing_can_save():
     assert allowed(position | {"score": [92, 0]}) == ["knock KC"] and len(allowed(position | {"score": [91, 0]})) > 11
 
 
+def test_the_stock_is_sure_if_the_ten_cards_in_hand_have_a_sure_knock():
+    moves = [
+        "take",
+        "discard KH",
+        "stock",
+        "discard KD",
+        "stock",
+        "discard QS",
+        "stock",
+        "discard KC",
+        "stock",
+        "discard QD",
+    ]
+    position = {"dealer": True, "upcard": "KS", "moves": moves, "hand": "2H 3H 4H 7H 7D 7C 8C 9C TC AD"}
+    assert allowed(position | {"score": [92, 0]}) == ["stock"] and len(allowed(position | {"score": [80, 0]})) == 2
+
+
 def test_what_is_called_a_sure_knock_wins_the_match_in_every_world():
     chance, player, found = random.Random(0), gin_agents.load_player("gin-hunter", seed=0), 0
     for _ in range(150):

@@ -13,10 +13,12 @@ from test_positions import IMPOSSIBLE
 import gin_agents
 from gin_agents.exporting import web
 from gin_agents.exporting.checking import real_views
-from gin_agents.exporting.wasm.binary import read_custom_section
+from gin_agents.exporting.wasm.binary import custom_section
 from gin_agents.exporting.wasm.module import ENGINE_FILE, SOURCES_SECTION, sources_digest
 from gin_agents.exporting.wasm.runtime import WasmPlayer
-from gin_env import Position, arrange, read_records
+from gin_env import CARDS, MOVES, Game, Position, arrange, read_records
+from gin_env.game.position import to_views
+from gin_env.kernels import PROBLEMS
 
 SAMPLE_RULES = ("oklahoma", "club", "standard")
 
@@ -24,6 +26,10 @@ SAMPLE_RULES = ("oklahoma", "club", "standard")
 @pytest.fixture(scope="module")
 def module(tmp_path_factory):
     return gin_agents.export("champion", tmp_path_factory.mktemp("web") / "bot.wasm")
+
+
+def flags(cards):
+    return [card in cards for card in CARDS]
 
 
 def node(module, code, given=None):
@@ -46,9 +52,10 @@ def node(module, code, given=None):
 
 
 def test_the_shipped_engine_was_built_from_these_sources():
-    assert json.loads(read_custom_section(ENGINE_FILE.read_bytes(), SOURCES_SECTION)) == sources_digest(), (
-        "run make wasm"
+    is_current = ENGINE_FILE.read_bytes().endswith(
+        custom_section(SOURCES_SECTION, json.dumps(sources_digest()).encode())
     )
+    assert is_current, "run make wasm"
 
 
 def test_the_module_needs_no_imports_and_is_small(module):
@@ -69,6 +76,63 @@ def test_any_built_in_bot_scores_the_same_under_wasmtime(settings, tmp_path):
     ours = gin_agents.load_player(run).assess(views)
     theirs = WasmPlayer(gin_agents.export(run, tmp_path / "bot.wasm").read_bytes()).assess(views)
     assert all(np.quantile(np.abs(one - other), 0.99) < 1e-3 for one, other in zip(ours, theirs, strict=True))
+
+
+def test_wasmtime_plays_a_match_through_the_documented_calls(module):
+    host, champion = WasmPlayer(module.read_bytes()), gin_agents.load_player("champion")
+    host.call("new_game", *real_views(1)["rules"][0].tolist(), 1, 2)
+    hands, match_over = 0, False
+    while not match_over:
+        host.call("next_hand")
+        host.call("look")
+        dealer, scores, deck = (
+            host.numbers[1],
+            host.numbers[2:4].tolist(),
+            [CARDS[each] for each in host.numbers[16:68]],
+        )
+        dealt = {"hands": [deck[:10], deck[10:20]], "upcard": deck[20], "stock": deck[21:]}
+        game = Game.from_deal(**dealt, dealer=int(dealer), scores=scores)
+        while not game.results:
+            position = game.position()
+            host.set_position(to_views([position])[0])
+            host.call("legal")
+            assert {MOVES[each] for each in np.flatnonzero(host.numbers[:107])} == set(position.legal_moves())
+            action = host.call("choose", 5, 0)
+            host.call("arrange", *flags(position.hand))
+            assert {CARDS[each] for each in np.flatnonzero(host.numbers[:52] == 3)} == {
+                *arrange(position.hand).unmelded
+            }
+            assert host.call("play", action) == 0
+            game.play(MOVES[action])
+        host.call("look")
+        (result,), over, points = game.results, host.numbers[4], host.numbers[7]
+        assert over and points == result.points
+        hands, match_over = hands + 1, host.numbers[8]
+    assert hands > 1 and host.numbers[2:4].max() > 100
+
+    host.call("lay_down", *flags("AS 2S 3S 7H 7D 7C JC QC KC 2D"), *flags("4S 9S 9H 9D 8C 6D 5H KH QD 2C"))
+    assert [host.numbers[52 + CARDS.index(card)] for card in ("9S", "KH", "4S")] == [1, 3, 4]
+    host.set_position(to_views([POSITION])[0])
+    points = [
+        (host.call("play_out", MOVES.index(champion.move(POSITION)), 0, at), host.floats[0])[1] for at in range(32)
+    ]
+    (ours,) = (
+        each for each in gin_agents.advise(champion, POSITION, 32).options if each.move == champion.move(POSITION)
+    )
+    assert np.mean(points) == pytest.approx(ours.points.mean, abs=2.5)
+
+
+def test_numbers_out_of_range_are_problems_and_not_other_moves(module):
+    host, view = WasmPlayer(module.read_bytes()), to_views([POSITION])[0]
+    host.call("new_game", *view["rules"].tolist(), 1, 2)
+    for action in (-1, 213):
+        assert PROBLEMS[host.call("play", action)].format(number=host.numbers[0]).endswith(f"numbered {action}")
+    for upcard, moves in ((52, []), (0, [107])):
+        assert (
+            "numbered"
+            in PROBLEMS[host.call("position", *view["rules"].tolist(), 0, 0, 0, upcard, *[0] * 52, len(moves), *moves)]
+        )
+        assert host.call("assess") == -1
 
 
 def test_export_checks_the_module_before_writing(runs, module, tmp_path, monkeypatch):

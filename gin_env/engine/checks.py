@@ -44,10 +44,12 @@ PROBLEMS = (
     "{card} was taken from the pile and never discarded, but is not in the hand",
     "the hand must have 10 cards after these moves, not {number}",
     "the hand must have 11 cards after these moves, not {number}",
+    "there is no card or action numbered {number}",
 )
 SOUND, _OVER, _OFFER_DUE, _STOCK_DUE, _DRAW_DUE, _DISCARD_DUE, _JUST_TAKEN = range(7)
 _KNOCKED, _IN_PILE, _THEIRS, _ALL_TAKEN, _NOT_HELD, _OVER_LIMIT = range(7, 13)
-_DRAWN, _THEIR_TURN, _HELD_IN_PILE, _HELD_BY_BOTH, _MISSING, _NOT_TEN, _NOT_ELEVEN = range(13, len(PROBLEMS))
+_DRAWN, _THEIR_TURN, _HELD_IN_PILE, _HELD_BY_BOTH, _MISSING, _NOT_TEN, _NOT_ELEVEN = range(13, 20)
+OUT_OF_RANGE = len(PROBLEMS) - 1  # only a host of the WebAssembly module can give such numbers
 
 
 @kernel

@@ -50,6 +50,17 @@ def _least_defence(view: Record, knocker_sets: int, knocker_runs: int) -> int:
 
 
 @kernel
+def _wins_match(view: Record, kept: int, bonus: int) -> bool:
+    """Whether a knock with these ten cards is legal, and wins the match whatever the opponent holds."""
+    deadwood = least_deadwood(kept)
+    if deadwood > view.limit:
+        return False
+    sets, runs = best_melds(kept)
+    margin = _least_defence(view, sets if deadwood else 0, runs if deadwood else 0) - deadwood
+    return bool(view.score[ME] + (margin if deadwood else margin + bonus) * view.multiplier >= view.rules.winning_score)
+
+
+@kernel
 def _sure_knocks(view: Record, cards: int, choices: int) -> int:
     """Those discards among `choices` whose knock wins the match for certain; failing that, a gin that none can beat."""
     if least_cost_after_discard(cards) >> 4 > view.limit:
@@ -59,13 +70,8 @@ def _sure_knocks(view: Record, cards: int, choices: int) -> int:
     while choices:
         bit = choices & -choices
         choices ^= bit
-        deadwood = least_deadwood(cards ^ bit)
-        if deadwood <= view.limit:
-            sets, runs = best_melds(cards ^ bit)
-            margin = _least_defence(view, sets if deadwood else 0, runs if deadwood else 0) - deadwood
-            points = margin if deadwood else margin + bonus
-            winning |= bit * (view.score[ME] + points * view.multiplier >= rules.winning_score)
-            gins |= bit * (deadwood == 0)
+        winning |= bit * _wins_match(view, cards ^ bit, bonus)
+        gins |= bit * (least_deadwood(cards ^ bit) == 0)
     last_turn = view.stock_left == WALL or view.turns == MAX_TURNS - 1
     unbeaten = last_turn or bonus >= max(rules.gin_bonus, rules.big_gin_bonus, rules.undercut_bonus)
     return winning if winning or not unbeaten else gins
@@ -79,11 +85,11 @@ def keep_sure_wins(view: Record, mask: np.ndarray) -> None:
     drawing = view.phase != DISCARD
     cards = view.hand | bit_of(view.top) if drawing else view.hand
     knocks = _sure_knocks(view, cards, discardable(view))
-    # With ten cards melded already, any card from the stock can be thrown for gin.
+    # Any card from the stock can be thrown at once, for a knock with the ten that are held now.
     bonus, stock_wins = view.rules.gin_bonus, False
-    if drawing and mask[STOCK] and not knocks and least_deadwood(view.hand) == 0:
-        stock_wins = view.score[ME] + bonus * view.multiplier >= view.rules.winning_score
-        stock_wins |= bonus >= max(view.rules.big_gin_bonus, view.rules.undercut_bonus)
+    if drawing and mask[STOCK] and not knocks:
+        unbeaten = bonus >= max(view.rules.big_gin_bonus, view.rules.undercut_bonus)
+        stock_wins = _wins_match(view, view.hand, bonus) or (unbeaten and least_deadwood(view.hand) == 0)
     if knocks or stock_wins:
         for action in range(ACTIONS):
             mask[action] = 0

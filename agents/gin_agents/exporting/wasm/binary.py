@@ -34,13 +34,6 @@ def custom_section(name: str, content: bytes) -> bytes:
     return _section(_CUSTOM, _number(len(name)) + name.encode() + content)
 
 
-def read_custom_section(module: bytes, name: str) -> bytes:
-    label = _number(len(name)) + name.encode()
-    return next(content for kind, content in _sections(module) if kind == _CUSTOM and content.startswith(label))[
-        len(label) :
-    ]
-
-
 def with_data(module: bytes, address: int, data: bytes) -> bytes:
     """The module with `data` at `address` of its memory, which grows to hold it."""
     parts = [module[:_HEADER_SIZE]]

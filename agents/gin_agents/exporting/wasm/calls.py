@@ -18,6 +18,7 @@ from gin_env.kernels import (
     NEXT_HAND,
     NONE,
     OPPONENT,
+    OUT_OF_RANGE,
     PLAY,
     RULES,
     TABLE,
@@ -127,10 +128,16 @@ def _read_position(memory: Record) -> int:
     numbers, view = memory.numbers[_RULE_COUNT:], memory.views[0]
     _read_rules(memory.numbers, view.rules)
     view.score[ME], view.score[OPPONENT], view.hand = numbers[0], numbers[1], _read_cards(numbers[4:])
-    open_view(view, widen(np.uint32(numbers[3]) % 52), numbers[2] != 0)
-    count = min(max(numbers[56], 0), MAX_MOVES)
+    count, view.my_turn = min(max(numbers[56], 0), MAX_MOVES), False
+    if not 0 <= numbers[3] < 52:
+        memory.numbers[0], memory.numbers[1] = numbers[3], NONE
+        return OUT_OF_RANGE
     for at in range(count):
-        memory.moves[at] = np.uint32(numbers[57 + at]) % ACTIONS
+        if not 0 <= numbers[57 + at] < ACTIONS:
+            memory.numbers[0], memory.numbers[1] = numbers[57 + at], at
+            return OUT_OF_RANGE
+        memory.moves[at] = numbers[57 + at]
+    open_view(view, widen(numbers[3]), numbers[2] != 0)
     problem, memory.numbers[0], memory.numbers[1] = replay_moves(view, memory.moves[:count])
     memory.numbers[2], view.my_turn = view.limit, view.my_turn * (problem == 0)
     return problem
@@ -215,15 +222,17 @@ def _look(table: Record, numbers: np.ndarray) -> None:
 @subroutine
 def _game_call(memory: Record, call: int) -> int:
     table, numbers = memory.game, memory.numbers
-    order, action = NEXT_HAND if table.hand_over else PLAY, widen(np.uint32(numbers[0]) % ACTIONS)
+    order, action = NEXT_HAND if table.hand_over else PLAY, widen(numbers[0])
     if call == _NEW_GAME:
         _read_rules(numbers, table.rules)
         table.key, table.hand_number, order = mix(widen(numbers[8]), widen(numbers[9])), -1, NEW_MATCH
         table.first_dealer = table.baselines[0] = table.baselines[1] = NONE
     elif call == _PLAY:
         view = table.views[table.to_move]
+        numbers[1], numbers[2] = NONE, view.limit
+        if not 0 <= action < ACTIONS:
+            return OUT_OF_RANGE
         problem, numbers[0] = move_problem(view, action)
-        numbers[2] = view.limit
         if problem:
             return problem
     elif not table.hand_over:
