@@ -37,7 +37,7 @@ def whole_number(what: str, value: Any, low: int, high: int) -> int:
 
 def flag(what: str, value: Any) -> bool:
     """Text is refused, because "False" would count as true."""
-    if not (value is None or isinstance(value, int | np.integer | np.bool_)):
+    if not (value is None or isinstance(value, (int, np.integer, np.bool_))):
         raise ValueError(f"{what} must be True or False, not {brief(value)}")
     return bool(value)
 
@@ -48,7 +48,7 @@ def check_seed(seed: Any) -> int | None:
     return None if seed is None else int(seed)
 
 
-def as_actions(actions: Any, count: int) -> np.ndarray:
+def as_actions(actions: Any, count: int, rows: np.ndarray | None = None) -> np.ndarray:
     """One whole number for each table. Whether it is legal there is the simulator's to say."""
     if count == 1 and type(actions) is np.int64:  # the single environment's hot path
         return np.array(actions, ndmin=1)
@@ -59,10 +59,9 @@ def as_actions(actions: Any, count: int) -> np.ndarray:
         )
     if array.dtype.kind not in "iu" and count:
         given = np.asarray(actions, object).ravel().tolist()
-        table = next(
-            (at for at, each in enumerate(given) if type(each) is not int and not isinstance(each, np.integer)), 0
-        )
-        raise ValueError(f"expected whole-number actions, not {brief(given[table])} (table {table})")
+        at = int(np.argmax([np.asarray(each).dtype.kind not in "iu" for each in given]))
+        table = at if rows is None else rows[at]
+        raise ValueError(f"expected whole-number actions, not {brief(given[at])} (table {table})")
     return array.astype(np.int64).ravel()
 
 

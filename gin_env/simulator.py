@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gin_env.arguments import as_actions, as_rows, check_seed, choose, whole_number
+from gin_env.arguments import as_actions, as_rows, check_seed, choose, flag, whole_number
 from gin_env.engine import hidden
 from gin_env.engine.baselines import BASELINES
 from gin_env.engine.state import ACTIONS, NONE, TABLE, VIEW
@@ -116,6 +116,8 @@ class Simulator:
     def from_records(cls, records: Iterable[HandRecord]) -> "Simulator":
         """A table at the first move of each recorded hand."""
         hands = list(records)
+        if not all(isinstance(hand, HandRecord) for hand in hands):
+            raise ValueError("records must be hands, as read_records and Game.records give them")
         simulator = cls(len(hands), [hand.rules for hand in hands], seed=0)
         decks = [
             parse_cards([*hand.hands[0], *hand.hands[1], hand.upcard, *hand.stock], "a deal", (52,)) for hand in hands
@@ -150,7 +152,7 @@ class Simulator:
 
     def action_masks(self, rows: Rows = None, *, sure_wins: bool = False) -> np.ndarray:
         """(n, 107) booleans, for the seat to move. A finished table allows `pass` alone."""
-        chosen = self._rows(rows)
+        chosen, sure_wins = self._rows(rows), flag("sure_wins", sure_wins)
         masks = np.empty((len(chosen), ACTIONS), np.int8)
 
         def write(part: slice) -> None:
@@ -175,7 +177,8 @@ class Simulator:
         chosen, looker = self._rows(rows), _as_seat(seat)
         shape = (len(chosen), encoding.size)
         observations = np.empty(shape, np.float32) if out is None else out
-        if (observations.shape, observations.dtype) != (shape, np.float32) or not observations.flags.carray:
+        fits = isinstance(observations, np.ndarray) and (observations.shape, observations.dtype) == (shape, np.float32)
+        if not (fits and observations.flags.carray):
             raise ValueError(f"out must be a contiguous float32 array of shape {shape}")
         spread(
             lambda part: encoding.write(self._copy_views(chosen[part], looker)[0], observations[part]),
@@ -231,8 +234,8 @@ class Simulator:
         An illegal action raises ValueError and changes no table; with `forfeit`, it forfeits the hand instead.
         """
         chosen = self._all if rows is None else self._rows(rows, distinct=True)
-        actions = as_actions(actions, len(chosen))
-        if not forfeit and (at := first_illegal(self._tables, chosen, actions)) != NONE:
+        actions = as_actions(actions, len(chosen), chosen)
+        if not flag("forfeit", forfeit) and (at := first_illegal(self._tables, chosen, actions)) != NONE:
             reason = why_illegal(self.views(chosen[at])[0][0], actions[at])
             raise ValueError(reason + f" (table {chosen[at]})" * (len(self) > 1))
         return self._run(chosen, PLAY, actions)

@@ -130,6 +130,12 @@ def test_threads_change_nothing():
     [
         (lambda each: each.step([105, 105]), r"expected 3 whole-number actions.*\(2,\)"),
         (lambda each: each.step([105, 105.5, 105]), r"not 105.5 \(table 1\)"),
+        (lambda each: each.step([105, 1.5], [0, 2]), r"not 1.5 \(table 2\)"),
+        (lambda each: each.step([105, 105, 2**70]), r"\(table 2\)"),
+        (lambda each: each.step([0, 0, 0], forfeit="False"), "forfeit must be True or False"),
+        (lambda each: each.action_masks(sure_wins="False"), "sure_wins must be True or False"),
+        (lambda each: each.observe(out=[]), "out must be"),
+        (lambda each: each.from_records(["a hand"]), "records must be hands"),
         (lambda each: each.step([105, 105, None]), r"not None \(table 2\)"),
         (lambda each: each.step([105, 105, 107]), r"illegal action 107.*\(table 2\)"),
         (lambda each: each.step([105, -1, 105]), r"illegal action -1.*\(table 1\)"),

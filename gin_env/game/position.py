@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gin_env.arguments import known_keys, whole_number
+from gin_env.arguments import flag, known_keys, whole_number
 from gin_env.engine import view as seat
 from gin_env.engine.checks import PROBLEMS, move_problem, replay_moves
 from gin_env.engine.state import (
@@ -204,7 +204,7 @@ def legal_masks(views: np.ndarray, sure_wins: bool = False) -> np.ndarray:
 
 def action_masks(positions: Iterable[PositionLike], *, sure_wins: bool = False) -> np.ndarray:
     """(n, 107) booleans: the legal actions. With `sure_wins`, a position that has a sure win allows nothing else."""
-    return legal_masks(to_views(positions), sure_wins).view(bool)
+    return legal_masks(to_views(positions), flag("sure_wins", sure_wins)).view(bool)
 
 
 def parse_score(score: Any, rules: Rules) -> tuple[int, int]:
