@@ -183,7 +183,7 @@ def test_a_forfeit_is_worse_than_any_legal_ending_and_warns_once(options, worst)
         for action in (0, 500):
             env.reset(seed=0)
             _, reward, done, _, info = env.step(action)
-            assert reward < worst and done and info["illegal_move"]
+            assert reward < worst and done and info["illegal_move"] is True
     assert sum("illegal action" in str(each.message) for each in caught) == 1
 
 

@@ -45,18 +45,18 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
         super().reset(seed=seed)
         self._episodes.reset(self._seed_to_deal())
         self._done = False
-        return self._observe(np.False_)
+        return self._observe(False)
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         if self._done:
             # Checkers step on past the end. Nothing may happen, least of all a new deal.
-            observation, info = self._observe(np.False_)
+            observation, info = self._observe(False)
             return observation, 0.0, True, False, info
         reward, self._done, illegal, _, _, _ = self._episodes.step(action).item()
-        observation, info = self._observe(np.True_ if illegal else np.False_)
+        observation, info = self._observe(illegal)
         return observation, reward, self._done, False, info
 
-    def _observe(self, illegal: np.bool_) -> tuple[np.ndarray, dict[str, Any]]:
+    def _observe(self, illegal: bool) -> tuple[np.ndarray, dict[str, Any]]:
         observations, masks = self._episodes.observe()
         info = {"action_mask": masks[0], "illegal_move": illegal}
         if self._critic:
