@@ -72,7 +72,13 @@ class RLCardNovice:
         planes[0, [CARDS.index(card) for card in position.hand]] = 1  # RLCard numbers the cards as we do
         gins = [move for move in legal if move.startswith("knock") and not deadwood(set(position.hand) - {move[-2:]})]
         actions = {self.action_of(move): move for move in legal} | ({5: gins[0]} if gins else {})
-        self.adapted += "pass" in legal  # RLCard has no first upcard, so a draw from the stock stands for a pass
+        # RLCard has no first upcard, so a draw from the stock stands for a pass. And its knock limit is always 10.
+        least = (
+            deadwood(set(position.hand) - {least_deadwood_move(position, "discard")[-2:]})
+            if len(position.hand) > 10
+            else 0
+        )
+        self.adapted += "pass" in legal or position.knock_limit < least <= 10
         return actions[GinRummyNoviceRuleAgent.step({"obs": planes, "legal_actions": list(actions)})]
 
     @staticmethod
@@ -83,10 +89,11 @@ class RLCardNovice:
 
 if __name__ == "__main__":
     np.random.seed(0)  # RLCard's agent draws from the global generator
-    for bot in (OpenSpielSimple(), RLCardNovice()):
+    for kind in (OpenSpielSimple, RLCardNovice):
         for opponent in ("champion", "greedy"):
+            bot = kind()
             (result,) = gin_agents.evaluate(
                 [opponent, bot], matches=int(sys.argv[1]) if len(sys.argv) > 1 else 200
             ).pairings
             print(f"{opponent} against {bot.name}: {result.match_win_rate}, with {result.faults[1]} faults")
-        print(f"{bot.name} was adapted in {bot.adapted:,} of {bot.decisions:,} decisions")
+            print(f"{bot.name} was adapted in {bot.adapted:,} of {bot.decisions:,} decisions")

@@ -3,6 +3,7 @@
 import re
 import subprocess
 
+import gymnasium
 import pytest
 from helpers import ROOT, needs
 
@@ -65,12 +66,18 @@ def test_a_knock_with_invalid_melds_forfeits(classes):
     [
         ("Nobody", "standard", "there is no class Nobody"),
         ("Stranger", "standard", "does not implement GinRummyPlayer"),
+        ("NeedsFile", "standard", "FileNotFoundException: weights.txt"),
         ("Trivial", "oklahoma", "cannot know these rules"),
     ],
 )
 def test_what_cannot_be_played_gets_one_message(cli, classes, name, rules, message):
     status, output, errors = cli("evaluate", f"eaai:{classes}:{name}", "greedy", "--rules", rules)
     assert (status, output, errors.count("\n")) == (2, "", 1) and message in errors
+
+
+def test_an_environment_refuses_other_rules_when_it_is_made(classes):
+    with load_player(f"eaai:{classes}:Trivial") as bot, pytest.raises(ValueError, match="cannot know these rules"):
+        gymnasium.make("gin_env:OklahomaGin-v0", opponent=bot)
 
 
 def test_a_missing_java_is_explained(monkeypatch, tmp_path):

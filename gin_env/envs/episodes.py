@@ -95,7 +95,7 @@ class Episodes:
         dealer = _FIRST_DEALERS[choose("seat", seat, _FIRST_DEALERS)]
         self._simulator = Simulator(self.count, as_rules(rules), threads=threads, dealer=dealer)
         name = opponent if isinstance(opponent, str) else getattr(opponent, "compiled_baseline", None)
-        self._opponent: Any = as_opponent(opponent) if name is None else None
+        self._opponent: Any = as_opponent(opponent, as_rules(rules)) if name is None else None
         if name is not None:
             self._simulator.autoplay(choose("opponent", name, BASELINES, _OPPONENT_ADVICE), 1 - LEARNER)
         self._episodes = np.zeros(self.count, _EPISODE)

@@ -7,6 +7,7 @@ import numpy as np
 from gin_env.errors import brief
 from gin_env.events import Followers
 from gin_env.game.position import Position, legal_action
+from gin_env.game.rules import Rules
 from gin_env.simulator import Simulator
 
 
@@ -49,8 +50,9 @@ class _PlainOpponent:
             self._followers.catch_up(self._inner, simulator, row, seat)  # type: ignore[union-attr]
 
 
-def as_opponent(player: Any) -> Any:
+def as_opponent(player: Any, rules: Rules) -> Any:
     if hasattr(player, "act_on_views") and not isinstance(player, type):
+        player.check_rules(rules)
         return player
     if not is_player(player):
         raise ValueError(f"an opponent is a baseline's name or an object with move(position), not {brief(player)}")

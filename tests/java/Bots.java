@@ -107,4 +107,10 @@ class Bluffs extends Greedy {
     ArrayList<ArrayList<Card>> melds() { return super.melds() == null ? null : new ArrayList<>(List.of(new ArrayList<>(hand))); }
 }
 
+class NeedsFile extends Trivial {
+    static final Object WEIGHTS = load();
+
+    static Object load() { throw new RuntimeException(new java.io.FileNotFoundException("weights.txt")); }
+}
+
 class Stranger {}

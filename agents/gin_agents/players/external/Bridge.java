@@ -4,7 +4,6 @@ import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -148,7 +147,8 @@ public class Bridge {
     }
 
     private static String describe(Throwable error) {
-        Throwable cause = error instanceof InvocationTargetException ? error.getCause() : error;
+        Throwable cause = error;
+        for (int depth = 0; depth < 20 && cause.getCause() != null; depth++) cause = cause.getCause();
         StackTraceElement[] trace = cause.getStackTrace();
         return cause + (trace.length > 0 ? " at " + trace[0] : "");
     }
