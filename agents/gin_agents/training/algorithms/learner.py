@@ -3,13 +3,14 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import KVWriter, Logger
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -21,6 +22,18 @@ from gin_agents.training.algorithms.optimiser import DivergenceError, Optimiser,
 from gin_agents.training.algorithms.tables import TrainingTables
 from gin_agents.training.config import TrainConfig
 from gin_env.observations.critic import CRITIC
+
+
+class _LoggedNumbers(KVWriter):
+    """Holds what callbacks have logged, for the run's next report."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, float] = {}
+
+    def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
+        for name, value in key_values.items():
+            if isinstance(value, Real) and np.isfinite(number := float(value)):
+                self.latest[name if "/" in name else f"callback/{name}"] = number  # or it could pass for `steps`
 
 
 class Learner(BaseAlgorithm):
@@ -44,7 +57,8 @@ class Learner(BaseAlgorithm):
         super().__init__(
             learning_rate=config.algorithm.learning_rate, max_grad_norm=config.max_gradient_norm, **sb3_arguments
         )  # type: ignore[call-arg]
-        self.set_logger(Logger(None, []))
+        self._logged = _LoggedNumbers()
+        self.set_logger(Logger(None, [self._logged]))
         self.network = self.policy.get_submodule("network" if config.algo == "ppo" else "q_net.network")
         self.policy.set_training_mode(False)
         matrices = hidden_matrices(self.network, self._run_every_layer) if config.algorithm.optimizer == "muon" else []
@@ -57,7 +71,7 @@ class Learner(BaseAlgorithm):
 
     def _excluded_save_params(self) -> list[str]:
         """What is left is a model that SB3's own algorithm loads."""
-        own = ["config", "tables", "compute", "team", "keep_going", "optimiser", "network", "_metrics"]
+        own = ["config", "tables", "compute", "team", "keep_going", "optimiser", "network", "_metrics", "_logged"]
         return [
             *super()._excluded_save_params(),
             *own,
@@ -112,10 +126,12 @@ class Learner(BaseAlgorithm):
             raise DivergenceError("the network's outputs became NaN or infinite; a lower learning_rate may help")
 
     def report(self) -> dict[str, float]:
-        """Means since the last report."""
+        """Means since the last report, and the last of each number that a callback logged."""
+        self.logger.dump()
+        logged, self._logged.latest = self._logged.latest, {}
         means = {f"train/{name}": float(np.mean(values)) for name, values in self._metrics.items()}
         self._metrics.clear()
-        return means
+        return logged | means
 
     def state(self) -> dict[str, Tensor]:
         """What the algorithm needs to go on, beyond the network and the optimiser, and that is this worker's own."""
