@@ -13,8 +13,9 @@ from helpers import DATA, POSITION, ROOT, case, deal, positions
 
 import gin_agents
 from gin_agents import advise, evaluate, load_player, sample_worlds
-from gin_agents.search import review_jobs
+from gin_agents.search import advice_jobs, review_jobs
 from gin_agents.search.luck import luck_of
+from gin_agents.search.playouts import play_out
 from gin_agents.search.reviewing import ReviewPlan, review_hands
 from gin_env import CARDS, MOVES, Simulator, read_records
 from gin_env.beliefs.network import load_weights
@@ -77,7 +78,7 @@ def test_intervals_cover_the_exact_value_of_a_last_turn_knock(champion):
         for seed in range(5):
             (points,) = (each.points for each in advise(champion, position, 256, seed).options if each.move == move)
             covered.append(points.low - 1e-6 <= exact <= points.high + 1e-6)
-    assert len(covered) == 200 and 0.85 <= np.mean(covered) < 1
+    assert len(covered) == 200 and 0.91 <= np.mean(covered) <= 0.99
 
 
 def test_advice_gives_every_move_its_worth(cli):
@@ -98,6 +99,43 @@ def test_advice_gives_every_move_its_worth(cli):
     told = cli("advise", DATA / "cases" / "knock-with-8.json", "--worlds", 32)[1]
     assert "plays on for both sides" in told
     assert "cannot be told apart" in cli("advise", ROOT / "examples" / "position.json", "--worlds", 8)[1]
+
+
+def test_long_advice_is_the_same_on_two_workers_and_ctrl_c_keeps_its_finished_rounds(cli, monkeypatch):
+    options = ["advise", DATA / "cases" / "knock-with-8.json", "--player", "greedy", "--worlds", 2048, "--json"]
+    assert json.loads(cli(*options)[1]) == json.loads(cli(*options, "--workers", 2)[1])
+
+    def until_the_third(player, views, positions, actions, worlds, seed):
+        if worlds.start == 64:
+            raise KeyboardInterrupt
+        return play_out(player, views, positions, actions, worlds, seed)
+
+    whole = json.loads(cli(*options, "--worlds", 64)[1])
+    monkeypatch.setattr(advice_jobs, "play_out", until_the_third)
+    status, output, _ = cli(*options)
+    assert status == 130 and json.loads(output) == whole | {"interrupted": True}
+
+
+def test_giving_up_points_to_win_the_match_is_no_mistake(champion):
+    moves = (
+        "pass,take,discard 7H,take,discard KS,stock,discard JH,stock,discard JS,stock,discard 4D,stock,discard KD,stock"
+    )
+    position = {"rules": "standard", "score": [97, 90], "dealer": True, "upcard": "QD", "moves": moves.split(",")}
+    position["hand"] = "9S QS 2H 3H 4H QH 9D QD 6C 7C 8C"
+    assert advise(champion, position, 128).better_for_the_match.startswith("knock")
+    world = sample_worlds(position, 1, seed=0)
+    world.step([MOVES.index("knock 9S")])
+    assert "knock 9S" not in [each.played for each in gin_agents.review(champion, world.records(), 0, 128)[1]]
+
+
+def test_a_review_tells_the_players_apart(cli, tmp_path):
+    evaluate(["random", "greedy"], hands=2, rules="standard", record=tmp_path / "hands.jsonl")
+    options = ["review", tmp_path / "hands.jsonl", "--player", "greedy", "--worlds", 16, "--json"]
+    both, one = (json.loads(cli(*options, *more)[1]) for more in ([], ["--seat", "random"]))
+    assert one["points_lost"] == pytest.approx(both["points_lost_by"]["random"]) and one["points_lost"] > 0
+    assert one["decisions"] < both["decisions"]
+    status, _, errors = cli(*options, "--seat", 2)
+    assert status == 2 and "is named '2'" in errors
 
 
 def test_a_certain_win_of_the_match_is_certain_and_a_player_without_values_plays_to_the_end(champion):

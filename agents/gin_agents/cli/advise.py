@@ -5,14 +5,18 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import typer
 from typer import Argument
 
 from gin_agents.arena.tables import TextTable
-from gin_agents.cli.options import AdviserOption, JsonOption, PluginOption, WorldSeedOption, WorldsOption
-from gin_agents.cli.output import print_table, say, say_wrapped
+from gin_agents.cli.options import AdviserOption, JsonOption, PluginOption, WorkersOption, WorldSeedOption, WorldsOption
+from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
+from gin_agents.distributed.executors import open_executor
+from gin_agents.distributed.packing import pack
 from gin_agents.estimates import show
 from gin_agents.players.loading import load_player
 from gin_agents.search import advice as advising
+from gin_agents.search.advice_jobs import SharedPlayouts
 from gin_env import Position, arrange
 from gin_env.io.text import MAX_LINE, from_pipe, read_text
 from gin_env.render.words import describe_position, spread_text
@@ -53,21 +57,35 @@ def advise(
     seed: WorldSeedOption = 0,
     as_json: JsonOption = False,
     plugin: PluginOption = None,
+    workers: WorkersOption = 1,
 ) -> None:
     """Rank the legal moves of a position."""
     checked = _read_position(position)
-    with load_player(player, seed=0) as adviser:
-        advice = advising.advise(adviser, checked, worlds, seed)
+    with (
+        load_player(player, seed=0) as adviser,
+        open_executor(workers) as executor,
+        progress_reporter("playing out") as on_progress,
+    ):
+        play = SharedPlayouts(executor, pack(player, with_files=False), lambda done: on_progress(done / (worlds or 1)))
+        advice = advising.advise(adviser, checked, worlds, seed, play=play)
     if as_json:
-        print(json.dumps(advice.to_dict()))
-        return
+        print(json.dumps(advice.to_dict() | ({"interrupted": True} if play.interrupted else {})))
+    else:
+        _print_advice(advice, checked, adviser.name)
+    if play.interrupted:
+        raise typer.Exit(130)
+
+
+def _print_advice(advice: advising.Advice, position: Position, adviser: str) -> None:
     print_table(
-        advice_table(advice, f"{spread_text(arrange(checked.hand))}\n{describe_position(checked)}\n"), left_columns=2
+        advice_table(advice, f"{spread_text(arrange(position.hand))}\n{describe_position(position)}\n"), left_columns=2
     )
-    if worlds:
+    if worlds := advice.options[0].worlds:
         print_table(worth_table(advice.options, f"Played out on up to {worlds:,} worlds, with 95% intervals"))
         if close := advice.too_close_to_call:
             say_wrapped(f"These cannot be told apart from {advice.options[0].move}: {', '.join(close)}.")
-        say_wrapped(f"The figures assume that {adviser.name} plays on for both sides.")
+        if safer := advice.better_for_the_match:
+            say_wrapped(f"{safer} gives up points, but has the best chance of the match.")
+        say_wrapped(f"The figures assume that {adviser} plays on for both sides.")
     worth = "" if advice.value is None else f", and puts the hand at {advice.value:+.1f} points"
-    say(f"{adviser.name} plays {advice.move}{worth}.")
+    say(f"{adviser} plays {advice.move}{worth}.")

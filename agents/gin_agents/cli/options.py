@@ -17,6 +17,7 @@ WorldsOption = Annotated[
     int | None, typer.Option("--worlds", help="Play each move out on up to this many sampled deals.")
 ]
 WorldSeedOption = Annotated[int, typer.Option("--seed", min=0, help="Picks the worlds.")]
+WorkersOption = Annotated[int, typer.Option(help="Local processes. The result is the same for any number.")]
 LuckOption = Annotated[
     bool, typer.Option("--luck-adjusted", help="Also give the points without the luck of the stock.")
 ]

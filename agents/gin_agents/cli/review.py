@@ -9,7 +9,15 @@ import typer
 from typer import Argument, Option
 
 from gin_agents.arena.tables import TextTable
-from gin_agents.cli.options import AdviserOption, JsonOption, LuckOption, PluginOption, WorldSeedOption, WorldsOption
+from gin_agents.cli.options import (
+    AdviserOption,
+    JsonOption,
+    LuckOption,
+    PluginOption,
+    WorkersOption,
+    WorldSeedOption,
+    WorldsOption,
+)
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
 from gin_agents.estimates import show
 from gin_agents.players.names import parse_name
@@ -28,21 +36,22 @@ def review(
     ],
     player: AdviserOption = "champion",
     seat: Annotated[
-        int | None, Option(min=0, max=1, help="By default yours in each hand that you played, else both.")
+        str | None, Option(help="0, 1 or a player's name. By default yours in each hand that you played, else both.")
     ] = None,
     top: Annotated[int, Option(min=1, help="How many decisions to list.")] = 10,
     worlds: WorldsOption = None,
     seed: WorldSeedOption = 0,
     luck_adjusted: LuckOption = False,
     report: Annotated[Path | None, Option(help="Write an HTML page that shows the mistakes.")] = None,
-    workers: Annotated[int, Option(help="Local processes. The result is the same for any number.")] = 1,
+    workers: WorkersOption = 1,
     as_json: JsonOption = False,
     plugin: PluginOption = None,
 ) -> None:
     """List the decisions in a record that a bot disagrees with most, or with --worlds those that cost most."""
     if report:
         check_writable(report, [record, *parse_name(player).files()])
-    plan = ReviewPlan(seat, worlds, luck_adjusted or worlds is not None, seed, prefer="you")
+    whose = int(seat) if seat and seat.strip() in ("0", "1") else seat
+    plan = ReviewPlan(whose, worlds, luck_adjusted or worlds is not None, seed, prefer="you")
     with progress_reporter("reviewing") as on_progress:
         summary = review_record(record, player, plan, top, workers, on_progress)
     try:

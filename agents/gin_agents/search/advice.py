@@ -11,7 +11,8 @@ from gin_agents.players.base import Player
 from gin_agents.players.external.guarded import guard
 from gin_agents.players.scoring import ScoringPlayer, best_actions
 from gin_agents.search.player import SearchPlayer
-from gin_agents.search.valuation import check_worlds, value_moves
+from gin_agents.search.playouts import play_out
+from gin_agents.search.valuation import PlayOut, check_worlds, value_moves
 from gin_env import MOVES, Position, Spread, arrange
 from gin_env.arguments import check_seed
 from gin_env.game.cards import parse_move
@@ -40,6 +41,12 @@ class Advice:
     def too_close_to_call(self) -> list[str]:
         """After playouts, the moves that cannot be told from the best one."""
         return [option.move for option in self.options[1:] if option.cost and option.cost.low <= 0]
+
+    @property
+    def better_for_the_match(self) -> str | None:
+        """After playouts, the move with the best chance of the match, if it clearly gives up points for that."""
+        safest = max(self.options, key=lambda option: option.match_win.mean if option.match_win else 0)
+        return safest.move if safest.cost and safest.cost.low > 0 else None
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -74,7 +81,9 @@ def _hand_after(position: Position, move: str) -> Spread:
     return arrange([card for card in hand if card != move.partition(" ")[2]])
 
 
-def advise(player: Player, position: PositionLike, worlds: int | None = None, seed: int = 0) -> Advice:
+def advise(
+    player: Player, position: PositionLike, worlds: int | None = None, seed: int = 0, *, play: PlayOut = play_out
+) -> Advice:
     """The legal moves of a position, ranked by a player; with `worlds`, by playing each out with it in both seats."""
     views = to_views([position])
     (checked,) = to_positions(views)
@@ -87,7 +96,9 @@ def advise(player: Player, position: PositionLike, worlds: int | None = None, se
     ]
     options.sort(key=lambda option: (option.move != MOVES[action], -option.preference, option.hand.deadwood))
     if worlds is not None:
-        (worths,) = value_moves(playout_player(player), views, check_worlds(worlds), check_seed(seed) or 0, [[action]])
+        (worths,) = value_moves(
+            playout_player(player), views, check_worlds(worlds), check_seed(seed) or 0, [[action]], play
+        )
         options = [dataclasses.replace(option, **vars(worths[option.move])) for option in options]
         options.sort(key=lambda option: (worths[option.move].cost.mean, worths[option.move].cost.high))
     return Advice(MOVES[action], None if np.isnan(value) else float(value), options)

@@ -16,6 +16,7 @@ from gin_agents.players.loading import load_player
 from gin_agents.search.review_summary import ReviewSummary
 from gin_agents.search.reviewing import HANDS_AT_ONCE, HandReview, ReviewPlan, review_hands
 from gin_agents.search.valuation import check_worlds
+from gin_env.errors import brief
 from gin_env.game.record import hands_in, read_records
 from gin_env.io.files import PathLike
 from gin_env.io.text import read_lines
@@ -66,4 +67,6 @@ def review_record(
             summary.interrupted = False
     if not read and not summary.interrupted:
         raise ValueError(f"{path} holds no hands")
+    if isinstance(plan.seat, str) and not (summary.hands or summary.interrupted):
+        raise ValueError(f"a seat is 0, 1 or a player's name, and nobody in {path} is named {brief(plan.seat)}")
     return summary

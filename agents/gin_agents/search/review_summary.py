@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -26,7 +27,7 @@ class ReviewSummary:
     hands: int = 0
     decisions: int = 0
     disagreements: int = 0
-    lost: float = 0.0
+    lost_by: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))  # by player
     interrupted: bool = False
     strongest: list[Disagreement] = field(default_factory=list)
     listed: list[HandReview] = field(default_factory=list)  # the first hands, if they were played out or adjusted
@@ -35,7 +36,10 @@ class ReviewSummary:
     def add(self, reviews: list[HandReview]) -> None:
         for hand in reviews:
             self.hands, self.decisions = self.hands + 1, self.decisions + hand.decisions
-            self.disagreements, self.lost = self.disagreements + len(hand.found), self.lost + hand.lost
+            self.disagreements += len(hand.found)
+            for each in hand.found:
+                if each.cost:
+                    self.lost_by[each.player] += each.cost.mean
             if hand.luck is not None and len(self.listed) < MOST_HANDS_LISTED:
                 self.listed.append(hand)
             if hand.luck is not None and hand.points is not None:
@@ -43,6 +47,10 @@ class ReviewSummary:
                     moments += np.outer([1, points, 1], [1, points, 1])
         found = (each for hand in reviews for each in hand.found)
         self.strongest = heapq.nlargest(self.top, [*self.strongest, *found], key=lambda each: each.weight)
+
+    @property
+    def lost(self) -> float:
+        return sum(self.lost_by.values(), 0.0)
 
     @property
     def lost_per_decision(self) -> float:
@@ -65,6 +73,9 @@ class ReviewSummary:
         if self.worlds:
             lines.append(f"{decisions} were clearly worse than the best.")
             lines.append(f"They cost {self.lost:.1f} points, or {self.lost_per_decision:.2f} a decision.")
+            if self.lost_by:
+                most = heapq.nlargest(4, self.lost_by, key=self.lost_by.__getitem__)
+                lines.append("By player: " + ", ".join(f"{name} {self.lost_by[name]:.1f}" for name in most) + ".")
             lines.append(f"On up to {self.worlds:,} worlds, {self.adviser} played each move out for both sides.")
         else:
             lines.append(f"{self.adviser} disagrees with {decisions}.")
@@ -78,7 +89,7 @@ class ReviewSummary:
 
     def hand_table(self) -> tuple[list[str], list[list[str]]]:
         """(columns, rows)."""
-        columns = ["hand", "for", "points", "luck", *["cost of the mistakes found"] * bool(self.worlds)]
+        columns = ["hand", "for", "points", "luck", *["cost of all mistakes found"] * bool(self.worlds)]
         rows = [
             [
                 str(hand.number),
@@ -99,6 +110,7 @@ class ReviewSummary:
             document |= {
                 "worlds": self.worlds,
                 "points_lost": self.lost,
+                "points_lost_by": self.lost_by,
                 "points_lost_per_decision": self.lost_per_decision,
             }
         if self.listed:

@@ -137,10 +137,9 @@ def _play_out(
         valued = value_moves(playout_player(player), views[some], check_worlds(plan.worlds), plan.seed, kept)
         for at, worths in enumerate(valued, start):
             own = worths[MOVES[played[at]]]
-            if own.clearly_worse:
-                suggested[at] = MOVES.index(
-                    min(worths, key=lambda move: (worths[move].cost.mean, worths[move].cost.high))
-                )
+            best = min(worths, key=lambda move: (worths[move].cost.mean, worths[move].cost.high))
+            if own.is_mistake(worths[best]):
+                suggested[at] = MOVES.index(best)
             costs.append(own.cost)
             chances[at] = own.match_win.mean
     return suggested, costs, chances

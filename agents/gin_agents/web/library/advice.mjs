@@ -4,6 +4,7 @@ import { CARDS, MOVES, pileAfter } from "./cards.mjs";
 const Q_TEMPERATURE = 0.04;
 const FIRST_WORLDS = 32;
 const FINALISTS = 3;
+const RARE_POINTS = 15; // the swing of an ending, such as an undercut, that a few worlds may all miss
 
 /** @param {number[]} values */
 const sum = (values) => values.reduce((total, value) => total + value, 0);
@@ -12,27 +13,47 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 function varianceOfSum(values) {
   const mean = sum(values) / values.length;
   return values.length > 1
-    ? (sum(values.map((value) => (value - mean) ** 2)) * values.length) / (values.length - 1)
+    ? (sum(values.map((value) => (value - mean) ** 2)) * values.length) /
+        (values.length - 1)
     : 0;
 }
 
 /** A total over independent groups of worlds, with Student's 95% point by its series. @param {number[][]} groups */
 function estimateOf(...groups) {
   const degrees = groups[0].length - 1;
-  const quantile = degrees === 1 ? 12.71 : 1.96 + 2.372 / degrees + 2.823 / degrees ** 2 + 3.6 / degrees ** 3;
-  const [mean, margin] = [sum(groups.flat()), quantile * Math.sqrt(sum(groups.map(varianceOfSum)))];
+  const quantile =
+    degrees === 1
+      ? 12.71
+      : 1.96 + 2.372 / degrees + 2.823 / degrees ** 2 + 3.6 / degrees ** 3;
+  const [mean, margin] = [
+    sum(groups.flat()),
+    quantile * Math.sqrt(sum(groups.map(varianceOfSum))),
+  ];
+  return { mean, low: mean - margin, high: mean + margin };
+}
+
+/** @param {{mean: number, high: number}} estimate @param {number} error */
+function widened({ mean, high }, error) {
+  const margin = Math.hypot(high - mean, 2 * error);
   return { mean, low: mean - margin, high: mean + margin };
 }
 
 /** How far one move's points fall behind another's, on the worlds that both played. @param {number[]} own @param {number[]} best */
-const behind = (own, best) => estimateOf(own.map((points, world) => (best[world] - points) / own.length));
+const behind = (own, best) =>
+  estimateOf(own.map((points, world) => (best[world] - points) / own.length));
 
 /** @param {import("./engine.mjs").Engine} engine @param {number[]} hand @param {string} move @param {string} top */
 function handAfter(engine, hand, move, top) {
-  const without = (/** @type {number} */ gone) => hand.filter((card) => card !== gone);
-  if (move !== "take") return engine.arrange(without(CARDS.indexOf(move.split(" ")[1])));
-  const spreads = hand.map((gone) => engine.arrange([CARDS.indexOf(top), ...without(gone)]));
-  return spreads.reduce((best, spread) => (spread.deadwood < best.deadwood ? spread : best));
+  const without = (/** @type {number} */ gone) =>
+    hand.filter((card) => card !== gone);
+  if (move !== "take")
+    return engine.arrange(without(CARDS.indexOf(move.split(" ")[1])));
+  const spreads = hand.map((gone) =>
+    engine.arrange([CARDS.indexOf(top), ...without(gone)]),
+  );
+  return spreads.reduce((best, spread) =>
+    spread.deadwood < best.deadwood ? spread : best,
+  );
 }
 
 /** Every move gets the first worlds. Each later round doubles them for the better half, less those far behind.
@@ -49,7 +70,10 @@ function* race(playOut, moves, worlds) {
       }
     }
     racing.sort((a, b) => sum(results[b]) - sum(results[a]));
-    const [leader, places] = [results[racing[0]], Math.max(Math.ceil(racing.length / 2), FINALISTS)];
+    const [leader, places] = [
+      results[racing[0]],
+      Math.max(Math.ceil(racing.length / 2), FINALISTS),
+    ];
     if (done === worlds) break;
     racing = racing.filter((at, place) => {
       const { mean, high } = behind(results[at], leader);
@@ -61,13 +85,20 @@ function* race(playOut, moves, worlds) {
 
 /** @param {import("./engine.mjs").Engine} engine @param {ReturnType<typeof import("./position.mjs").setPosition>} position
  * @param {number} worlds @param {number} seed @returns {Generator<number, import("../okgin.d.mts").Advice>} */
-export function* adviceSteps(engine, { hand, upcard, actions, numbers }, worlds, seed) {
+export function* adviceSteps(
+  engine,
+  { hand, upcard, actions, numbers },
+  worlds,
+  seed,
+) {
   engine.call("position", numbers);
   const move = MOVES[engine.call("assess")];
   const [scores, legal] = [Array.from(engine.floats), engine.legalMoves()];
   const temperature = engine.metadata.config.algo === "dqn" ? Q_TEMPERATURE : 1;
   const weights = legal.map((each) =>
-    Math.exp((scores[MOVES.indexOf(each)] - scores[MOVES.indexOf(move)]) / temperature),
+    Math.exp(
+      (scores[MOVES.indexOf(each)] - scores[MOVES.indexOf(move)]) / temperature,
+    ),
   );
   const top =
     pileAfter(
@@ -87,7 +118,10 @@ export function* adviceSteps(engine, { hand, upcard, actions, numbers }, worlds,
       a.hand.deadwood - b.hand.deadwood,
   );
   if (worlds) {
-    const playOut = (/** @type {string} */ each, /** @type {number} */ world) => {
+    const playOut = (
+      /** @type {string} */ each,
+      /** @type {number} */ world,
+    ) => {
       engine.call("position", numbers); // between two steps, the bot may have been asked about another
       engine.call("play_out", [MOVES.indexOf(each), seed, world]);
       return engine.floats[0];
@@ -99,21 +133,35 @@ export function* adviceSteps(engine, { hand, upcard, actions, numbers }, worlds,
     );
     results.forEach((own, at) => {
       // The best move played more worlds, and shows how lucky the shared ones were.
-      const shared = own.map((points, world) => points / own.length + best[world] * (1 / best.length - 1 / own.length));
-      const [points, cost] = [
-        estimateOf(
-          shared,
-          best.slice(own.length).map((each) => each / best.length),
-        ),
+      const shared = own.map(
+        (points, world) =>
+          points / own.length +
+          best[world] * (1 / best.length - 1 / own.length),
+      );
+      const rest = best.slice(own.length).map((each) => each / best.length);
+      const points = widened(
+        estimateOf(shared, rest),
+        RARE_POINTS / own.length,
+      );
+      const cost = widened(
         behind(own, best),
-      ];
+        own === best ? 0 : RARE_POINTS / own.length,
+      );
       Object.assign(options[at], {
         points,
-        cost: { ...cost, mean: Math.max(cost.mean, 0), high: Math.max(cost.high, 0) },
+        cost: {
+          ...cost,
+          mean: Math.max(cost.mean, 0),
+          high: Math.max(cost.high, 0),
+        },
         worlds: own.length,
       });
     });
-    options.sort((a, b) => (a.cost && b.cost ? a.cost.mean - b.cost.mean || a.cost.high - b.cost.high : 0));
+    options.sort((a, b) =>
+      a.cost && b.cost
+        ? a.cost.mean - b.cost.mean || a.cost.high - b.cost.high
+        : 0,
+    );
   }
   return { schema: 1, move, value: scores[MOVES.length], options };
 }

@@ -15,14 +15,30 @@ export function hideHint() {
 function worthTable(options) {
   const knock = options.find(({ move }) => move.startsWith("knock"));
   const playOn = options.find(({ move }) => !move.startsWith("knock"));
-  const shown = options.filter((option, at) => at < 3 || option === knock || option === playOn);
+  const shown = options.filter(
+    (option, at) => at < 3 || option === knock || option === playOn,
+  );
   const rows = shown.map(({ move, points, cost }, at) => {
-    const worth = points ? `${points.mean.toFixed(1)} ± ${(points.high - points.mean).toFixed(1)}` : "";
-    return [printed(move), worth, at === 0 ? "best" : cost && cost.low > 0 ? cost.mean.toFixed(1) : "too close"];
+    const worth = points
+      ? `${points.mean.toFixed(1)} ± ${(points.high - points.mean).toFixed(1)}`
+      : "";
+    return [
+      printed(move),
+      worth,
+      at === 0
+        ? "best"
+        : cost && cost.low > 0
+          ? cost.mean.toFixed(1)
+          : "too close",
+    ];
   });
   return [
     makeTable(["Move", "Points", "Cost"], rows),
-    make("small", "", "If the bot plays on for both. 95% intervals."),
+    make(
+      "small",
+      "",
+      "This hand's points, if the bot plays on for both. The bot itself may give some up to win the match. 95% intervals.",
+    ),
   ];
 }
 
@@ -31,13 +47,22 @@ export function showHint({ bot, game }) {
   hideHint();
   const position = game.position();
   const steps = bot.adviseInSteps(position, { worlds: HINT_WORLDS });
-  const progress = Object.assign(document.createElement("progress"), { ariaLabel: "Playing the moves out" });
-  byId("advice").replaceChildren(make("p", "", printed(`The bot would play: ${bot.move(position)}`)), progress);
+  const progress = Object.assign(document.createElement("progress"), {
+    ariaLabel: "Playing the moves out",
+  });
+  byId("advice").replaceChildren(
+    make("p", "", printed(`The bot would play: ${bot.move(position)}`)),
+    progress,
+  );
   byId("advice").hidden = false;
   const work = () => {
-    for (const until = performance.now() + SLICE_MILLISECONDS; performance.now() < until;) {
+    for (
+      const until = performance.now() + SLICE_MILLISECONDS;
+      performance.now() < until;
+    ) {
       const step = steps.next();
-      if (step.done) return progress.replaceWith(...worthTable(step.value.options));
+      if (step.done)
+        return progress.replaceWith(...worthTable(step.value.options));
       progress.value = step.value;
     }
     hintTimer = window.setTimeout(work);
