@@ -75,6 +75,7 @@ def test_shipped_recipes_state_a_budget_and_name_only_players_that_exist(path, t
 def test_an_old_config_keeps_its_old_defaults():
     old, new = make_config({"version": 1, "ppo": {"epochs": 2}}), make_config({"ppo": {"epochs": 2}})
     assert (old.sure_wins, old.ppo.knock_exploration, old.ppo.epochs) == (False, 0, 2)
+    assert (old.ppo.optimizer, new.ppo.optimizer) == ("muon", "adam")
     assert new.sure_wins and new.ppo.knock_exploration > 0 and make_config(old.to_dict()).to_dict() == old.to_dict()
 
 

@@ -21,7 +21,9 @@ from gin_env.observations import ENCODINGS, get_encoding
 CONFIG_VERSION = 2
 # A config of an older version means that version's defaults by the keys that it leaves out. So a change of default
 # raises the version, and adds the old value here.
-OLD_DEFAULTS: dict[int, dict[str, Any]] = {1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0}}}
+OLD_DEFAULTS: dict[int, dict[str, Any]] = {
+    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0, "optimizer": "muon"}}
+}
 DEFAULT_MINUTES = 5.0
 DEFAULT_OPPONENTS = {"greedy": 1.0}
 MAX_ROLLOUT = 1 << 20
@@ -45,7 +47,7 @@ Flag = Annotated[bool, Field(strict=True)]
 
 @dataclass(frozen=True)
 class PPOConfig:
-    optimizer: Literal["adam", "muon"] = "muon"
+    optimizer: Literal["adam", "muon"] = "adam"
     learning_rate: Rate = 2e-3
     rollout_steps: Size = 16
     batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
