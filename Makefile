@@ -36,7 +36,7 @@ lint: $(DEVELOPING)
 
 test: $(DEVELOPING)
 	@# While the checks take one core, compile the kernels on the other, or each test process would do it for itself.
-	$(BIN)/okgin evaluate search:2:champion expert --hands 4 >/dev/null & $(MAKE) lint && wait $$!
+	$(BIN)/okgin evaluate search:2:champion champion-1 expert --hands 4 >/dev/null & $(MAKE) lint && wait $$!
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: $(DEVELOPING)

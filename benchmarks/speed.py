@@ -132,7 +132,7 @@ def sizes(scratch: str) -> None:
 
 
 def trained_bots(scratch: str) -> None:
-    """The default network, from the run that `sizes` trained, and the champion with its larger one and `insight`."""
+    """The default network, from the run that `sizes` trained, and the champion with its larger one and `foresight`."""
     bot = str(gin_agents.export(f"{scratch}/ppo", f"{scratch}/bot.onnx"))
     ours, champion = (statistics.median(hands(name, 4096, 1) for _ in range(3)) for name in (bot, "champion"))
     report(

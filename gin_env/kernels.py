@@ -1,7 +1,7 @@
 """The engine, for the modules of `gin_agents` that hold kernels of their own. Internal, like the engine itself."""
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
-from gin_env.beliefs.network import WEIGHTS as BELIEF_WEIGHTS
+from gin_env.beliefs.network import LARGE, SMALL
 from gin_env.beliefs.worlds import WEIGHTS_SHAPE as WORLD_WEIGHTS_SHAPE
 from gin_env.beliefs.worlds import WORKSPACE as WORLD_WORKSPACE
 from gin_env.beliefs.worlds import sample_hand, study_view
@@ -50,6 +50,8 @@ from gin_env.engine.state import (
 from gin_env.engine.stepping import NEW_MATCH, NEXT_HAND, PLAY, run_table
 from gin_env.engine.sure_wins import keep_sure_wins
 from gin_env.engine.view import discardable, knock_discards, open_view, unseen_cards, write_mask
+from gin_env.observations.foresight import WORKSPACE as FORESIGHT_WORKSPACE
+from gin_env.observations.foresight import write_foresight
 from gin_env.observations.insight import WORKSPACE as INSIGHT_WORKSPACE
 from gin_env.observations.insight import write_insight
 from gin_env.observations.lookahead import WORKSPACE as LOOKAHEAD_WORKSPACE

@@ -266,9 +266,10 @@ def test_an_epoch_learns_from_each_step_once(batch_size):
     assert order != sorted(order) == list(range(256))
 
 
-def test_a_lookahead_network_moves_up_to_insight_with_its_skill_intact():
-    parent = session(seed=5).bot
-    child = session(parent, observation="insight")
+@pytest.mark.parametrize(("poorer", "richer"), [("lookahead", "insight"), ("insight", "foresight")])
+def test_a_network_moves_up_to_a_richer_encoding_with_its_skill_intact(poorer, richer):
+    parent = session(seed=5, observation=poorer).bot
+    child = session(parent, observation=richer)
     parts = child.bot.encoding.split(observations := child.tables.inputs.observations)
     known = [parts[name][..., : block.shape[-1]].reshape(16, -1) for name, block in parent.encoding.blocks.items()]
     expected = parent.network(torch.from_numpy(np.concatenate(known, 1)))

@@ -63,7 +63,7 @@ def test_the_ladder_of_strength(rules):
     for stronger, weaker, least in (
         ("expert", "greedy", 0.7),
         ("expert", "gin-hunter", 0.6),
-        ("champion", "expert", 0.59),
+        ("champion", "expert", 0.61),
     ):
         (pairing,) = evaluate([stronger, weaker], matches=1500, rules=rules, seed=11).pairings
         assert pairing.match_win_rate.low > least, (stronger, weaker)

@@ -18,7 +18,7 @@ from gin_agents.search.luck import luck_of
 from gin_agents.search.playouts import play_out
 from gin_agents.search.reviewing import ReviewPlan, review_hands
 from gin_env import CARDS, MOVES, Simulator, read_records
-from gin_env.beliefs.network import load_weights
+from gin_env.beliefs.network import LARGE
 from gin_env.beliefs.worlds import WORKSPACE, _merit, held_odds_of, load_world_weights, study_view
 from gin_env.game.cards import parse_cards, to_bits
 from gin_env.game.position import to_views
@@ -53,7 +53,7 @@ def test_sampled_hands_are_as_well_melded_as_real_ones():
 def exact_points(position, move, player):
     """Over every hand that the opponent may hold, weighted by the model, and both orders of the stock."""
     view, work = to_views([position])[0], np.zeros(1, WORKSPACE)[0]
-    study_view(view, load_weights()[0], work)
+    study_view(view, LARGE.weights[0], work)
     known = set(position.opponent_cards)
     unseen = sorted(set(CARDS) - {*position.hand, *position.discard_pile, *known})
     hands = [[*known, *hidden] for hidden in itertools.combinations(unseen, 10 - len(known))]
@@ -161,16 +161,18 @@ def test_search_is_repeatable_in_any_batch_and_blind_to_the_hidden_cards(champio
 
 
 def test_search_mends_a_poor_first_choice(champion):
+    turns_at = champion.encoding.slices["counters"].start + champion.encoding.blocks["counters"].features.index("turns")
+
     class Stubborn(type(champion)):
         def run(self, observations, masks):
             scores, values = super().run(observations, masks)
             scores[:, MOVES.index("discard 5H")] += (
-                1000 * (observations[:, 798] == self.turns) * masks[:, MOVES.index("discard 5H")]
+                1000 * (observations[:, turns_at] == self.turns) * masks[:, MOVES.index("discard 5H")]
             )
             return scores, values
 
     player = load_player("search:64:champion")
-    player.bot.__class__, player.bot.turns = Stubborn, champion.encoding.encode([POSITION])[0, 798]
+    player.bot.__class__, player.bot.turns = Stubborn, champion.encoding.encode([POSITION])[0, turns_at]
     assert player.bot.move(POSITION) == "discard 5H" != player.move(POSITION)
     with pytest.raises(ValueError, match="search needs a trained bot"):
         load_player("search:greedy")

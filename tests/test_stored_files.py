@@ -23,12 +23,11 @@ def test_version_1_observations_keep_their_values(name):
     assert np.abs(get_encoding(name, 1).encode(to_views(POSITIONS)) - stored).max() < 1e-5
 
 
-def test_version_1_insight_keeps_its_values():
-    # The reader's sums round differently from one processor to another.
-    assert (
-        np.abs(get_encoding("insight", 1).encode(to_views(POSITIONS)) - np.load(V1 / "insight.npz")["insight"]).max()
-        < 2e-3
-    )
+@pytest.mark.parametrize(("name", "folder"), [("insight", V1), ("foresight", DATA / "v2")])
+def test_version_1_observations_with_beliefs_keep_their_values(name, folder):
+    stored = np.load(folder / f"{name}.npz")[name]
+    # A belief network's sums round differently from one processor to another.
+    assert np.abs(get_encoding(name, 1).encode(to_views(POSITIONS)) - stored).max() < 2e-3
 
 
 @pytest.mark.parametrize(

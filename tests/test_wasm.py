@@ -68,8 +68,9 @@ def test_the_module_needs_no_imports_and_is_small(module):
     [
         {"algo": "dqn", "network": {"width": 36, "depth": 3}},
         {"observation": "planes", "network": {"kind": "mlp", "width": 12, "depth": 2}},
+        {"observation": "insight"},
     ],
-    ids=["dqn", "mlp"],
+    ids=["dqn", "mlp", "insight"],
 )
 def test_any_built_in_bot_scores_the_same_under_wasmtime(settings, tmp_path):
     run, views = gin_agents.train(TINY | settings, steps=256, out=tmp_path / "run"), real_views(300)

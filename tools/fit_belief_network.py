@@ -1,8 +1,8 @@
-"""Fit the belief network of the `insight` encoding to games among some players.
+"""Fit the large belief network to games among some players.
 
 python -m tools.fit_belief_network OUT.bin PLAYER...
 
-The weights in use came from configs/champion-base.onnx and expert, each named twice, greedy and gin-hunter.
+A player named twice plays twice as often. docs/environment.md says whose games the weights in use came from.
 """
 
 import sys
@@ -14,22 +14,25 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_logits, linear, pad, relu
 
 from gin_agents import load_player
-from gin_agents.models.compute import keep_freed_memory
+from gin_agents.distributed.team import ALONE
+from gin_agents.models.compute import Compute, keep_freed_memory
+from gin_agents.training.algorithms.optimiser import Optimiser
 from gin_env import Simulator
 from gin_env.beliefs import network
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
-from gin_env.beliefs.network import CARD_GUESSES, DEADWOOD_STEPS, ROUNDS, TABLE_GUESSES, WEIGHTS, WIDTH
-from gin_env.engine.bits import DECK, bit_of, count, lowest_place
+from gin_env.beliefs.network import DEADWOOD_STEPS, LARGE, LOOSE_STEPS, Design
+from gin_env.engine.bits import DECK, bit_of, count
+from gin_env.engine.features import put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_cost, least_cost_after_discard, meld_partners, open_layoffs
 from gin_env.engine.state import KNOCK, OPPONENT, STOCK
 from gin_env.engine.view import unseen_cards
 from gin_env.game.cards import from_flags
 
-MOVES, BATCH, UPDATES = 600, 256, 8000
-PLACES = [place for place in range(64) if DECK >> place & 1]
+MOVES, BATCH, UPDATES = 1200, 256, 26_000
+LEARNING_RATE, SOON = 0.004, 3
 COUNTED_BELIEF = 9  # the evidence that is `count_belief`'s estimate
-EXAMPLE = np.dtype([("theirs", "i8"), ("next_discard", "i8")])
+EXAMPLE = np.dtype([("theirs", "i8"), ("next_discards", "i8", (SOON,))])
 
 
 def watch(names: list[str], moves: int, seed: int, tables: int = 4096) -> tuple[np.ndarray, np.ndarray]:
@@ -51,12 +54,13 @@ def watch(names: list[str], moves: int, seed: int, tables: int = 4096) -> tuple[
         simulator.step(actions)
         played.append((mover, actions, simulator.done))
         simulator.next_hand()
-    coming, bits = np.zeros((tables, 2), np.int64), np.array([bit_of(card) for card in range(KNOCK)] + [0] * 55)
+    coming, bits = np.zeros((tables, 2, SOON), np.int64), np.array([bit_of(card) for card in range(KNOCK)] + [0] * 55)
     for move, (mover, actions, done) in reversed([*enumerate(played)]):
         coming[done] = 0
-        examples["next_discard"][move] = coming[rows, 1 - mover]
-        coming[rows, mover] = np.where(actions < STOCK, bits[actions], coming[rows, mover])
-    return np.concatenate(seen[:-4], dtype=seen[0].dtype), examples[:-4].ravel()
+        examples["next_discards"][move] = coming[rows, 1 - mover]
+        threw = rows[actions < STOCK], mover[actions < STOCK]
+        coming[threw] = np.column_stack([bits[actions[actions < STOCK]], coming[threw][:, :-1]])
+    return np.concatenate(seen[: -4 * SOON], dtype=seen[0].dtype), examples[: -4 * SOON].ravel()
 
 
 @kernel
@@ -68,105 +72,111 @@ def _describe(
         view, theirs = views[row], examples[row].theirs
         gather_evidence(view, evidence[row])
         sets, runs = best_melds(theirs)
-        cost, wanted, finishing, rest = least_cost(theirs), 0, 0, meld_partners(theirs)
+        cost, wanted, melding, knocking, finishing, rest = least_cost(theirs), 0, 0, 0, 0, DECK & ~theirs
         while rest:
-            bit = 1 << lowest_place(rest)
+            bit = rest & -rest
             rest ^= bit
-            after = least_cost_after_discard(theirs | bit)
-            wanted |= bit * (after & 15 < cost & 15)
-            finishing |= bit * (after == 0)
-        unseen = unseen_cards(view)
-        possible, lacked = unseen | view.known[OPPONENT], DECK & ~theirs
-        truths = (theirs, theirs ^ sets ^ runs, examples[row].next_discard, wanted, finishing, open_layoffs(sets, runs))
-        asked = (unseen, possible, possible, lacked, lacked, lacked)
-        for guess in range(CARD_GUESSES):
+            after, partner = least_cost_after_discard(theirs | bit), meld_partners(theirs) & bit
+            wanted |= partner * (after & 15 < cost & 15)
+            melding |= partner * ((after & 15) + 1 < cost & 15)
+            finishing |= partner * (after == 0)
+            knocking |= bit * (after >> 4 <= view.limit)
+        unseen, (first, second, third) = unseen_cards(view), examples[row].next_discards
+        possible, lacked, drawable = unseen | view.known[OPPONENT], DECK & ~theirs, unseen | view.hand
+        truths = (
+            *(theirs, theirs ^ sets ^ runs, first, wanted, finishing, open_layoffs(sets, runs)),
+            *(first | second | third, melding, knocking),
+        )
+        asked = (unseen, possible, possible, lacked, lacked, lacked, possible, lacked, lacked)
+        for guess in range(len(truths)):
             cards[row, 0, guess], cards[row, 1, guess] = truths[guess], asked[guess]
         for at, step in enumerate(DEADWOOD_STEPS):
             table[row, at] = cost >> 4 <= step
-        table[row, -3], table[row, -2] = min((cost >> 4) / 60, 1), (cost & 15) / 10
-        table[row, -1] = min(count(finishing & (unseen | view.hand)) / 5, 1)
+        put(table[row], 5, (min((cost >> 4) / 60, 1), (cost & 15) / 10, min(count(finishing & drawable) / 5, 1)))
+        for at, step in enumerate(LOOSE_STEPS):
+            table[row, 8 + at] = cost & 15 <= step
+        put(table[row], 11, (cost >> 4 <= view.limit, min(count(knocking & drawable) / 12, 1)))
 
 
 def lesson(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
-    """(card evidence, table evidence, card truths, cards asked about, table truths). Cards are (4, 13, batch, ...)."""
-    evidence, cards = np.zeros(len(views), EVIDENCE), np.empty((len(views), 2, CARD_GUESSES), np.int64)
-    table = np.empty((len(views), len(TABLE_GUESSES)), np.float32)
+    """(card evidence, table evidence, card truths, cards asked about, table truths). Cards are (13, 4, batch, ...)."""
+    evidence, cards = np.zeros(len(views), EVIDENCE), np.empty((len(views), 2, LARGE.card_guesses), np.int64)
+    table = np.empty((len(views), LARGE.table_guesses), np.float32)
     _describe(views, examples, evidence, cards, table)
     flags = np.unpackbits(cards[..., None].view(np.uint8), axis=-1, bitorder="little")
     by_card = [
-        torch.from_numpy(each).permute(2, 0, 1)[PLACES].unflatten(0, (4, 13)).float().contiguous()
-        for each in (evidence["cards"].copy(), flags[:, 0], flags[:, 1])
+        torch.from_numpy(each).unflatten(2, (4, 16))[..., :13].permute(3, 2, 0, 1).contiguous().float()
+        for each in (evidence["cards"], flags[:, 0], flags[:, 1])
     ]
     return by_card[0], torch.from_numpy(evidence["table"].copy()), by_card[1], by_card[2], torch.from_numpy(table)
 
 
 class BeliefNetwork(nn.Module):
-    """`gin_env.beliefs.network` in torch, giving logits."""
+    """`gin_env.beliefs.network` in torch, giving logits. Each field of the weights is a list of matrices."""
 
-    def __init__(self) -> None:
+    def __init__(self, design: Design, weights: np.ndarray) -> None:
         super().__init__()
-        shapes = {name: WEIGHTS[name].shape for name in WEIGHTS.names or ()}
-        self.weights = nn.ParameterDict({name: nn.Parameter(0.08 * torch.randn(each)) for name, each in shapes.items()})
+        self.design, self.weights = design, nn.ModuleDict()
+        for name in weights.dtype.names or ():
+            self.weights[name] = nn.ParameterList(
+                map(torch.tensor, weights[name].reshape(-1, *weights[name].shape[-2:]))
+            )
 
     def forward(self, cards: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
-        weights = self.weights
+        design, weights = self.design, {name: [*each.parameters()] for name, each in self.weights.items()}
+        cards, table = cards[..., : design.card_evidence], table[:, : design.table_evidence]
 
         def hear_table(pooled: Tensor, at: int, from_table: Tensor) -> Tensor:
             table_state = relu(pad(torch.cat([table, pooled / 13], 1), (0, 1), value=1) @ weights["to_table"][at])
             return pad(table_state, (0, 1), value=1) @ from_table
 
-        bias = hear_table(torch.zeros(len(table), WIDTH), 0, weights["from_table"][0])
-        state = relu(linear(cards, weights["from_evidence"]) + bias)
-        for at in range(ROUNDS):
-            ranks, padded = state.sum(0), pad(state, (0, 0, 0, 0, 2, 2))
-            heard = torch.cat([state, padded[:, 1:-3] + padded[:, 3:-1], padded[:, :-4] + padded[:, 4:]], -1)
+        bias = hear_table(torch.zeros(len(table), design.width), 0, weights["from_table"][0])
+        state = relu(linear(cards, weights["from_evidence"][0]) + bias)
+        for at in range(design.rounds):
+            ranks, padded = state.sum(1), pad(state, (0, 0, 0, 0, 0, 0, 2, 2))
+            heard = torch.cat([state, padded[1:-3] + padded[3:-1], padded[:-4] + padded[4:]], -1)
             bias = hear_table(ranks.sum(0), at + 1, weights["from_table"][at + 1])
             bias = bias + linear(ranks / 2, weights["from_rank"][at])
-            state = state + relu(linear(heard, weights["from_neighbours"][at]) + bias)
-        last, guesses = hear_table(state.sum((0, 1)), ROUNDS + 1, weights["table_head"]), len(TABLE_GUESSES)
-        return linear(state, weights["card_head"]) + last[:, guesses : guesses + CARD_GUESSES], last[:, :guesses]
+            state = state + relu(linear(heard, weights["from_neighbours"][at]) + bias[:, None])
+        last = hear_table(state.sum((0, 1)), design.rounds + 1, weights["table_head"][0])
+        guesses, biases = last[:, : design.table_guesses], last[:, design.table_guesses :][:, : design.card_guesses]
+        return linear(state, weights["card_head"][0]) + biases, guesses
 
-    def packed(self) -> np.ndarray:
-        packed = np.zeros(1, WEIGHTS)
-        for name, value in self.weights.items():
-            packed[name] = value.detach().numpy()
-        return packed
+    def packed(self) -> bytes:
+        return nn.utils.parameters_to_vector(self.parameters()).detach().numpy().astype("<f4").tobytes()
 
 
-def losses(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, Tensor]:
-    """Log losses: for each guess about cards, and about the table."""
+def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Tensor:
+    """The sum of the log losses of the guesses about cards, and twice the mean of those about the table."""
     cards, table, truths, asked, table_truths = lesson(views, examples)
-    guesses, table_guesses = model(cards, table)
-    by_card = binary_cross_entropy_with_logits(guesses, truths, asked, reduction="none").flatten(0, 2).sum(0)
-    return by_card / asked.flatten(0, 2).sum(0), binary_cross_entropy_with_logits(table_guesses, table_truths)
+    with Compute.choose("cpu", "auto").autocast():
+        guesses, table_guesses = (each.float() for each in model(cards, table))
+    by_card = binary_cross_entropy_with_logits(guesses, truths, asked, reduction="none").sum((0, 1, 2))
+    return (by_card / asked.sum((0, 1, 2))).sum() + 2 * binary_cross_entropy_with_logits(table_guesses, table_truths)
 
 
-def fit(views: np.ndarray, examples: np.ndarray) -> BeliefNetwork:
-    torch.manual_seed(0)
-    model, random = BeliefNetwork(), np.random.default_rng(0)
-    optimiser = torch.optim.Adam(model.parameters(), betas=(0.9, 0.99), fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.012, UPDATES, pct_start=0.05, cycle_momentum=False)
-    for _ in range(UPDATES):
+def fit(views: np.ndarray, examples: np.ndarray, updates: int = UPDATES) -> BeliefNetwork:
+    random, layout = np.random.default_rng(0), LARGE.weights_type
+    model = BeliefNetwork(LARGE, random.normal(0, 0.05, layout.itemsize // 4).astype("<f4").view(layout))
+    inner = [each for name, part in model.weights.items() if "head" not in name for each in part.parameters()]
+    optimiser = Optimiser(model, inner, bfloat16=False, max_norm=1.0, team=ALONE)
+    for update in range(updates):
         rows = random.integers(len(views), size=BATCH)
-        by_card, by_table = losses(model, views[rows], examples[rows])
-        optimiser.zero_grad()
-        (by_card.sum() + by_table).backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        optimiser.step()
-        schedule.step()
+        loss = loss_of(model, views.take(rows), examples.take(rows))
+        optimiser.step(loss, LEARNING_RATE * min(update / 200, 1 - update / updates))
     return model
 
 
 @torch.no_grad()
 def holding_losses(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> dict[str, float]:
     """The log loss of three ways to guess which unseen cards the opponent holds."""
-    cards, _, truths, asked, _ = lesson(views, examples)
+    cards, table, truths, asked, _ = lesson(views, examples)
     unseen, held = asked[..., network.HOLDS], truths[..., network.HOLDS]
     even = ((held * unseen).sum((0, 1)) / unseen.sum((0, 1))).expand_as(held)
     guesses = {"an even guess": even, "rules of thumb": cards[..., COUNTED_BELIEF]}
+    guesses["the network"] = model(cards, table)[0][..., network.HOLDS].sigmoid()
     totals = {name: binary_cross_entropy(each, held, unseen, reduction="sum") for name, each in guesses.items()}
-    means = {name: float(total / unseen.sum()) for name, total in totals.items()}
-    return means | {"the network": float(losses(model, views, examples)[0][network.HOLDS])}
+    return {name: float(total / unseen.sum()) for name, total in totals.items()}
 
 
 def main() -> None:
@@ -174,7 +184,7 @@ def main() -> None:
     torch.set_num_threads(1)
     keep_freed_memory()
     model = fit(*watch(names, MOVES, seed=1))
-    Path(out).write_bytes(model.packed().tobytes())
+    Path(out).write_bytes(model.packed())
     for name, loss in holding_losses(model, *(each[::17] for each in watch(names, 200, seed=2))).items():
         print(f"Log loss on other deals, {name}: {loss:.3f}")
 

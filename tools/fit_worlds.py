@@ -15,7 +15,7 @@ from gin_agents import load_player
 from gin_agents.estimates import mean_of
 from gin_agents.players.base import draw_noise
 from gin_env import Simulator
-from gin_env.beliefs.network import load_weights
+from gin_env.beliefs.network import LARGE
 from gin_env.beliefs.worlds import (
     FEATURES,
     STAGE_STARTS,
@@ -77,7 +77,7 @@ def compare(
     """(view, true and then sampled, feature)."""
     hands = np.column_stack([truths, sample_hands(views, draw_noise(random, len(views))[:, None], weights)])
     features = np.empty((*hands.shape, len(FEATURES)), np.float32)
-    _describe(views, hands, load_weights(), np.zeros(1, WORKSPACE), features)
+    _describe(views, hands, LARGE.weights, np.zeros(1, WORKSPACE), features)
     return features
 
 

@@ -1,26 +1,52 @@
-"""What the belief network is told: what is public about each card, and about the hand as a whole."""
+"""What a belief network is told: what is public about each card, and about the hand as a whole."""
 
 import numpy as np
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, same_rank
-from gin_env.engine.bits import DECK, count, value_at
+from gin_env.engine.bits import DECK, count, place_of, value_at, widen
 from gin_env.engine.features import put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import meld_partners
-from gin_env.engine.state import DISCARD, MAX_TURNS, ME, NONE, OPPONENT, Record
+from gin_env.engine.state import DISCARD, KNOCK, MAX_TURNS, ME, NONE, OPPONENT, PASS, STOCK, TAKE, Record
 from gin_env.engine.view import unseen_cards
 
-CARD_EVIDENCE, TABLE_EVIDENCE = 20, 12
+CARD_EVIDENCE, TABLE_EVIDENCE = 28, 17
 EVIDENCE = np.dtype(
     [
-        ("belief", BELIEF),
         ("cards", "f4", (CARD_EVIDENCE, 64)),  # by place
+        ("belief", BELIEF),
         ("table", "f4", (TABLE_EVIDENCE,)),
     ],
     align=True,
 )
-_RECENT_AT = CARD_EVIDENCE - 3  # how lately the opponent shed, spurned and took the card
+_RECENT_AT = 17  # how lately the opponent shed, spurned and took the card
+# The order of play. Of the mover's discards: whether, and how lately. Of the opponent's: how late in the hand, how long
+# ago, whether it was the last, came after a take, or followed the mover's rank. And how late the opponent took it.
+_MINE, _MINE_LATELY, _SHED_AT, _SHED_AGO, _LAST, _AFTER_TAKE, _FOLLOWED, _TAKEN_AT = range(20, CARD_EVIDENCE)
 _FRESHNESS = (0.7 ** (np.arange(MAX_TURNS + 1) / 2)).astype(np.float32)  # by the turns since
+
+
+@kernel
+def _gather_order(view: Record, cards: np.ndarray) -> None:
+    for plane in range(_MINE, CARD_EVIDENCE):
+        for place in range(64):
+            cards[plane, place] = 0
+    theirs, top, turn, mine, took = bool(view.dealer), place_of(view.upcard) & 63, 0, 0, False
+    for at in range(view.move_count):
+        action = widen(view.moves[at])
+        if action < STOCK:
+            top, turn = place_of(action % KNOCK) & 63, turn + 1
+            ago = view.turns - turn
+            if theirs:
+                cards[_SHED_AT, top], cards[_SHED_AGO, top] = min(turn, 36) * (1 / 12), min(ago, 20) * 0.1
+                cards[_LAST, top], cards[_AFTER_TAKE, top] = ago < 2, took
+                cards[_FOLLOWED, top] = mine & same_rank(top) != 0
+            else:
+                mine |= 1 << top
+                cards[_MINE, top], cards[_MINE_LATELY, top] = 1, _FRESHNESS[ago]
+        elif theirs and action == TAKE:
+            cards[_TAKEN_AT, top] = min(turn + 1, 36) * (1 / 12)
+        took, theirs = action == TAKE, theirs != (action < STOCK or action == PASS)
 
 
 @kernel
@@ -62,6 +88,7 @@ def gather_evidence(view: Record, evidence: Record) -> None:
         for place in range(64):
             turn = belief.turn_of[kind, place]
             evidence.cards[_RECENT_AT + kind, place] = 0 if turn == NONE else _FRESHNESS[view.turns - turn]
+    _gather_order(view, evidence.cards)
     table = (
         min(view.turns, 40) * 0.05,
         4 / (4 + view.turns),
@@ -75,5 +102,10 @@ def gather_evidence(view: Record, evidence: Record) -> None:
         belief.last_discards[2] * 0.1,
         belief.discard_total / max(belief.discards, 1) * 0.1,
         1.0 * (view.phase == DISCARD),
+        25 / (25 + max(view.rules.winning_score - view.score[ME], 0) / view.multiplier),
+        25 / (25 + max(view.rules.winning_score - view.score[OPPONENT], 0) / view.multiplier),
+        count(view.known[ME]) * 0.5,
+        1.0 * (view.limit == 0),
+        view.stock_left * 0.05,
     )
     put(evidence.table, 0, table)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
-from gin_env.beliefs.network import BELIEFS, HOLDS, HOLDS_LOOSE, TABLE_GUESSES, form_beliefs, load_weights
+from gin_env.beliefs.network import HOLDS, HOLDS_LOOSE, LARGE, TABLE_GUESSES, form_beliefs
 from gin_env.engine.bits import below, count, lowest_place, mix, value_at, widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, meld_partners, ranks_of
@@ -33,7 +33,7 @@ _STAGE_OF = np.searchsorted(STAGE_STARTS, np.arange(128), "right") - 1
 WORKSPACE = np.dtype(
     [
         ("evidence", EVIDENCE),
-        ("beliefs", BELIEFS),
+        ("beliefs", LARGE.beliefs_type),
         ("odds", "f4", (2, 64)),  # by place: the log-odds that the card is held, and that it is loose if so
         ("features", "f4", (_SIZE,)),
         ("places", "i8", (52,)),  # of the unseen cards; the chain's hand holds the first ones
@@ -175,5 +175,5 @@ def _sample_hands(
 def sample_hands(views: np.ndarray, keys: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """An opponent's hand for each of the (views, worlds) keys, as a set of cards."""
     hands, weights = np.empty(keys.shape, np.int64), load_world_weights() if weights is None else weights
-    _sample_hands(views, np.ascontiguousarray(keys), load_weights(), weights, np.zeros(1, WORKSPACE), hands)
+    _sample_hands(views, np.ascontiguousarray(keys), LARGE.weights, weights, np.zeros(1, WORKSPACE), hands)
     return hands

@@ -24,7 +24,7 @@ from gin_env.game.position import Position
 class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
     """Gin rummy against a built-in or given opponent. docs/environment.md has every option.
 
-    Observation: a flat `Box` in [0, 1], `planes`, `lookahead` or `insight`; `encoding` names its parts.
+    Observation: a flat `Box` in [0, 1], `planes`, `lookahead`, `insight` or `foresight`; `encoding` names its parts.
     Action: `Discrete(107)`. 0-51 discard that card, 52-103 knock with it, 104 stock, 105 take, 106 pass.
         The legal ones are `info["action_mask"]` and `action_masks()`.
     Reward: signed points / 100 as each hand ends, or with `reward="win"`, ±1 as the episode ends.

@@ -1,5 +1,6 @@
 """Observation encodings. A released version is never changed or removed: stored bots name the one they need."""
 
+from gin_env.observations.foresight import FORESIGHT
 from gin_env.observations.insight import INSIGHT
 from gin_env.observations.layout import Encoding
 from gin_env.observations.lookahead import LOOKAHEAD
@@ -8,8 +9,9 @@ from gin_env.registry import Registry, origin
 
 __all__ = ["Encoding", "get_encoding"]
 
+WITH_CANDIDATES = ("lookahead", "insight", "foresight")  # each has all the features of the one before
 ENCODINGS = Registry[dict[int, Encoding]]("observation")  # by name, and then by version
-for _encoding in (PLANES, LOOKAHEAD, INSIGHT):
+for _encoding in (PLANES, LOOKAHEAD, INSIGHT, FORESIGHT):
     ENCODINGS.add(_encoding.name, {_encoding.version: _encoding}, origin(_encoding.write), built_in=True)
 
 

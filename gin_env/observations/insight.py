@@ -1,4 +1,4 @@
-"""`insight`: `lookahead` with the belief network's guesses, and a second draw ahead when gin is near."""
+"""`insight`: `lookahead` with the small belief network's guesses, and a second draw ahead when gin is near."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -6,7 +6,7 @@ from numpy import float32 as f32
 from gin_env.beliefs import network
 from gin_env.beliefs.counting import same_rank
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
-from gin_env.beliefs.network import BELIEFS, DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, WANTS
+from gin_env.beliefs.network import DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, SMALL, WANTS
 from gin_env.engine.bits import DECK, lowest_place, value_at, widen
 from gin_env.engine.discards import SLOTS, look_ahead_by_discard
 from gin_env.engine.features import clamp, put
@@ -25,25 +25,27 @@ _FEATURES = (
     *("supplied_drop", "supplied_loose_drop", "supplied_knock", "supplied_gin", "second_draw_gin"),
     *("finishers_kept", "likely_layoffs", "opponent_loose_layoffs", "lost_supplied_loose", "lost_supplied_gin"),
 )
-_OWN_AT, WIDTH = lookahead.WIDTH, lookahead.WIDTH + len(_FEATURES)
-_SUMMARY = lookahead.SUMMARY + network.TABLE_GUESSES
-_COUNTERS_AT = SLOTS * WIDTH
-_SUMMARY_AT = _COUNTERS_AT + counters.SIZE
-_GUESSES_AT = _SUMMARY_AT + len(lookahead.SUMMARY)
-_CARDS_AT = _SUMMARY_AT + len(_SUMMARY)
+FEATURES = lookahead.FEATURES + _FEATURES
+SUMMARY = lookahead.SUMMARY + network.TABLE_GUESSES[: SMALL.table_guesses]
+WIDTH, _OWN_AT, _GUESSES_AT = len(FEATURES), lookahead.WIDTH, len(lookahead.SUMMARY)
 _LOOSE_TURNOVER = 0.15  # the share of its unmelded cards that the opponent lets go in a turn
 
-WORKSPACE = np.dtype(
-    [
-        ("basic", lookahead.WORKSPACE),
-        ("evidence", EVIDENCE),
-        ("beliefs", BELIEFS),
-        ("supply", "f4", (64,)),  # the chance that the card arrives in a turn, from the stock or by the pile
-        ("obtainable", "i8"),
-        ("badness", "f4", (2, SLOTS)),
-    ],
-    align=True,
-)
+
+def workspace_for(design: network.Design) -> np.dtype:
+    return np.dtype(
+        [
+            ("beliefs", design.beliefs_type),
+            ("evidence", EVIDENCE),
+            ("basic", lookahead.WORKSPACE),
+            ("supply", "f4", (64,)),  # the chance that the card arrives in a turn, from the stock or by the pile
+            ("obtainable", "i8"),
+            ("badness", "f4", (2, SLOTS)),
+        ],
+        align=True,
+    )
+
+
+WORKSPACE = workspace_for(SMALL)
 
 
 @kernel
@@ -127,31 +129,38 @@ def _write_prospects(view: Record, work: Record, cards: int, slot: int, fewest_l
 
 
 @kernel
-def _write_candidates(view: Record, work: Record, out: np.ndarray) -> None:
+def _write_candidates(view: Record, work: Record, out: np.ndarray, width: int) -> None:
     basic, ahead = work.basic, work.basic.ahead
     cards = lookahead.list_candidates(view, ahead.places)
     for slot in range(SLOTS):
         basic.feeds[ahead.places[slot]] = work.beliefs.cards[WANTS, ahead.places[slot]]
     look_ahead_by_discard(cards, work.obtainable, basic.odds, view.limit, ahead)
-    write_candidates(view, work.evidence.belief, basic, cards, out, widen(WIDTH), widen(_CARDS_AT))
+    write_candidates(view, work.evidence.belief, basic, cards, out, width, len(out) - SLOTS)
     fewest_loose = least_cost_after_discard(cards) & 15
     for slot in range(SLOTS):
-        _write_prospects(view, work, cards ^ 1 << ahead.places[slot], slot, fewest_loose, out[slot * WIDTH :])
-    write_versus_best(view, work.badness, out, widen(WIDTH - len(work.badness)), widen(WIDTH))
+        _write_prospects(view, work, cards ^ 1 << ahead.places[slot], slot, fewest_loose, out[slot * width :])
+    write_versus_best(view, work.badness, out, widen(WIDTH - len(work.badness)), width)
+
+
+@kernel
+def write_spaced(view: Record, weights: Record, work: Record, out: np.ndarray, width: int) -> None:
+    """Unclamped, with a candidate every `width` entries and the cards at the very end, to leave room for more."""
+    _form_beliefs(view, weights, work)
+    if view.my_turn:
+        _write_candidates(view, work, out, width)
+    else:
+        for at in range(len(out)):
+            out[at] = 0
+    write_counters(view, out, SLOTS * width)
+    summary = out[SLOTS * width + counters.SIZE :]
+    write_summary(view, work.evidence.belief, work.basic.odds, summary)
+    for guess in range(len(work.beliefs.table)):
+        summary[_GUESSES_AT + guess] = work.beliefs.table[guess]
 
 
 @kernel
 def write_insight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
-    _form_beliefs(view, weights, work)
-    if view.my_turn:
-        _write_candidates(view, work, out)
-    else:
-        for at in range(len(out)):
-            out[at] = 0
-    write_counters(view, out, _COUNTERS_AT)
-    write_summary(view, work.evidence.belief, work.basic.odds, out[_SUMMARY_AT:])
-    for guess in range(len(work.beliefs.table)):
-        out[_GUESSES_AT + guess] = work.beliefs.table[guess]
+    write_spaced(view, weights, work, out, widen(WIDTH))
     clamp(out)
 
 
@@ -162,16 +171,16 @@ def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray,
 
 
 def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, network.load_weights(), np.zeros(1, WORKSPACE))
+    _write_all(views, observations, SMALL.weights, np.zeros(1, WORKSPACE))
 
 
 INSIGHT = Encoding(
     "insight",
     1,
     {
-        "candidates": Block((SLOTS, WIDTH), lookahead.FEATURES + _FEATURES),
+        "candidates": Block((SLOTS, WIDTH), FEATURES),
         "counters": counters.COUNTERS,
-        "summary": Block((len(_SUMMARY),), _SUMMARY),
+        "summary": Block((len(SUMMARY),), SUMMARY),
         "cards": lookahead.LOOKAHEAD.blocks["cards"],
     },
     _write,

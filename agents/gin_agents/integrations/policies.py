@@ -16,6 +16,7 @@ from gin_agents.models.bot import q_values, run_network
 from gin_agents.models.building import build_network, prepare
 from gin_agents.models.config import NetworkConfig
 from gin_env import MOVES, Rules, get_encoding
+from gin_env.observations import WITH_CANDIDATES
 
 
 class GinPolicy(MaskableActorCriticPolicy):
@@ -75,7 +76,7 @@ class GinPolicy(MaskableActorCriticPolicy):
 
 
 class CandidatePolicy(GinPolicy):
-    """The trainer's network for your own `MaskablePPO`, on `lookahead` or `insight`.
+    """The trainer's network for your own `MaskablePPO`, on `lookahead`, `insight` or `foresight`.
 
     `policy_kwargs` may give `width`, `depth`, `optimizer_class` and `optimizer_kwargs`.
     """
@@ -89,11 +90,11 @@ class CandidatePolicy(GinPolicy):
         depth: int = 1,
         **others: Any,
     ) -> None:
-        fitting = [
-            each for each in map(get_encoding, ("lookahead", "insight")) if (each.size,) == observation_space.shape
-        ]
+        fitting = [each for each in map(get_encoding, WITH_CANDIDATES) if (each.size,) == observation_space.shape]
         if not fitting:
-            raise ValueError("CandidatePolicy needs an environment with observation='lookahead' or 'insight'")
+            raise ValueError(
+                "CandidatePolicy needs an environment with observation='lookahead', 'insight' or 'foresight'"
+            )
         blueprint: dict[str, Any] = {
             "observation": (fitting[0].name, fitting[0].version),
             "network": {"width": width, "depth": depth},

@@ -139,7 +139,9 @@ class TrainConfig:
         if not 0 < sum(weight > 0 for weight in self.opponents.values()) <= self.tables:
             raise ValueError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
         if self.network.kind == "candidate" and "candidates" not in get_encoding(self.observation).blocks:
-            raise ValueError("network.kind 'candidate' needs observation 'lookahead' or 'insight'; 'mlp' reads any")
+            raise ValueError(
+                "network.kind 'candidate' needs observation 'lookahead', 'insight' or 'foresight'; 'mlp' reads any"
+            )
         if not 2 <= self.tables * self.algorithm.rollout_steps <= MAX_ROLLOUT:
             raise ValueError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
 

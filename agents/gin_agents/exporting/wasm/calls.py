@@ -8,9 +8,10 @@ from gin_agents.players.mistakes import LEVELS, level_action
 from gin_env.kernels import (
     ACTIONS,
     BELIEF,
-    BELIEF_WEIGHTS,
+    FORESIGHT_WORKSPACE,
     INSIGHT_WORKSPACE,
     KNOCK,
+    LARGE,
     LOOKAHEAD_WORKSPACE,
     MAX_MOVES,
     ME,
@@ -21,6 +22,7 @@ from gin_env.kernels import (
     OUT_OF_RANGE,
     PLAY,
     RULES,
+    SMALL,
     TABLE,
     VIEW,
     WORLD_WEIGHTS_SHAPE,
@@ -42,6 +44,7 @@ from gin_env.kernels import (
     seat_view,
     study_view,
     widen,
+    write_foresight,
     write_insight,
     write_lookahead,
     write_mask,
@@ -64,7 +67,7 @@ CALLS = (
 _POSITION, _LEGAL, _ASSESS, _CHOOSE, _PLAY_OUT, _ARRANGE, _LAY_DOWN, _NEW_GAME, _PLAY, _NEXT_HAND, _LOOK = range(
     len(CALLS)
 )
-ENCODINGS = ("planes", "lookahead", "insight")
+ENCODINGS = ("planes", "lookahead", "insight", "foresight")
 NUMBERS = 512
 _RULE_COUNT = len(RULES.names or ())
 _IN_SET, _IN_RUN, _LOOSE, _LAID_OFF = range(1, 5)
@@ -75,7 +78,8 @@ BOT = np.dtype(
         ("shape", SHAPE),
         *((name, "<i4") for name in ("encoding", "duelling", "sure_wins", "plays_for_match")),
         ("lapses", "<i4", (LEVELS,)),
-        ("belief", BELIEF_WEIGHTS),
+        ("small_belief", SMALL.weights_type),
+        ("large_belief", LARGE.weights_type),
         ("worlds", "<f4", WORLD_WEIGHTS_SHAPE),
     ]
 )
@@ -92,6 +96,7 @@ MEMORY = np.dtype(
         ("belief", BELIEF),
         ("lookahead", LOOKAHEAD_WORKSPACE),
         ("insight", INSIGHT_WORKSPACE),
+        ("foresight", FORESIGHT_WORKSPACE),
         ("sampling", WORLD_WORKSPACE),
         ("layers", LAYERS),
     ],
@@ -151,8 +156,10 @@ def _assess(memory: Record, bot: Record, weights: np.ndarray, view: Record) -> i
         write_planes(view, seen)
     elif bot.encoding == 1:
         write_lookahead(view, memory.belief, memory.lookahead, seen)
+    elif bot.encoding == 2:
+        write_insight(view, bot.small_belief, memory.insight, seen)
     else:
-        write_insight(view, bot.belief, memory.insight, seen)
+        write_foresight(view, bot.large_belief, memory.foresight, seen)
     value, best = run_network(bot.shape, weights, seen, memory.layers, scores), ILLEGAL_SCORE
     write_mask(view, mask)
     if bot.sure_wins:
@@ -174,7 +181,7 @@ def _play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key
     table.views[0], table.views[1] = start, start
     table.baselines[0] = table.baselines[1] = NONE
     seat_view(table, start)
-    study_view(start, bot.belief, memory.sampling)
+    study_view(start, bot.large_belief, memory.sampling)
     deal_hidden(table, ~key, sample_hand(start, memory.sampling, bot.worlds, key))
     points, left, decisions = 0.0, 1.0, 0
     while True:

@@ -10,7 +10,7 @@ from gin_agents.exporting.wasm import calls
 from gin_agents.exporting.wasm.binary import custom_section, with_data
 from gin_agents.players.levels import LAPSES
 from gin_env import ENDINGS
-from gin_env.beliefs.network import load_weights
+from gin_env.beliefs.network import LARGE, SMALL
 from gin_env.beliefs.worlds import load_world_weights
 from gin_env.game.position import NO_MOVES
 from gin_env.game.rules import PRESETS, RANGES
@@ -38,7 +38,8 @@ def build_module(player: "TorchPlayer", described: dict[str, object]) -> bytes:
     bot["shape"], weights = pack_network(player.bot.network)  # type: ignore[arg-type]
     bot["encoding"], bot["duelling"] = calls.ENCODINGS.index(player.encoding.name), not player.scores_are_logits
     bot["sure_wins"], bot["plays_for_match"] = player.sure_wins, player.plays_for_match
-    bot["belief"], bot["worlds"], bot["lapses"] = load_weights(), load_world_weights(), LAPSES
+    bot["small_belief"], bot["large_belief"] = SMALL.weights, LARGE.weights
+    bot["worlds"], bot["lapses"] = load_world_weights(), LAPSES
     # The module carries Python's own tables and wording, so that JavaScript has none to keep in step.
     metadata = {"version": MODULE_VERSION, **described, "problems": PROBLEMS, "no_moves": NO_MOVES, "endings": ENDINGS}
     metadata |= {"presets": {name: vars(rules) for name, rules in PRESETS.items()}, "rule_ranges": RANGES}

@@ -27,6 +27,7 @@ from gin_agents.training.runs.saving import Saver
 from gin_agents.training.runs.session import Session
 from gin_agents.training.runs.trainer import Trainer
 from gin_env.errors import brief
+from gin_env.observations import WITH_CANDIDATES
 
 _FIXED_ON_RESUME = ("algo", "seed", "tables", "rules", "observation", "network", "dqn.replay_size", "dqn.n_step")
 
@@ -122,10 +123,11 @@ def _starting_point(
 
 
 def inheriting(config: TrainConfig, parent: Checkpoint) -> TrainConfig:
-    """The parent's network and observation replace the config's, except to move from `lookahead` up to `insight`."""
+    """The parent's network and observation replace the config's, except to move up to a richer encoding."""
     network, observation = parent.network_config, parent.metadata["observation"]["name"]
-    moves_up = (network.kind, observation, config.observation) == ("candidate", "lookahead", "insight")
-    return dataclasses.replace(config, network=network, observation="insight" if moves_up else observation)
+    if network.kind == "candidate" and {observation, config.observation} <= set(WITH_CANDIDATES):
+        observation = max(observation, config.observation, key=WITH_CANDIDATES.index)
+    return dataclasses.replace(config, network=network, observation=observation)
 
 
 def _check_same_run(config: TrainConfig, stored: TrainConfig) -> None:

@@ -1,0 +1,111 @@
+"""`foresight`: `insight` on the large belief network, with what each ending would mean for the match."""
+
+import math
+
+import numpy as np
+
+from gin_env.beliefs.counting import same_rank
+from gin_env.beliefs.network import DISCARDS_SOON, LARGE, LETS_KNOCK, NEW_MELD, TABLE_GUESSES
+from gin_env.engine.bits import COLUMN, count, lowest_place, value_at, widen
+from gin_env.engine.discards import SLOTS
+from gin_env.engine.features import clamp, put
+from gin_env.engine.jit import kernel
+from gin_env.engine.melds import best_melds, ranks_of
+from gin_env.engine.outlook import sum_of
+from gin_env.engine.state import ME, OPPONENT, Record
+from gin_env.observations import insight, lookahead
+from gin_env.observations.layout import Block, Encoding
+
+_FEATURES = (
+    *insight.FEATURES,
+    *("new_meld", "lets_knock", "new_melds_kept", "soon_loose_drop", "soon_gin", "rank_baits", "in_sets"),
+    *("losing_to_knock", "losing_to_gin"),
+)
+_STAKES = ("winning_5", "winning_15", "winning_small_gin", "winning_large_gin", "losing_to_undercut")
+_SUMMARY = lookahead.SUMMARY + TABLE_GUESSES + _STAKES
+WIDTH, _OWN_AT, _STAKES_FROM_END = len(_FEATURES), insight.WIDTH, len(_STAKES) + SLOTS
+WORKSPACE = insight.workspace_for(LARGE)
+
+
+@kernel
+def _match_chance(view: Record, points: float) -> float:
+    """Roughly, after winning these points or losing them: the lead against the spread of the hands still to come."""
+    mine = view.rules.winning_score - view.score[ME] - max(points, 0.0)
+    theirs = view.rules.winning_score - view.score[OPPONENT] + min(points, 0.0)
+    if min(mine, theirs) <= 0:
+        return 1.0 * (mine <= 0)
+    return 0.5 + 0.5 * (theirs - mine) / math.sqrt((theirs - mine) ** 2 + 56 * (mine + theirs + 12))
+
+
+@kernel
+def _stake(view: Record, now: float, price: float, points: float) -> float:
+    """How much more than its face value a result is worth at this score, about 1/2."""
+    worth = (_match_chance(view, points * view.multiplier) - now) / price
+    return 0.5 + (worth - points * view.multiplier) / 60
+
+
+@kernel
+def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.ndarray) -> None:
+    guesses, ahead = work.beliefs.cards, work.basic.ahead
+    discard, deadwood, loose = ahead.places[slot] & 63, int(ahead.deadwood[slot]), int(ahead.loose[slot])
+    ranks_thrown = ranks_of(view.discarded[ME]) * COLUMN | same_rank(discard)  # these look safe to the opponent
+    rest, loose_drop, gin, baits = ahead.partners[slot] & work.obtainable, 0.0, 0.0, 0.0
+    while rest:
+        place = lowest_place(rest) & 63
+        rest &= rest - 1
+        after = ahead.cost_after[place, slot]
+        gain = (loose - (after & 15)) * (after >> 4 < min(deadwood, ahead.deadwood_of_nine[slot] + value_at(place)))
+        loose_drop += guesses[DISCARDS_SOON, place] * gain
+        gin += guesses[DISCARDS_SOON, place] * (after == 0)
+        baits += work.supply[place] * gain * (ranks_thrown >> place & 1)
+    sets, runs = best_melds(cards ^ 1 << discard)
+    values = (
+        guesses[NEW_MELD, discard] * 1.5,
+        guesses[LETS_KNOCK, discard],
+        sum_of(guesses[NEW_MELD], cards ^ 1 << discard ^ sets ^ runs) * 0.4,
+        loose_drop * 0.3,
+        gin * 1.5,
+        baits * 1.5,
+        count(sets) * 0.1,
+    )
+    put(out, _OWN_AT, values)
+
+
+@kernel
+def write_foresight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
+    insight.write_spaced(view, weights, work, out, widen(WIDTH))
+    now, price = _match_chance(view, 0.0), max(_match_chance(view, 25.0) - _match_chance(view, -25.0), 0.1) / 50
+    gin, undercut = 1.0 * view.rules.gin_bonus, 1.0 * view.rules.undercut_bonus
+    if view.my_turn:
+        cards = view.hand | 1 << work.basic.ahead.places[SLOTS - 1]
+        for slot in range(SLOTS):
+            _write_candidate(view, work, cards, slot, out[slot * WIDTH :])
+            deadwood = np.float64(work.basic.ahead.deadwood[slot])
+            losses = (_stake(view, now, price, -max(deadwood - 6, 1.0)), _stake(view, now, price, -deadwood - gin))
+            put(out, (slot + 1) * WIDTH - len(losses), losses)
+    results = (5.0, 15.0, gin + 5, gin + 20, -undercut - 3)
+    for at in range(len(results)):
+        out[len(out) - _STAKES_FROM_END + at] = _stake(view, now, price, results[at])
+    clamp(out)
+
+
+@kernel
+def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray, workspace: np.ndarray) -> None:
+    for row in range(len(views)):
+        write_foresight(views[row], weights[0], workspace[0], observations[row])
+
+
+def _write(views: np.ndarray, observations: np.ndarray) -> None:
+    _write_all(views, observations, LARGE.weights, np.zeros(1, WORKSPACE))
+
+
+FORESIGHT = Encoding(
+    "foresight",
+    1,
+    {
+        **insight.INSIGHT.blocks,
+        "candidates": Block((SLOTS, WIDTH), _FEATURES),
+        "summary": Block((len(_SUMMARY),), _SUMMARY),
+    },
+    _write,
+)
