@@ -122,7 +122,7 @@ def test_giving_up_points_to_win_the_match_is_no_mistake(champion):
     )
     position = {"rules": "standard", "score": [97, 90], "dealer": True, "upcard": "QD", "moves": moves.split(",")}
     position["hand"] = "9S QS 2H 3H 4H QH 9D QD 6C 7C 8C"
-    assert advise(champion, position, 128).better_for_the_match.startswith("knock")
+    assert advise(load_player("champion-1"), position, 128).better_for_the_match.startswith("knock")
     world = sample_worlds(position, 1, seed=0)
     world.step([MOVES.index("knock 9S")])
     assert "knock 9S" not in [each.played for each in gin_agents.review(champion, world.records(), 0, 128)[1]]
@@ -197,7 +197,7 @@ def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
     careless = type("<b>you</b>", (Plain,), {})()
     evaluate([careless, "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
     (tmp_path / "two.jsonl").write_text("".join((tmp_path / "hands.jsonl").read_text().splitlines(True)[::2]))
-    options = [tmp_path / "two.jsonl", "--seat", 0, "--worlds", 12, "--json", "--top", 99]
+    options = [tmp_path / "two.jsonl", "--seat", 0, "--worlds", 32, "--json", "--top", 99]
     found = json.loads(cli("review", *options, "--report", tmp_path / "review.html")[1])
     costs = [each["cost"]["mean"] for each in found["strongest"]]
     assert (

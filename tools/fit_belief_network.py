@@ -158,7 +158,7 @@ def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Te
 def fit(views: np.ndarray, examples: np.ndarray, updates: int = UPDATES) -> BeliefNetwork:
     random, layout = np.random.default_rng(0), LARGE.weights_type
     model = BeliefNetwork(LARGE, random.normal(0, 0.05, layout.itemsize // 4).astype("<f4").view(layout))
-    inner = [each for name, part in model.weights.items() if "head" not in name for each in part.parameters()]
+    inner: list[Tensor] = [each for name, each in model.named_parameters() if "head" not in name]
     optimiser = Optimiser(model, inner, bfloat16=False, max_norm=1.0, team=ALONE)
     for update in range(updates):
         rows = random.integers(len(views), size=BATCH)
