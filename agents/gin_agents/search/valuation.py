@@ -17,7 +17,7 @@ from gin_env.game.position import legal_masks
 FIRST_WORLDS = 32  # every move gets these; each later round doubles the total for the moves that are still close
 _FINALISTS = 3
 _RARE_POINTS, _RARE_CHANCE = 15.0, 0.1  # the swing of an ending, such as an undercut, that a few worlds may all miss
-_LEAST_PRICE = 0.001  # of a point, in chances of the match; at a level score it is about 0.007
+_LEAST_PRICE = 0.001  # of a point, in chances of the match; at a level score it is about 0.005
 PlayOut = Callable[[Player, np.ndarray, np.ndarray, np.ndarray, range, int], Returns | None]  # None ends the race early
 
 
