@@ -8,7 +8,7 @@ import sys
 import numpy as np
 
 import gin_agents
-from gin_agents.estimates import ratio_of, show
+from gin_agents.analysis.estimates import ratio_of, show
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES, Simulator
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import gin_agents
-from gin_agents.distributed.executors import open_executor
-from gin_agents.estimates import Estimate, show
-from gin_agents.plots import new_figure, save_figure
+from gin_agents.analysis.estimates import Estimate, show
+from gin_agents.parallel.executors import open_executor
+from gin_agents.reporting.plots import new_figure, save_figure
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.logs import read_metrics
 from gin_env.io.files import write_atomically

@@ -12,20 +12,20 @@ from functools import partial
 import torch
 
 import gin_agents
-from gin_agents.distributed.launching import lead_team
-from gin_agents.distributed.team import Team
 from gin_agents.models.weights import read_weights
+from gin_agents.parallel.group import WorkerGroup
+from gin_agents.parallel.launching import lead_group
 
 LATENCY, BANDWIDTH = 50e-6, 1.25e9  # assumed for the network: seconds a message, and bytes a second
 _TRIES = 500
 
 
-def averaging_seconds(size: int, team: Team) -> float:
+def averaging_seconds(size: int, group: WorkerGroup) -> float:
     gradients = [torch.zeros(size)]
-    team.average(gradients)
+    group.average(gradients)
     began = time.perf_counter()
     for _ in range(_TRIES):
-        team.average(gradients)
+        group.average(gradients)
     return (time.perf_counter() - began) / _TRIES
 
 
@@ -39,8 +39,8 @@ def main(config: str = "configs/strong.toml") -> None:
         sum(each.numel() for each in checkpoint.bot().parameters()),
         checkpoint.metadata["config"]["ppo"]["batch_size"],
     )
-    with lead_team(partial(averaging_seconds, size), 2, 1, None) as team:  # type: ignore[arg-type]
-        local = averaging_seconds(size, team)
+    with lead_group(partial(averaging_seconds, size), 2, 1, None) as group:  # type: ignore[arg-type]
+        local = averaging_seconds(size, group)
     computing = batch / speeds[-1]
     print(f"An update of {batch:,} steps computes for {1000 * computing:.0f} ms.")
     print(f"Its {4 * size / 1000:.0f} kB of gradients average in {1000 * local:.2f} ms.")

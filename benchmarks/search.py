@@ -12,8 +12,8 @@ import time
 import numpy as np
 
 import gin_agents
-from gin_agents.estimates import mean_of, show
-from gin_agents.search.worlds import deal_worlds
+from gin_agents.analysis.estimates import mean_of, show
+from gin_agents.analysis.worlds import deal_worlds
 from gin_env import Simulator
 
 ORDERS, FRESH_WORLDS = 48, 32

@@ -4,32 +4,39 @@ from typing import Any
 
 import gymnasium
 
-from gin_env.arrays import to_arrays
 from gin_env.engine.baselines import BASELINES
 from gin_env.engine.state import ENDINGS
+from gin_env.envs.arrays import Arrays, to_arrays
 from gin_env.game.cards import CARDS, MOVES
 from gin_env.game.hands import HandRecord, HandResult
 from gin_env.game.match import Game
 from gin_env.game.position import Position, action_masks
 from gin_env.game.record import read_records, write_records
 from gin_env.game.rules import Rules
+from gin_env.game.seat import Seat
 from gin_env.game.settlement import settle
 from gin_env.game.showdown import Showdown, Spread, arrange, deadwood, score_knock
-from gin_env.observations import get_encoding
+from gin_env.game.tables import Outcomes
+from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.custom import register_encoding
+from gin_env.render.words import describe
 from gin_env.simulator import Simulator
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "BASELINES",
     "CARDS",
     "ENDINGS",
     "MOVES",
+    "Arrays",
+    "Encoding",
     "Game",
     "HandRecord",
     "HandResult",
+    "Outcomes",
     "Position",
     "Rules",
+    "Seat",
     "Showdown",
     "Simulator",
     "Spread",
@@ -37,6 +44,7 @@ __all__ = [
     "aec_env",
     "arrange",
     "deadwood",
+    "describe",
     "get_encoding",
     "read_records",
     "register_encoding",

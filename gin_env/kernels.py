@@ -1,33 +1,50 @@
 """The engine, for the modules of `gin_agents` that hold kernels of their own. Internal, like the engine itself."""
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
-from gin_env.beliefs.network import LARGE, SMALL
-from gin_env.beliefs.worlds import WEIGHTS_SHAPE as WORLD_WEIGHTS_SHAPE
-from gin_env.beliefs.worlds import WORKSPACE as WORLD_WORKSPACE
-from gin_env.beliefs.worlds import sample_hand, study_view
-from gin_env.engine.baselines import GREEDY, baseline_action, baseline_actions
+from gin_env.beliefs.network import HOLDS, LARGE, TABLE_GUESSES, WANTS
+from gin_env.beliefs.worlds import (
+    WEIGHTS_SHAPE as WORLD_WEIGHTS_SHAPE,
+    WORKSPACE as WORLD_WORKSPACE,
+    load_world_weights,
+    sample_hand,
+    study_view,
+)
+from gin_env.engine import problems
+from gin_env.engine.baselines import baseline_actions
 from gin_env.engine.bits import (
     COLUMN,
     DECK,
+    as_int,
     below,
     bit_of,
     card_at,
     count,
     lowest_place,
     mix,
+    nth_card,
     place_of,
     value_at,
-    widen,
 )
-from gin_env.engine.checks import OUT_OF_RANGE, PROBLEMS, move_problem, replay_moves
+from gin_env.engine.cache import compiled_sources, source_digest
+from gin_env.engine.checks import move_problem, replay_moves, rule_out_of_range
 from gin_env.engine.discards import SLOTS
 from gin_env.engine.hidden import deal_hidden, seat_view
-from gin_env.engine.jit import kernel, source_digest
+from gin_env.engine.jit import kernel, subroutine
 from gin_env.engine.keys import position_key
-from gin_env.engine.lanes import multiplier
-from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, run_cards
+from gin_env.engine.lanes import BLOCK, multiply_block
+from gin_env.engine.melds import (
+    best_melds,
+    least_cost_after_discard,
+    least_deadwood,
+    meld_partners,
+    meldable_cards,
+    run_cards,
+    total_value,
+)
 from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
-from gin_env.engine.scoring import lay_down
+from gin_env.engine.rules import NUMBERED_RULES, ORIGINAL_FIELDS, RULE_FIELDS, RULES, WALL, RuleField
+from gin_env.engine.scoring import lay_down, score_showdown
+from gin_env.engine.seat import SEAT, take_snapshot
 from gin_env.engine.state import (
     ACTIONS,
     DISCARD,
@@ -39,21 +56,25 @@ from gin_env.engine.state import (
     OFFER,
     OPPONENT,
     PASS,
-    RULES,
     STOCK,
     TABLE,
     TAKE,
+    UNDERCUT,
     VIEW,
-    WALL,
     Record,
+    aligned_record,
 )
 from gin_env.engine.stepping import NEW_MATCH, NEXT_HAND, PLAY, run_table
-from gin_env.engine.sure_wins import keep_sure_wins
-from gin_env.engine.view import discardable, knock_discards, open_view, unseen_cards, write_mask
-from gin_env.observations.foresight import WORKSPACE as FORESIGHT_WORKSPACE
-from gin_env.observations.foresight import write_foresight
-from gin_env.observations.insight import WORKSPACE as INSIGHT_WORKSPACE
-from gin_env.observations.insight import write_insight
-from gin_env.observations.lookahead import WORKSPACE as LOOKAHEAD_WORKSPACE
-from gin_env.observations.lookahead import write_lookahead
-from gin_env.observations.planes import write_planes
+from gin_env.engine.sure_wins import write_bot_mask
+from gin_env.engine.threads import in_threads
+from gin_env.engine.view import (
+    is_legal,
+    knock_discards,
+    open_view,
+    shows_upcard,
+    unseen_cards,
+    useful_discards,
+    usual_stock,
+    write_mask,
+)
+from gin_env.observations.built_in import BUILT_IN as BUILT_IN_ENCODINGS

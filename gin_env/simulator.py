@@ -1,168 +1,28 @@
-"""Many tables with both seats open. Every game in this project is stepped here: see docs/simulator.md."""
+"""The public simulator: tables, with their observations and checkpoints. See docs/simulator.md."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Mapping
 
 import numpy as np
 
-from gin_env.arguments import as_actions, as_rows, check_seed, choose, flag, whole_number
-from gin_env.engine import hidden
-from gin_env.engine.baselines import BASELINES
-from gin_env.engine.state import ACTIONS, NONE, TABLE, VIEW
-from gin_env.engine.stepping import HAND_OUT, NEW_MATCH, NEXT_HAND, PLAY, RESUME, first_illegal, run_tables
-from gin_env.engine.table import copy_views, set_keys, write_mover_masks
-from gin_env.game.cards import parse_cards, to_flags
-from gin_env.game.hands import HandRecord, record_hand
-from gin_env.game.position import (
-    Position,
-    PositionLike,
-    legal_masks,
-    opponent_bits,
-    to_positions,
-    to_views,
-    why_illegal,
-)
-from gin_env.game.rules import RulesLike, as_rules, pack_rules
+from gin_env.engine.state import MAX_MOVES, MAX_SCORELESS_HANDS, NONE
+from gin_env.engine.stepping import NEXT_HAND, RESUME
+from gin_env.engine.threads import in_threads
+from gin_env.game.tables import Rows, Tables, as_seat
 from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.critic import CRITIC
 from gin_env.observations.surprises import surprises_at
-from gin_env.threads import MAX_THREADS, spread
 
-MAX_TABLES = 1 << 20
-# Independent families of deals, so that no seed can make training see a hand that judges it.
-DEALS = ("play", "training", "validation", "arena")
-Rows: TypeAlias = Sequence[int] | np.ndarray | slice | int | None
 _SAVED_FIELDS = ("key", "hand_number", "scores", "dealer", "scoreless_hands")
-_LEAST_TO_STEP, _LEAST_TO_OBSERVE = 2048, 64  # rows for each thread
+_LEAST_TO_OBSERVE = 64  # rows for each thread
 
 
-class Outcomes(NamedTuple):
-    """How the hands at some finished tables ended. Each field is an array over those tables."""
-
-    ending: np.ndarray  # an index into ENDINGS
-    winner: np.ndarray  # a seat, or -1
-    points: np.ndarray  # the winner's
-    knock_limit: np.ndarray
-    turns: np.ndarray  # both seats' together
-    match_over: np.ndarray
-    match_winner: np.ndarray  # a seat, or -1
-
-
-class Simulator:
+class Simulator(Tables):
     """`tables` games at once. An episode is one `hand` or a whole `match`, and a finished table waits for `reset`.
 
     `rules` may be a list, which the tables take in turn. A table's deals follow from the seed, the family `deals` and
     its number alone, so tables given equal `numbers` get equal deals. Methods that take `rows` work on just those
     tables, given as numbers or as a mask.
     """
-
-    def __init__(
-        self,
-        tables: int = 1,
-        rules: RulesLike | Sequence[RulesLike] = "oklahoma",
-        episode: str = "hand",
-        seed: int | None = None,
-        threads: int = 1,
-        *,
-        dealer: int | None = None,
-        deals: str = "play",
-        numbers: Sequence[int] | np.ndarray | None = None,
-    ) -> None:
-        count = whole_number("the number of tables", tables, 1, MAX_TABLES)
-        self._adopt(_blank_tables(count, episode), threads, DEALS.index(choose("deals", deals, DEALS)))
-        rule_sets: list[Any] = list(rules) if isinstance(rules, list | tuple) and rules else [rules]
-        for index, each in enumerate(rule_sets):
-            self._tables["rules"][index :: len(rule_sets)] = pack_rules(as_rules(each))
-        if dealer is not None:
-            self._tables["first_dealer"] = whole_number("dealer", dealer, 0, 1)
-        if numbers is not None:
-            if np.shape(numbers) != (count,) or np.asarray(numbers).dtype.kind not in "iu":
-                raise ValueError(f"numbers must be {count} whole numbers, one for each table")
-            self._tables["number"] = numbers
-        self._set_keys(self._all, seed, self._tables["number"])
-        self._run(self._all, NEW_MATCH)
-
-    def _adopt(self, tables: np.ndarray, threads: int, family: int = 0) -> "Simulator":
-        self._tables, self._all, self._family = tables, np.arange(len(tables)), family
-        self._seedings = np.zeros(len(tables), np.int64)  # so that the same deals again count as a new match
-        self.threads = whole_number("threads", threads, 1, MAX_THREADS)
-        return self
-
-    @classmethod
-    def from_positions(
-        cls,
-        positions: Iterable[PositionLike] | np.ndarray,
-        seed: int | Sequence[int] | np.ndarray | None = None,
-        opponent_hands: Any = None,
-        *,
-        episode: str = "hand",
-        threads: int = 1,
-    ) -> "Simulator":
-        """A table for each position, with its mover in seat 0. What that seat cannot see is dealt uniformly.
-
-        `opponent_hands` fixes seat 1's ten cards instead: a hand for each position, or an (n, 52) boolean array.
-        `seed` may be a list, with one for each position.
-        """
-        views = to_views(positions)
-        tables = _blank_tables(whole_number("the number of positions", len(views), 1, MAX_TABLES), episode)
-        if len(waiting := np.flatnonzero(views["my_turn"] == 0)):
-            raise ValueError(f"position {waiting[0]} has no move to make, so it cannot start a table")
-        held = np.zeros(len(views), np.int64) if opponent_hands is None else opponent_bits(views, opponent_hands)
-        hidden.seat_views(tables, views)
-        hidden.redeal_tables(tables, _keys(seed, len(tables)), held)
-        return cls.__new__(cls)._adopt(tables, threads)
-
-    @classmethod
-    def from_records(cls, records: Iterable[HandRecord]) -> "Simulator":
-        """A table at the first move of each recorded hand."""
-        hands = list(records)
-        if not all(isinstance(hand, HandRecord) for hand in hands):
-            raise ValueError("records must be hands, as read_records and Game.records give them")
-        simulator = cls(len(hands), [hand.rules for hand in hands], seed=0)
-        decks = [
-            parse_cards([*hand.hands[0], *hand.hands[1], hand.upcard, *hand.stock], "a deal", (52,)) for hand in hands
-        ]
-        simulator._hand_out(decks, [hand.dealer for hand in hands], [hand.scores for hand in hands])
-        return simulator
-
-    def _hand_out(self, decks: Any, dealers: Any, scores: Any) -> None:
-        self._tables["deck"], self._tables["dealer"], self._tables["scores"] = decks, dealers, scores
-        self._run(self._all, HAND_OUT)
-
-    def __len__(self) -> int:
-        return len(self._tables)
-
-    @property
-    def to_move(self) -> np.ndarray:
-        return self._tables["to_move"].astype(np.int64)
-
-    @property
-    def done(self) -> np.ndarray:
-        return self._tables["hand_over"] != 0
-
-    @property
-    def scores(self) -> np.ndarray:
-        """(n, 2): the match's score, by seat."""
-        return self._tables["scores"].astype(np.int64)
-
-    @property
-    def hands(self) -> np.ndarray:
-        """(n, 2, 52) booleans. These are hidden, so they are for critics and analysis, never for a player."""
-        return to_flags(self._tables["views"]["hand"])
-
-    def action_masks(self, rows: Rows = None, *, sure_wins: bool = False) -> np.ndarray:
-        """(n, 107) booleans, for the seat to move. A finished table allows `pass` alone."""
-        chosen, sure_wins = self._rows(rows), flag("sure_wins", sure_wins)
-        masks = np.empty((len(chosen), ACTIONS), np.int8)
-
-        def write(part: slice) -> None:
-            if sure_wins:
-                masks[part] = legal_masks(self._copy_views(chosen[part], NONE)[0], sure_wins)
-            else:
-                write_mover_masks(self._tables, chosen[part], masks[part])
-
-        spread(write, len(chosen), self.threads, _LEAST_TO_STEP)
-        return masks.view(bool)
 
     def observe(
         self,
@@ -174,13 +34,13 @@ class Simulator:
     ) -> np.ndarray:
         """(n, size) observations of the seat to move, or of `seat`. They go into `out` if it is given."""
         encoding = observation if isinstance(observation, Encoding) else get_encoding(observation)
-        chosen, looker = self._rows(rows), _as_seat(seat)
+        chosen, looker = self._rows(rows), as_seat(seat)
         shape = (len(chosen), encoding.size)
         observations = np.empty(shape, np.float32) if out is None else out
         fits = isinstance(observations, np.ndarray) and (observations.shape, observations.dtype) == (shape, np.float32)
         if not (fits and observations.flags.carray):
             raise ValueError(f"out must be a contiguous float32 array of shape {shape}")
-        spread(
+        in_threads(
             lambda part: encoding.write(self._copy_views(chosen[part], looker)[0], observations[part]),
             len(chosen),
             self.threads,
@@ -191,7 +51,7 @@ class Simulator:
     def critic_features(self) -> np.ndarray:
         """(n, 24) features of what the seat to move cannot see: for a critic or as targets, never for a policy."""
         features = np.empty((len(self), CRITIC.size), np.float32)
-        spread(
+        in_threads(
             lambda part: CRITIC.write(self._tables[part], features[part]), len(self), self.threads, _LEAST_TO_OBSERVE
         )
         return features
@@ -203,82 +63,6 @@ class Simulator:
         """
         return surprises_at(self._tables, self._rows(rows))
 
-    def positions(self, seat: int | None = None, rows: Rows = None) -> list[Position]:
-        """The positions of the seat to move, or of `seat`. At a finished table, the phase is `over`."""
-        return to_positions(self._copy_views(self._rows(rows), _as_seat(seat))[0])
-
-    def views(self, rows: Rows = None) -> tuple[np.ndarray, np.ndarray]:
-        """The movers' positions, packed as the engine keeps them, and a random word for each that the deal fixes.
-
-        They are copies, so nothing leads from them to a table. Encodings read them as they read a list of positions.
-        """
-        return self._copy_views(self._rows(rows), NONE)
-
-    def outcomes(self, rows: Rows = None) -> Outcomes:
-        """How the hand ended, at tables that are `done`."""
-        tables, chosen, view = self._tables, self._rows(rows), self._tables["views"][:, 0]
-        columns = (tables["ending"], tables["hand_winner"], tables["points"], view["limit"], view["turns"])
-        *how, over, match_winner = (
-            each[chosen].astype(np.int64) for each in (*columns, tables["match_over"], tables["match_winner"])
-        )
-        ending, winner, points, limit, turns = how
-        return Outcomes(ending, winner, points, limit, turns, over != 0, match_winner)
-
-    def records(self, rows: Rows = None) -> list[HandRecord]:
-        """The hand on each table, finished or not. Records show all the cards."""
-        return [record_hand(self._tables[row]) for row in self._rows(rows)]
-
-    def step(self, actions: Any, rows: Rows = None, *, forfeit: bool = False) -> np.ndarray:
-        """Play an action at each table. Returns (n, 2) points by seat, which are 0 unless a hand ends.
-
-        An illegal action raises ValueError and changes no table; with `forfeit`, it forfeits the hand instead.
-        """
-        chosen = self._all if rows is None else self._rows(rows, distinct=True)
-        actions = as_actions(actions, len(chosen), chosen)
-        if not flag("forfeit", forfeit) and (at := first_illegal(self._tables, chosen, actions)) != NONE:
-            reason = why_illegal(self.views(chosen[at])[0][0], actions[at])
-            raise ValueError(reason + f" (table {chosen[at]})" * (len(self) > 1))
-        return self._run(chosen, PLAY, actions)
-
-    def reset(self, rows: Rows = None, seed: int | Sequence[int | None] | None = None) -> None:
-        """Start new episodes from 0-0, on the tables' next deals, or on the first deals of `seed`.
-
-        A list has a seed for each of the rows, and deals each as that seed deals a simulator of one table.
-        """
-        chosen = self._rows(rows, distinct=True)
-        if isinstance(seed, list | tuple | np.ndarray):
-            if len(seeds := [check_seed(each) for each in seed]) != len(chosen):
-                raise ValueError(f"expected {len(chosen)} seeds, one for each table, not {len(seeds)}")
-            for at, each in enumerate(seeds):
-                if each is not None:
-                    self._set_keys(chosen[at : at + 1], each, np.zeros(1))
-        elif seed is not None:
-            self._set_keys(chosen, seed, self._tables["number"][chosen])
-        self._run(chosen, NEW_MATCH)
-
-    def next_hand(self, rows: Rows = None) -> None:
-        """At the finished tables among these, deal the match's next hand, or start a new match if it is over."""
-        chosen = self._rows(rows, distinct=True)
-        self._run(chosen[self._tables["hand_over"][chosen] != 0], NEXT_HAND)
-
-    def autoplay(self, baseline: str, seat: int, rows: Rows = None) -> None:
-        """From now on `random`, `greedy` or `gin-hunter` plays this seat, inside compiled code."""
-        kind, chosen = BASELINES.index(choose("baseline", baseline, BASELINES)), self._rows(rows, distinct=True)
-        self._tables["baselines"][chosen, whole_number("seat", seat, 0, 1)] = kind
-        self._run(chosen, RESUME)
-
-    def clone(self, rows: Rows = None) -> "Simulator":
-        """An independent copy of these tables, which may repeat."""
-        chosen = self._rows(rows)
-        whole_number("the number of tables", len(chosen), 1, MAX_TABLES)
-        return Simulator.__new__(Simulator)._adopt(self._tables.take(chosen), self.threads, self._family)
-
-    __copy__ = clone
-
-    def redeal(self, seed: int | None = None) -> None:
-        """Shuffle what the seat to move cannot see: the stock, the opponent's unseen cards and all later deals."""
-        hidden.redeal_tables(self._tables, _keys(seed, len(self)), np.zeros(len(self), np.int64))
-
     def save_games(self) -> dict[str, np.ndarray]:
         """The hands in progress as plain arrays, for a checkpoint. They name the deals, so none may be redealt."""
         if self.done.any() or self._tables["redealt"].any():
@@ -287,66 +71,45 @@ class Simulator:
         return games | {name: self._tables["views"][name][:, 0].copy() for name in ("moves", "move_count")}
 
     def restore_games(self, games: Mapping[str, np.ndarray]) -> None:
-        """Go on from `save_games`, in a simulator that was made with the same arguments."""
-        tables, seated = self._tables, self._tables["baselines"].copy()
+        """Go on from `save_games`, in a simulator that was made with the same arguments.
+
+        Arrays that it could not have given raise ValueError, and change no table.
+        """
+        games, trial = self._checked_games(games), self.clone()
+        tables = trial._tables
         for name in _SAVED_FIELDS:
             tables[name] = games[name]
         tables["hand_number"] -= 1
-        tables["baselines"], tables["match_over"], tables["match_winner"] = NONE, False, NONE
-        self._run(self._all, NEXT_HAND)
+        tables["baselines"], tables["whole_match"], tables["match_over"], tables["match_winner"] = NONE, 0, 0, NONE
+        trial._run(self._all, NEXT_HAND)
         for at in range(games["move_count"].max()):
             rows = np.flatnonzero(games["move_count"] > at)
-            self.step(games["moves"][rows, at], rows)
-        tables["baselines"] = seated
+            trial.step(games["moves"][rows, at], rows)
+        if trial.done.any():
+            raise ValueError(f"the saved moves end the hand at table {trial.done.argmax()}, so it was not running")
+        tables[["baselines", "whole_match"]] = self._tables[["baselines", "whole_match"]]
+        self._tables[:] = tables
         self._run(self._all, RESUME)
 
-    def _rows(self, rows: Rows, distinct: bool = False) -> np.ndarray:
-        if rows is None:
-            return self._all
-        chosen = as_rows(rows, len(self))
-        may_repeat = len(chosen) > 1 and getattr(rows, "dtype", None) != np.bool_
-        if distinct and may_repeat and (times := np.bincount(chosen)).max() > 1:
-            raise ValueError(f"table {times.argmax()} is given more than once")
-        return chosen
-
-    def _set_keys(self, rows: np.ndarray, seed: Any, numbers: np.ndarray) -> None:
-        key = np.random.SeedSequence(check_seed(seed), spawn_key=(self._family,)).generate_state(1, np.uint64)
-        set_keys(self._tables, rows, key.view(np.int64)[0], numbers.astype(np.int64))
-        self._seedings[rows] += 1
-
-    def _copy_views(self, rows: np.ndarray, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        views, noise = np.empty(len(rows), VIEW), np.empty(len(rows), np.int64)
-        copy_views(self._tables, rows, seat, views, noise)
-        return views, noise
-
-    def _run(self, rows: np.ndarray, order: int, actions: np.ndarray | None = None) -> np.ndarray:
-        given, points = rows if actions is None else actions, np.empty((len(rows), 2), np.int64)
-        if self.threads == 1:
-            run_tables(self._tables, rows, order, given, points)
-        else:
-            spread(
-                lambda part: run_tables(self._tables, rows[part], order, given[part], points[part]),
-                len(rows),
-                self.threads,
-                _LEAST_TO_STEP,
-            )
-        return points
-
-
-def _blank_tables(count: int, episode: str) -> np.ndarray:
-    tables = np.zeros(count, TABLE)
-    tables["whole_match"] = choose("episode", episode, ("hand", "match")) == "match"
-    tables["number"], tables["first_dealer"], tables["baselines"] = np.arange(count), NONE, NONE
-    return tables
-
-
-def _keys(seed: Any, count: int) -> np.ndarray:
-    if isinstance(seed, list | tuple | np.ndarray):
-        if (seeds := np.asarray(seed)).shape != (count,) or seeds.dtype.kind not in "iu":
-            raise ValueError(f"expected one seed, or {count} whole numbers")
-        return ~seeds.astype(np.int64)  # a caller may draw other things from the same numbers
-    return np.random.PCG64(check_seed(seed)).random_raw(count).view(np.int64)
-
-
-def _as_seat(seat: int | None) -> int:
-    return NONE if seat is None else whole_number("seat", seat, 0, 1)
+    def _checked_games(self, games: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        count, most = len(self), np.iinfo(np.int64).max
+        shapes_and_ranges = {
+            "key": ((count,), -most - 1, most),
+            "hand_number": ((count,), 0, most // 2),
+            "scores": ((count, 2), 0, self._tables["rules"]["winning_score"][:, None] - 1),
+            "dealer": ((count,), 0, 1),
+            "scoreless_hands": ((count,), 0, MAX_SCORELESS_HANDS - 1),
+            "moves": ((count, MAX_MOVES), 0, 255),
+            "move_count": ((count,), 0, MAX_MOVES),
+        }
+        checked = {}
+        for name, (shape, low, high) in shapes_and_ranges.items():
+            if not isinstance(games, Mapping) or name not in games or not hasattr(games[name], "shape"):
+                raise ValueError(f"the saved games must have an array {name!r}, as save_games gives it")
+            array = checked[name] = np.asarray(games[name])
+            if array.shape != shape or array.dtype.kind not in "iu":
+                found = f"{array.dtype} of shape {array.shape}"
+                raise ValueError(f"the saved {name!r} must be whole numbers of shape {shape} here, not {found}")
+            if (wild := (array < low) | (array > high)).any():
+                raise ValueError(f"the saved {name!r} at table {wild.nonzero()[0][0]} cannot be {array[wild][0]}")
+        return checked

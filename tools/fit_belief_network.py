@@ -14,13 +14,13 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_logits, linear, pad, relu
 
 from gin_agents import load_player
-from gin_agents.distributed.team import ALONE
 from gin_agents.models.compute import Compute, keep_freed_memory
+from gin_agents.parallel.group import ALONE
 from gin_agents.training.algorithms.optimiser import Optimiser
 from gin_env import Simulator
 from gin_env.beliefs import network
-from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
-from gin_env.beliefs.network import DEADWOOD_STEPS, LARGE, LOOSE_STEPS, Design
+from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
+from gin_env.beliefs.network import DEADWOOD_STEPS, LARGE, LOOSE_STEPS, Architecture
 from gin_env.engine.bits import DECK, bit_of, count
 from gin_env.engine.features import put
 from gin_env.engine.jit import kernel
@@ -71,6 +71,7 @@ def _describe(
     for row in range(len(views)):
         view, theirs = views[row], examples[row].theirs
         gather_evidence(view, evidence[row])
+        gather_order(view, evidence[row])
         sets, runs = best_melds(theirs)
         cost, wanted, melding, knocking, finishing, rest = least_cost(theirs), 0, 0, 0, 0, DECK & ~theirs
         while rest:
@@ -98,7 +99,7 @@ def _describe(
         put(table[row], 11, (cost >> 4 <= view.limit, min(count(knocking & drawable) / 12, 1)))
 
 
-def lesson(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
+def inputs_and_targets(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
     """(card evidence, table evidence, card truths, cards asked about, table truths). Cards are (13, 4, batch, ...)."""
     evidence, cards = np.zeros(len(views), EVIDENCE), np.empty((len(views), 2, LARGE.card_guesses), np.int64)
     table = np.empty((len(views), LARGE.table_guesses), np.float32)
@@ -114,32 +115,35 @@ def lesson(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
 class BeliefNetwork(nn.Module):
     """`gin_env.beliefs.network` in torch, giving logits. Each field of the weights is a list of matrices."""
 
-    def __init__(self, design: Design, weights: np.ndarray) -> None:
+    def __init__(self, architecture: Architecture, weights: np.ndarray) -> None:
         super().__init__()
-        self.design, self.weights = design, nn.ModuleDict()
+        self.architecture, self.weights = architecture, nn.ModuleDict()
         for name in weights.dtype.names or ():
             self.weights[name] = nn.ParameterList(
                 map(torch.tensor, weights[name].reshape(-1, *weights[name].shape[-2:]))
             )
 
     def forward(self, cards: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
-        design, weights = self.design, {name: [*each.parameters()] for name, each in self.weights.items()}
-        cards, table = cards[..., : design.card_evidence], table[:, : design.table_evidence]
+        architecture, weights = self.architecture, {name: [*each.parameters()] for name, each in self.weights.items()}
+        cards, table = cards[..., : architecture.card_evidence], table[:, : architecture.table_evidence]
 
-        def hear_table(pooled: Tensor, at: int, from_table: Tensor) -> Tensor:
+        def pool(pooled: Tensor, at: int, from_table: Tensor) -> Tensor:
             table_state = relu(pad(torch.cat([table, pooled / 13], 1), (0, 1), value=1) @ weights["to_table"][at])
             return pad(table_state, (0, 1), value=1) @ from_table
 
-        bias = hear_table(torch.zeros(len(table), design.width), 0, weights["from_table"][0])
+        bias = pool(torch.zeros(len(table), architecture.width), 0, weights["from_table"][0])
         state = relu(linear(cards, weights["from_evidence"][0]) + bias)
-        for at in range(design.rounds):
+        for at in range(architecture.rounds):
             ranks, padded = state.sum(1), pad(state, (0, 0, 0, 0, 0, 0, 2, 2))
-            heard = torch.cat([state, padded[1:-3] + padded[3:-1], padded[:-4] + padded[4:]], -1)
-            bias = hear_table(ranks.sum(0), at + 1, weights["from_table"][at + 1])
+            inputs = torch.cat([state, padded[1:-3] + padded[3:-1], padded[:-4] + padded[4:]], -1)
+            bias = pool(ranks.sum(0), at + 1, weights["from_table"][at + 1])
             bias = bias + linear(ranks / 2, weights["from_rank"][at])
-            state = state + relu(linear(heard, weights["from_neighbours"][at]) + bias[:, None])
-        last = hear_table(state.sum((0, 1)), design.rounds + 1, weights["table_head"][0])
-        guesses, biases = last[:, : design.table_guesses], last[:, design.table_guesses :][:, : design.card_guesses]
+            state = state + relu(linear(inputs, weights["from_neighbours"][at]) + bias[:, None])
+        last = pool(state.sum((0, 1)), architecture.rounds + 1, weights["table_head"][0])
+        guesses, biases = (
+            last[:, : architecture.table_guesses],
+            last[:, architecture.table_guesses :][:, : architecture.card_guesses],
+        )
         return linear(state, weights["card_head"][0]) + biases, guesses
 
     def packed(self) -> bytes:
@@ -148,7 +152,7 @@ class BeliefNetwork(nn.Module):
 
 def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Tensor:
     """The sum of the log losses of the guesses about cards, and twice the mean of those about the table."""
-    cards, table, truths, asked, table_truths = lesson(views, examples)
+    cards, table, truths, asked, table_truths = inputs_and_targets(views, examples)
     with Compute.choose("cpu", "auto").autocast():
         guesses, table_guesses = (each.float() for each in model(cards, table))
     by_card = binary_cross_entropy_with_logits(guesses, truths, asked, reduction="none").sum((0, 1, 2))
@@ -156,21 +160,21 @@ def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Te
 
 
 def fit(views: np.ndarray, examples: np.ndarray, updates: int = UPDATES) -> BeliefNetwork:
-    random, layout = np.random.default_rng(0), LARGE.weights_type
+    random, layout = np.random.default_rng(0), LARGE.file_type
     model = BeliefNetwork(LARGE, random.normal(0, 0.05, layout.itemsize // 4).astype("<f4").view(layout))
     inner: list[Tensor] = [each for name, each in model.named_parameters() if "head" not in name]
-    optimiser = Optimiser(model, inner, bfloat16=False, max_norm=1.0, team=ALONE)
+    optimiser = Optimiser(dict(model.named_parameters()), inner, bfloat16=False, group=ALONE)
     for update in range(updates):
         rows = random.integers(len(views), size=BATCH)
         loss = loss_of(model, views.take(rows), examples.take(rows))
-        optimiser.step(loss, LEARNING_RATE * min(update / 200, 1 - update / updates))
+        optimiser.step(loss, LEARNING_RATE * min(update / 200, 1 - update / updates), max_norm=1.0)
     return model
 
 
 @torch.no_grad()
 def holding_losses(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> dict[str, float]:
     """The log loss of three ways to guess which unseen cards the opponent holds."""
-    cards, table, truths, asked, _ = lesson(views, examples)
+    cards, table, truths, asked, _ = inputs_and_targets(views, examples)
     unseen, held = asked[..., network.HOLDS], truths[..., network.HOLDS]
     even = ((held * unseen).sum((0, 1)) / unseen.sum((0, 1))).expand_as(held)
     guesses = {"an even guess": even, "rules of thumb": cards[..., COUNTED_BELIEF]}

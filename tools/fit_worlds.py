@@ -12,8 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gin_agents import load_player
-from gin_agents.estimates import mean_of
-from gin_agents.players.base import draw_noise
+from gin_agents.analysis.estimates import mean_of
 from gin_env import Simulator
 from gin_env.beliefs.network import LARGE
 from gin_env.beliefs.worlds import (
@@ -28,6 +27,7 @@ from gin_env.beliefs.worlds import (
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import OPPONENT
 from gin_env.game.cards import from_flags
+from gin_env.game.player import draw_noise
 from gin_env.io.files import write_atomically
 
 PLAYERS = ("champion", "champion", "champion", "champion", "champion-1", "champion-1", "level:4", "gin-hunter")
@@ -94,8 +94,8 @@ def fit(out: str) -> None:
             rows = random.choice(rows, PER_STAGE)
             gaps = -np.diff(compare(views.take(rows), truths[rows], random, weights), axis=1)[:, 0]
             # A damped Newton step: the gaps' second moment is twice the features' covariance, once they match.
-            spread = gaps.T @ gaps / (2 * len(gaps)) + 0.003 * np.eye(len(FEATURES))
-            weights[stage] += min(0.7, 6 / (number + 1) - 0.15) * np.linalg.solve(spread, gaps.mean(0))
+            covariance = gaps.T @ gaps / (2 * len(gaps)) + 0.003 * np.eye(len(FEATURES))
+            weights[stage] += min(0.7, 6 / (number + 1) - 0.15) * np.linalg.solve(covariance, gaps.mean(0))
     write_atomically(out, weights.astype("<f4").tobytes())
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import COLUMN, count, lowest_place, place_of, value_at, widen
+from gin_env.engine.bits import COLUMN, count, lowest_place, place_of, value_at
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import DISCARD, KNOCK, NONE, OPPONENT, PASS, STOCK, TAKE, Record
 from gin_env.engine.view import unseen_cards
@@ -11,9 +11,9 @@ from gin_env.engine.view import unseen_cards
 BELIEF = np.dtype(
     [
         ("holds", "f4", (64,)),  # the chance that the opponent holds the card
-        ("shed", "f4", (64,)),  # 1 for a card it has just discarded, fading with each turn
-        ("spurned", "f4", (64,)),  # likewise for a card it did not take
-        ("turn_of", "i1", (3, 64)),  # when it last shed, spurned and took the card, in both seats' turns; or NONE
+        ("discarded", "f4", (64,)),  # 1 for a card it has just discarded, fading with each turn
+        ("refused", "f4", (64,)),  # likewise for a card it did not take
+        ("turn_of", "i1", (3, 64)),  # when it last discarded, refused and took the card, in both seats' turns; or NONE
         ("last_discards", "i8", (3,)),  # their values, newest first; 0 for none
         ("discard_total", "i8"),
         ("discards", "i8"),
@@ -22,7 +22,7 @@ BELIEF = np.dtype(
     ],
     align=True,
 )
-SHED, SPURNED, TAKEN = range(3)
+DISCARDED, REFUSED, TAKEN = range(3)
 _FADE = 0.88  # each draw may have changed what the opponent wants
 _TAKE_MELDS = 0.85  # the share of takes that complete a meld
 # How much less likely a card is held once the opponent lets go of its rank, the next in suit, or the next but one.
@@ -37,8 +37,8 @@ def count_belief(view: Record, belief: Record) -> None:
     for place in range(64):
         # High cards that fit nothing are thrown first.
         holds[place] = np.float32(unseen >> place & 1) / np.float32(40 + turns * value_at(place))
-        belief.shed[place] = belief.spurned[place] = 0
-        belief.turn_of[SHED, place] = belief.turn_of[SPURNED, place] = belief.turn_of[TAKEN, place] = NONE
+        belief.discarded[place] = belief.refused[place] = 0
+        belief.turn_of[DISCARDED, place] = belief.turn_of[REFUSED, place] = belief.turn_of[TAKEN, place] = NONE
     _weigh_history(view, belief)
     hidden = 10 - count(known) + (view.phase == DISCARD and not view.my_turn)
     _scale_to(holds, unseen, hidden)
@@ -56,7 +56,7 @@ def _weigh_history(view: Record, belief: Record) -> None:
     for _ in range(max((view.turns >> 1) - 1, 0)):
         freshness *= _FADE
     for at in range(view.move_count):
-        action = widen(view.moves[at])
+        action = view.moves[at]
         if action < STOCK:
             top, turn = place_of(action % KNOCK), turn + 1
         if theirs and action == TAKE:
@@ -64,7 +64,7 @@ def _weigh_history(view: Record, belief: Record) -> None:
             belief.takes += 1
             belief.turns_since_take = 0
         elif theirs and action < STOCK:
-            belief.shed[top], belief.turn_of[SHED, top] = freshness, turn
+            belief.discarded[top], belief.turn_of[DISCARDED, top] = freshness, turn
             _doubt_neighbours(belief.holds, top, freshness, _AFTER_DISCARD)
             freshness = min(freshness / _FADE, 1.0)
             last = belief.last_discards
@@ -73,7 +73,7 @@ def _weigh_history(view: Record, belief: Record) -> None:
             belief.discards += 1
             belief.turns_since_take += 1
         elif theirs and not (action == STOCK and at == 2 and view.moves[1] == PASS):
-            belief.spurned[top], belief.turn_of[SPURNED, top] = freshness, turn
+            belief.refused[top], belief.turn_of[REFUSED, top] = freshness, turn
             _doubt_neighbours(belief.holds, top, freshness, _AFTER_REFUSAL)
         if action < STOCK or action == PASS:
             theirs = not theirs
@@ -137,7 +137,7 @@ def _credit_takes(holds: np.ndarray, known: int) -> None:
 
 @kernel
 def _pair_odds(holds: np.ndarray, place: int, meld: int) -> float:
-    first, second = _partner_pair(place, widen(meld))
+    first, second = _partner_pair(place, meld)
     return holds[first] * holds[second]
 
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, same_rank
-from gin_env.engine.bits import DECK, count, place_of, value_at, widen
+from gin_env.engine.bits import DECK, count, place_of, value_at
 from gin_env.engine.features import put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import meld_partners
 from gin_env.engine.state import DISCARD, KNOCK, MAX_TURNS, ME, NONE, OPPONENT, PASS, STOCK, TAKE, Record
-from gin_env.engine.view import unseen_cards
+from gin_env.engine.view import nearness_to_winning, unseen_cards, usual_stock
 
 CARD_EVIDENCE, TABLE_EVIDENCE = 28, 17
 EVIDENCE = np.dtype(
@@ -19,26 +19,28 @@ EVIDENCE = np.dtype(
     ],
     align=True,
 )
-_RECENT_AT = 17  # how lately the opponent shed, spurned and took the card
+_RECENT_AT = 17  # how lately the opponent discarded, refused and took the card
 # The order of play. Of the mover's discards: whether, and how lately. Of the opponent's: how late in the hand, how long
 # ago, whether it was the last, came after a take, or followed the mover's rank. And how late the opponent took it.
-_MINE, _MINE_LATELY, _SHED_AT, _SHED_AGO, _LAST, _AFTER_TAKE, _FOLLOWED, _TAKEN_AT = range(20, CARD_EVIDENCE)
+_MINE, _MINE_LATELY, _DISCARDED_AT, _DISCARDED_AGO, _LAST, _AFTER_TAKE, _FOLLOWED, _TAKEN_AT = range(20, CARD_EVIDENCE)
 _FRESHNESS = (0.7 ** (np.arange(MAX_TURNS + 1) / 2)).astype(np.float32)  # by the turns since
 
 
 @kernel
-def _gather_order(view: Record, cards: np.ndarray) -> None:
+def gather_order(view: Record, evidence: Record) -> None:
+    """The planes that only the large network reads."""
+    cards = evidence.cards
     for plane in range(_MINE, CARD_EVIDENCE):
         for place in range(64):
             cards[plane, place] = 0
     theirs, top, turn, mine, took = bool(view.dealer), place_of(view.upcard) & 63, 0, 0, False
     for at in range(view.move_count):
-        action = widen(view.moves[at])
+        action = view.moves[at]
         if action < STOCK:
             top, turn = place_of(action % KNOCK) & 63, turn + 1
             ago = view.turns - turn
             if theirs:
-                cards[_SHED_AT, top], cards[_SHED_AGO, top] = min(turn, 36) * (1 / 12), min(ago, 20) * 0.1
+                cards[_DISCARDED_AT, top], cards[_DISCARDED_AGO, top] = min(turn, 36) * (1 / 12), min(ago, 20) * 0.1
                 cards[_LAST, top], cards[_AFTER_TAKE, top] = ago < 2, took
                 cards[_FOLLOWED, top] = mine & same_rank(top) != 0
             else:
@@ -51,6 +53,7 @@ def _gather_order(view: Record, cards: np.ndarray) -> None:
 
 @kernel
 def gather_evidence(view: Record, evidence: Record) -> None:
+    """All but the order of play."""
     belief, unseen, known = evidence.belief, unseen_cards(view), view.known[OPPONENT]
     count_belief(view, belief)
     possible = unseen | known
@@ -74,8 +77,8 @@ def gather_evidence(view: Record, evidence: Record) -> None:
             np.float32(value_at(place) * 0.2 - 1),
             np.float32(DECK >> place & 1),
             belief.holds[place],
-            belief.shed[place],
-            belief.spurned[place],
+            belief.discarded[place],
+            belief.refused[place],
             np.float32(as_set),
             np.float32(as_run),
             np.float32(max(count(possible & same_rank(place)) - 1, 0) * 0.5),
@@ -88,7 +91,6 @@ def gather_evidence(view: Record, evidence: Record) -> None:
         for place in range(64):
             turn = belief.turn_of[kind, place]
             evidence.cards[_RECENT_AT + kind, place] = 0 if turn == NONE else _FRESHNESS[view.turns - turn]
-    _gather_order(view, evidence.cards)
     table = (
         min(view.turns, 40) * 0.05,
         4 / (4 + view.turns),
@@ -102,10 +104,10 @@ def gather_evidence(view: Record, evidence: Record) -> None:
         belief.last_discards[2] * 0.1,
         belief.discard_total / max(belief.discards, 1) * 0.1,
         1.0 * (view.phase == DISCARD),
-        25 / (25 + max(view.rules.winning_score - view.score[ME], 0) / view.multiplier),
-        25 / (25 + max(view.rules.winning_score - view.score[OPPONENT], 0) / view.multiplier),
+        nearness_to_winning(view, ME),
+        nearness_to_winning(view, OPPONENT),
         count(view.known[ME]) * 0.5,
         1.0 * (view.limit == 0),
-        view.stock_left * 0.05,
+        usual_stock(view) * 0.05,
     )
     put(evidence.table, 0, table)

@@ -1,6 +1,6 @@
 """The belief networks: fixed networks that guess the opponent's hand from public evidence.
 
-Each card has `width` numbers. In each round it hears from the cards one and two away in its suit, from its rank, and
+Each card has `width` numbers. Each round adds to them from the cards one and two away in its suit, from its rank, and
 from the whole table. `tools/fit_belief_network.py` fitted the weights. They are part of the encodings that use them, so
 new weights mean a new encoding.
 """
@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from gin_env.beliefs.evidence import CARD_EVIDENCE, TABLE_EVIDENCE
-from gin_env.engine.bits import DECK
+from gin_env.engine.bits import place_of
 from gin_env.engine.jit import kernel
-from gin_env.engine.lanes import multiplier
-from gin_env.engine.state import Record
+from gin_env.engine.lanes import multiply
+from gin_env.engine.state import Record, aligned_record
 
 # Chances that the opponent holds a card; holds it unmelded; discards it next; and, if it lacks the card, that the card
 # would meld for it, give it gin, or lay off on its melds. Then those of the large network alone: that it discards the
@@ -28,10 +28,11 @@ TABLE_GUESSES = (
     *(f"opponent_loose_within_{step}" for step in LOOSE_STEPS),
     *("opponent_can_knock", "opponent_knock_outs"),
 )
+_HEAD_COLUMNS = 16  # the guesses about a card, filled out to a whole vector
 
 
 @dataclass(frozen=True)
-class Design:
+class Architecture:
     """A network's sizes. It reads the first so many kinds of evidence, and makes the first so many guesses."""
 
     file: str
@@ -43,7 +44,7 @@ class Design:
     table_guesses: int
 
     @cached_property
-    def weights_type(self) -> np.dtype:
+    def file_type(self) -> np.dtype:
         """Matrices are (inputs, outputs), with a constant 1 as the last input; those over all cards are the reverse."""
         width, rounds = self.width, self.rounds
         return np.dtype(
@@ -59,19 +60,49 @@ class Design:
         )
 
     @cached_property
+    def stored(self) -> np.ndarray:
+        return np.fromfile(Path(__file__).with_name(self.file), self.file_type)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """As the kernel reads them: each matrix is (inputs, outputs), and each step has its own record."""
+        width, (stored,) = self.width, self.stored
+        step = [
+            ("to_table", "<f4", stored["to_table"].shape[1:]),
+            ("from_table", "<f4", stored["table_head"].shape),
+            ("from_neighbours", "<f4", (3, width, width)),
+            ("from_rank", "<f4", (width, width)),
+        ]
+        ends = [("from_evidence", "<f4", (self.card_evidence, width)), ("card_head", "<f4", (width, _HEAD_COLUMNS))]
+        weights = aligned_record(np.dtype([*ends, ("steps", step, (self.rounds + 2,))]))
+        steps = weights["steps"][0]
+        steps["to_table"], steps["from_table"] = stored["to_table"], [*stored["from_table"], stored["table_head"]]
+        steps["from_neighbours"][1:-1] = stored["from_neighbours"].transpose(0, 2, 1).reshape(-1, 3, width, width)
+        steps["from_rank"][1:-1] = stored["from_rank"].transpose(0, 2, 1) / 2
+        weights["from_evidence"], weights["card_head"][..., : self.card_guesses] = (
+            stored["from_evidence"].T,
+            stored["card_head"].T,
+        )
+        return weights
+
+    @cached_property
     def beliefs_type(self) -> np.dtype:
-        """`cards`, by place, and `table` are the guesses. The rest is working space."""
+        """`cards`, by place, and `table` are the guesses. The rest is working space, flat so that its loops vectorise.
+
+        `state` has a row of `width` for each place, after two of zeros, so a card's neighbours need no edge cases.
+        """
         width = self.width
         return np.dtype(
             [
                 ("cards", "f4", (self.card_guesses, 64)),
-                ("heard", "f4", (3 * width, 64)),  # each card's own state, then the sums of those one and two away
-                ("ranks", "f4", (width, 16)),
-                ("sums", "f4", (width, 64)),
-                ("rank_sums", "f4", (width, 16)),
+                ("state", "f4", (66 * width,)),
+                ("inputs", "f4", (3 * 52 * width,)),  # each card's state, then the sums of those one and two away
+                ("sums", "f4", (52 * width,)),
+                ("logits", "f4", (52 * _HEAD_COLUMNS,)),
+                ("ranks", "f4", (13 * width,)),
+                ("rank_sums", "f4", (13 * width,)),
                 ("biases", "f4", (width,)),
                 ("table_sums", "f4", (2 * width,)),
-                ("padded", "f4", (width * 64 + 4,)),
                 ("pooled", "f4", (self.table_evidence + width + 1,)),
                 ("table_state", "f4", (2 * width + 1,)),
                 ("table", "f4", (self.table_guesses,)),
@@ -79,64 +110,52 @@ class Design:
             align=True,
         )
 
-    @cached_property
-    def weights(self) -> np.ndarray:
-        return np.fromfile(Path(__file__).with_name(self.file), self.weights_type)
 
-
-SMALL = Design("small.bin", 16, 3, card_evidence=20, table_evidence=12, card_guesses=6, table_guesses=8)
-LARGE = Design("large.bin", 32, 4, CARD_EVIDENCE, TABLE_EVIDENCE, LETS_KNOCK + 1, len(TABLE_GUESSES))
-_IS_CARD = np.array([DECK >> place & 1 for place in range(64)], np.float32)
+SMALL = Architecture("small.bin", 16, 3, card_evidence=20, table_evidence=12, card_guesses=6, table_guesses=8)
+LARGE = Architecture("large.bin", 32, 4, CARD_EVIDENCE, TABLE_EVIDENCE, LETS_KNOCK + 1, len(TABLE_GUESSES))
 _ZERO = np.float32(0)
-_over_places, _over_ranks, _over_units = multiplier(64), multiplier(16), multiplier()
-_SUITS, _TO_SUITS, _ZEROS = np.full(4, 0.5, np.float32), np.ones((4, 1), np.float32), (_ZERO,) * 4
 
 
 @kernel
-def _hear_table(to_table: np.ndarray, from_table: np.ndarray, beliefs: Record) -> None:
+def _pool(step: Record, beliefs: Record) -> None:
     """Pool the cards by rank and then as a whole, and turn that into a bias for each unit."""
-    width = len(beliefs.biases)
+    width, state = len(beliefs.biases), beliefs.state
+    for at in range(13 * width):
+        beliefs.ranks[at] = (
+            state[2 * width + at] + state[18 * width + at] + state[34 * width + at] + state[50 * width + at]
+        )
     for unit in range(width):
-        _over_ranks(_SUITS, beliefs.heard[unit], _ZERO, beliefs.ranks[unit])
-        beliefs.pooled[len(beliefs.pooled) - 1 - width + unit] = beliefs.ranks[unit].sum() * np.float32(2 / 13)
-    _over_units(beliefs.pooled, to_table, _ZERO, beliefs.table_sums)
+        total = _ZERO
+        for rank in range(13):
+            total += beliefs.ranks[rank * width + unit]
+        beliefs.pooled[len(beliefs.pooled) - 1 - width + unit] = total * np.float32(1 / 13)
+    multiply(beliefs.pooled, step.to_table, beliefs.table_sums)
     for unit in range(2 * width):
         beliefs.table_state[unit] = max(beliefs.table_sums[unit], _ZERO)
-    _over_units(beliefs.table_state, from_table, _ZERO, beliefs.biases)
+    multiply(beliefs.table_state, step.from_table, beliefs.biases)
 
 
 @kernel
-def _sum_inputs(weights: np.ndarray, inputs: np.ndarray, beliefs: Record) -> None:
-    """Two units at a time, or each addition would wait for the last."""
-    for unit in range(0, len(beliefs.biases), 2):
-        _over_places(weights[unit:], inputs, (beliefs.biases[unit], beliefs.biases[unit + 1]), beliefs.sums[unit:])
+def _list_neighbours(beliefs: Record) -> None:
+    width, state, inputs = len(beliefs.biases), beliefs.state, beliefs.inputs
+    for suit in range(4):
+        for at in range(13 * width):
+            card, place = 13 * suit * width + at, (16 * suit + 2) * width + at
+            inputs[card] = state[place]
+            inputs[52 * width + card] = state[place - width] + state[place + width]
+            inputs[104 * width + card] = state[place - 2 * width] + state[place + 2 * width]
 
 
 @kernel
-def _hear_cards(from_neighbours: np.ndarray, from_rank: np.ndarray, beliefs: Record) -> None:
-    heard, padded, width = beliefs.heard, beliefs.padded, len(beliefs.biases)
-    for unit in range(width):
-        for place in range(64):
-            padded[64 * unit + place + 2] = heard[unit, place]
-    for unit in range(width):
-        for place in range(64):
-            heard[width + unit, place] = padded[64 * unit + place + 1] + padded[64 * unit + place + 3]
-            heard[2 * width + unit, place] = padded[64 * unit + place] + padded[64 * unit + place + 4]
-    _sum_inputs(from_neighbours, heard, beliefs)
-    for unit in range(0, width, 4):
-        _over_ranks(from_rank[unit:], beliefs.ranks, _ZEROS, beliefs.rank_sums[unit:])
-    for unit in range(width):
-        _over_ranks(_TO_SUITS, beliefs.rank_sums[unit], _ZEROS, padded[64 * unit + 2 :])
-    for unit in range(width):
-        for place in range(64):
-            beliefs.sums[unit, place] += padded[64 * unit + place + 2]
-
-
-@kernel
-def _absorb(beliefs: Record) -> None:
-    for unit in range(len(beliefs.biases)):
-        for place in range(64):
-            beliefs.heard[unit, place] += max(beliefs.sums[unit, place], _ZERO) * _IS_CARD[place]
+def _add_to_state(beliefs: Record) -> None:
+    width = len(beliefs.biases)
+    for rank in range(13):
+        for unit in range(width):
+            beliefs.rank_sums[rank * width + unit] += beliefs.biases[unit]
+    for suit in range(4):
+        for at in range(13 * width):
+            total = beliefs.sums[13 * suit * width + at] + beliefs.rank_sums[at]
+            beliefs.state[(16 * suit + 2) * width + at] += max(total, _ZERO)
 
 
 @kernel
@@ -151,24 +170,36 @@ def _chance(logit: np.float32) -> np.float32:
 @kernel
 def form_beliefs(evidence: Record, weights: Record, beliefs: Record) -> None:
     """`beliefs` must start as zeros. A guess about a card is raw: the caller rules out what the view makes certain."""
-    width, rounds, guesses = len(beliefs.biases), len(weights.from_rank), len(beliefs.table)
-    for at in range(len(beliefs.pooled) - 1 - width):
+    kinds, guesses = len(weights.from_evidence), len(beliefs.table)
+    for at in range(len(beliefs.pooled) - 1 - len(beliefs.biases)):
         beliefs.pooled[at] = evidence.table[at]
     beliefs.pooled[-1] = beliefs.table_state[-1] = 1
-    for unit in range(width):
-        for place in range(64):
-            beliefs.heard[unit, place] = 0
-    for at in range(rounds + 1):
-        _hear_table(weights.to_table[at], weights.from_table[at], beliefs)
+    for at in range(len(beliefs.state)):
+        beliefs.state[at] = 0
+    for at in range(len(weights.steps)):
+        step = weights.steps[at]
+        _pool(step, beliefs)
         if at:
-            _hear_cards(weights.from_neighbours[at - 1], weights.from_rank[at - 1], beliefs)
+            _list_neighbours(beliefs)
+        if at == len(weights.steps) - 1:
+            break
+        if at:
+            multiply(beliefs.inputs, step.from_neighbours, beliefs.sums)
         else:
-            _sum_inputs(weights.from_evidence, evidence.cards, beliefs)
-        _absorb(beliefs)
-    _hear_table(weights.to_table[rounds + 1], weights.table_head, beliefs)
+            for card in range(52):
+                for kind in range(kinds):
+                    beliefs.inputs[card * kinds + kind] = evidence.cards[kind, place_of(card) & 63]
+            multiply(beliefs.inputs, weights.from_evidence, beliefs.sums)
+        multiply(beliefs.ranks, step.from_rank, beliefs.rank_sums)
+        _add_to_state(beliefs)
+    multiply(beliefs.inputs, weights.card_head, beliefs.logits)
     for guess in range(guesses):
         beliefs.table[guess] = _chance(beliefs.biases[guess])
     for guess in range(len(beliefs.cards)):
-        _over_places(weights.card_head[guess], beliefs.heard, beliefs.biases[guesses + guess], beliefs.cards[guess])
+        for suit in range(4):
+            for rank in range(13):
+                beliefs.cards[guess, 16 * suit + rank] = beliefs.logits[(13 * suit + rank) * _HEAD_COLUMNS + guess]
+            for spare in range(13, 16):
+                beliefs.cards[guess, 16 * suit + spare] = 0
         for place in range(64):
-            beliefs.cards[guess, place] = _chance(beliefs.cards[guess, place])
+            beliefs.cards[guess, place] = _chance(beliefs.cards[guess, place] + beliefs.biases[guesses + guess])

@@ -11,18 +11,18 @@ from pathlib import Path
 
 import numpy as np
 
-from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
+from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
 from gin_env.beliefs.network import HOLDS, HOLDS_LOOSE, LARGE, TABLE_GUESSES, form_beliefs
-from gin_env.engine.bits import below, count, lowest_place, mix, value_at, widen
-from gin_env.engine.jit import kernel
+from gin_env.engine.bits import below, count, lowest_place, mix, value_at
+from gin_env.engine.jit import kernel, subroutine
 from gin_env.engine.melds import best_melds, meld_partners, ranks_of
-from gin_env.engine.state import OPPONENT, Record
+from gin_env.engine.state import OPPONENT, Record, aligned_record
 from gin_env.engine.view import unseen_cards
 
 FEATURES = (
     *("held_odds", "loose_odds", "deadwood", "deadwood_squared", "off_the_guess", "times_the_guess", "loose"),
     *("gin", "one_loose", "two_loose", "three_loose", "four_loose", "seven_loose", "could_knock", "known_loose"),
-    *("shed_melds", "spurned_melds", "outs", "kept_higher"),
+    *("discarded_melds", "refused_melds", "outs", "kept_higher"),
 )
 STAGE_STARTS = (0, 2, 4, 7, 10, 14, 19, 25)  # in both seats' turns
 SWAPS = 500
@@ -32,8 +32,8 @@ _STAGE_OF = np.searchsorted(STAGE_STARTS, np.arange(128), "right") - 1
 
 WORKSPACE = np.dtype(
     [
-        ("evidence", EVIDENCE),
         ("beliefs", LARGE.beliefs_type),
+        ("evidence", EVIDENCE),
         ("odds", "f4", (2, 64)),  # by place: the log-odds that the card is held, and that it is loose if so
         ("features", "f4", (_SIZE,)),
         ("places", "i8", (52,)),  # of the unseen cards; the chain's hand holds the first ones
@@ -54,10 +54,11 @@ def _log_odds(chance: float) -> float:
     return 2 * (root - 1 / root)
 
 
-@kernel
+@subroutine
 def study_view(view: Record, network_weights: Record, work: Record) -> None:
     """Work out what all the hands for this view share. `work` must start as zeros."""
     gather_evidence(view, work.evidence)
+    gather_order(view, work.evidence)
     form_beliefs(work.evidence, network_weights, work.beliefs)
     guesses = work.beliefs.cards
     for place in range(64):
@@ -96,12 +97,16 @@ def describe_hand(view: Record, work: Record, hand: int, held_odds: float) -> No
         cards <= 7,
     )
     out[13], out[14] = deadwood <= view.limit, count(loose & view.known[OPPONENT])
-    rest, shed, spurned = partners & (view.discarded[OPPONENT] | view.refused[OPPONENT]), np.float32(0), np.float32(0)
+    rest, discarded, refused = (
+        partners & (view.discarded[OPPONENT] | view.refused[OPPONENT]),
+        np.float32(0),
+        np.float32(0),
+    )
     while rest:
-        shed += belief.shed[lowest_place(rest) & 63]
-        spurned += belief.spurned[lowest_place(rest) & 63]
+        discarded += belief.discarded[lowest_place(rest) & 63]
+        refused += belief.refused[lowest_place(rest) & 63]
         rest &= rest - 1
-    out[15], out[16], out[17] = shed, spurned, count(meld_partners(loose) & ~view.pile) * 0.5
+    out[15], out[16], out[17] = discarded, refused, count(meld_partners(loose) & ~view.pile) * 0.5
     out[18] = count(ranks_of(loose) >> belief.last_discards[0]) if 0 < belief.last_discards[0] < 10 else 0
 
 
@@ -132,7 +137,7 @@ def held_odds_of(work: Record, hidden: int) -> float:
     return total
 
 
-@kernel
+@subroutine
 def sample_hand(view: Record, work: Record, world_weights: np.ndarray, key: int) -> int:
     """The opponent's ten cards, from a chain of their own that starts at a uniform hand. Call `study_view` first."""
     weights, places, known = world_weights[_STAGE_OF[view.turns]], work.places, view.known[OPPONENT]
@@ -146,8 +151,8 @@ def sample_hand(view: Record, work: Record, world_weights: np.ndarray, key: int)
         hand |= 1 << places[at]
     odds = held_odds_of(work, hand ^ known)
     merit = _merit(view, work, weights, hand, odds)
-    for swap in range(SWAPS if held else 0):
-        noise = mix(key, widen(64 + swap))
+    for swap in range(SWAPS if 0 < held < size else 0):
+        noise = mix(key, 64 + swap)
         out, into = swap % held, held + below(noise, size - held)
         new_hand = hand ^ 1 << places[out] ^ 1 << places[into]
         new_odds = odds + work.odds[0, places[into] & 63] - work.odds[0, places[out] & 63]
@@ -175,5 +180,5 @@ def _sample_hands(
 def sample_hands(views: np.ndarray, keys: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """An opponent's hand for each of the (views, worlds) keys, as a set of cards."""
     hands, weights = np.empty(keys.shape, np.int64), load_world_weights() if weights is None else weights
-    _sample_hands(views, np.ascontiguousarray(keys), LARGE.weights, weights, np.zeros(1, WORKSPACE), hands)
+    _sample_hands(views, np.ascontiguousarray(keys), LARGE.weights, weights, aligned_record(WORKSPACE), hands)
     return hands

@@ -6,7 +6,7 @@ from gin_env.engine.bits import below, bit_of, count, lowest_place, nth_card, va
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_deadwood, meld_partners, meldable_cards
 from gin_env.engine.state import DISCARD, FORCED_DRAW, KNOCK, OFFER, PASS, STOCK, TAKE, Record
-from gin_env.engine.view import discardable, knock_discards
+from gin_env.engine.view import discardable, knock_discards, useful_discards
 
 BASELINES = ("random", "greedy", "gin-hunter")
 RANDOM, GREEDY, GIN_HUNTER = range(3)
@@ -35,7 +35,7 @@ def _random_discard(view: Record, noise: int) -> int:
 
 @kernel
 def _least_deadwood_discard(view: Record, noise: int, knock_at: int) -> int:
-    cards, best, least = discardable(view), 0, 1000
+    cards, best, least = useful_discards(view), 0, 1000
     whole, meldable = least_deadwood(view.hand), meldable_cards(view.hand)
     while cards:
         bit = cards & -cards

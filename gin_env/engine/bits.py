@@ -20,8 +20,7 @@ from gin_env.engine.jit import kernel
 LANE = 0x1FFF
 COLUMN = 0x0001_0001_0001_0001  # the four aces; shift by a rank for that rank's cards
 DECK = LANE * COLUMN
-# numba compiles a kernel again for each integer type and constant that it is passed; this makes them all one.
-widen = cast(Callable[[Any], int], np.int64)
+as_int = cast(Callable[[Any], int], np.int64)  # in a kernel, `int` would leave a narrow field narrow
 
 
 @intrinsic
@@ -77,7 +76,7 @@ def mix(key: int, counter: int) -> int:
     word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return widen(word ^ (word >> np.uint64(31)))
+    return as_int(word ^ (word >> np.uint64(31)))
 
 
 @kernel

@@ -1,16 +1,21 @@
-"""Whether some deal could lead to a position. Python and WebAssembly word the problems from the same table."""
+"""Whether some deal could lead to a position."""
 
 import numpy as np
 
-from gin_env.engine.bits import bit_of, card_at, count, lowest_place, widen
+from gin_env.engine import problems
+from gin_env.engine.bits import DECK, as_int, bit_of, card_at, count, lowest_place
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_deadwood
+from gin_env.engine.problems import SOUND
+from gin_env.engine.rules import RULE_RANGES
 from gin_env.engine.state import (
+    ACTIONS,
     DISCARD,
     DRAW,
     FORCED_DRAW,
     HAND_OVER,
     KNOCK,
+    MAX_MOVES,
     ME,
     NONE,
     OFFER,
@@ -20,52 +25,23 @@ from gin_env.engine.state import (
     TAKE,
     Record,
 )
-from gin_env.engine.view import see_move
-
-# Each problem comes with one number, which its message shows as it is or as the card of that index.
-PROBLEMS = (
-    "",
-    "the hand is over",
-    "the move due is 'take' or 'pass'",
-    "the move due is 'stock'",
-    "the move due is 'stock' or 'take'",
-    "a discard or a knock is due",
-    "{card} was just taken from the pile",
-    "a knock ends the hand, so nobody is to move",
-    "{card} is already in the discard pile",
-    "the other player holds {card}",
-    "that player's eleven cards all came from the pile, and this is not one of them",
-    "{card} is not in the hand",
-    "it leaves deadwood {number}, over the limit of {limit}",
-    "the hand ended in a draw with 'discard {card}'",
-    "after these moves it is the opponent's turn: check 'dealer' and 'moves'",
-    "{card} is in the hand and in the discard pile",
-    "{card} is in the hand, but the opponent took it",
-    "{card} was taken from the pile and never discarded, but is not in the hand",
-    "the hand must have 10 cards after these moves, not {number}",
-    "the hand must have 11 cards after these moves, not {number}",
-    "there is no card or action numbered {number}",
-)
-SOUND, _OVER, _OFFER_DUE, _STOCK_DUE, _DRAW_DUE, _DISCARD_DUE, _JUST_TAKEN = range(7)
-_KNOCKED, _IN_PILE, _THEIRS, _ALL_TAKEN, _NOT_HELD, _OVER_LIMIT = range(7, 13)
-_DRAWN, _THEIR_TURN, _HELD_IN_PILE, _HELD_BY_BOTH, _MISSING, _NOT_TEN, _NOT_ELEVEN = range(13, 20)
-OUT_OF_RANGE = len(PROBLEMS) - 1  # only a host of the WebAssembly module can give such numbers
+from gin_env.engine.view import open_view, see_move
 
 
 @kernel
 def _turn_problem(view: Record, action: int) -> int:
     """What is wrong with a move, as far as both players can tell from whose turn it is."""
     if view.phase == HAND_OVER:
-        return _OVER
+        return problems.OVER
     if view.phase == OFFER:
-        return SOUND if action in (TAKE, PASS) else _OFFER_DUE
+        return SOUND if action in (TAKE, PASS) else problems.OFFER_DUE
     if view.phase == FORCED_DRAW:
-        return SOUND if action == STOCK else _STOCK_DUE
+        return SOUND if action == STOCK else problems.STOCK_DUE
     if view.phase == DRAW:
-        return SOUND if action in (STOCK, TAKE) else _DRAW_DUE
+        return SOUND if action in (STOCK, TAKE) else problems.DRAW_DUE
     if action >= STOCK:
-        return _DISCARD_DUE
-    return _JUST_TAKEN if action % KNOCK == view.just_taken else SOUND
+        return problems.DISCARD_DUE
+    return problems.JUST_TAKEN if action % KNOCK == view.just_taken and not view.rules.rediscard else SOUND
 
 
 @kernel
@@ -75,38 +51,38 @@ def move_problem(view: Record, action: int) -> tuple[int, int]:
     if problem or action >= STOCK:
         return problem, card
     if not view.hand & bit_of(card):
-        return _NOT_HELD, card
+        return problems.NOT_HELD, card
     left = least_deadwood(view.hand ^ bit_of(card))
-    return _OVER_LIMIT if action >= KNOCK and left > view.limit else SOUND, left
+    return problems.OVER_LIMIT if action >= KNOCK and left > view.limit else SOUND, left
 
 
 @kernel
-def _past_move_problem(view: Record, action: int) -> int:
+def past_move_problem(view: Record, action: int) -> int:
     problem = _turn_problem(view, action)
     if problem or action >= STOCK:
         return problem
     if action >= KNOCK:
-        return _KNOCKED
+        return problems.AFTER_KNOCK
     bit, who = bit_of(action), ME if view.my_turn else OPPONENT
     if bit & view.pile:
-        return _IN_PILE
+        return problems.IN_PILE
     if bit & view.known[1 - who]:
-        return _THEIRS
-    return _ALL_TAKEN if count(view.known[who] | bit) > 11 else SOUND
+        return problems.THEIRS
+    return problems.ALL_TAKEN if count(view.known[who] | bit) > 11 else SOUND
 
 
 @kernel
-def _hand_problem(view: Record) -> tuple[int, int]:
+def hand_problem(view: Record) -> tuple[int, int]:
     if view.phase == HAND_OVER:
-        return _DRAWN, widen(view.top)
+        return problems.AFTER_DRAW, as_int(view.top)
     if not view.my_turn:
-        return _THEIR_TURN, 0
+        return problems.THEIR_TURN, 0
     clashes = (view.hand & view.pile, view.hand & view.known[OPPONENT], view.known[ME] & ~view.hand)
     for at in range(len(clashes)):
         if clashes[at]:
-            return _HELD_IN_PILE + at, card_at(lowest_place(clashes[at]))
+            return problems.HELD_IN_PILE + at, card_at(lowest_place(clashes[at]))
     drawn = view.phase == DISCARD
-    return SOUND if count(view.hand) == 10 + drawn else _NOT_TEN + drawn, count(view.hand)
+    return SOUND if count(view.hand) == 10 + drawn else problems.NOT_TEN + drawn, count(view.hand)
 
 
 @kernel
@@ -116,10 +92,53 @@ def replay_moves(view: Record, actions: np.ndarray) -> tuple[int, int, int]:
     Returns (problem, its number, the index of the move at fault or NONE).
     """
     for at in range(len(actions)):
-        action = widen(actions[at])
-        problem = _past_move_problem(view, action)
+        action = actions[at]
+        problem = past_move_problem(view, action)
         if problem:
             return problem, action % KNOCK, at
         see_move(view, action)
-    problem, number = _hand_problem(view)
+    problem, number = hand_problem(view)
     return problem, number, NONE
+
+
+@kernel
+def rule_out_of_range(numbers: np.ndarray) -> int:
+    """The index of the first such field, or NONE."""
+    for at in range(len(RULE_RANGES)):
+        if not RULE_RANGES[at, 0] <= numbers[at] <= RULE_RANGES[at, 1]:
+            return at
+    return NONE
+
+
+@kernel
+def _is_sound(view: Record, again: Record) -> bool:
+    """Whether replaying the view's own moves gives the same view."""
+    if not (NONE <= view.upcard < 52 and 0 <= view.move_count <= MAX_MOVES and 0 <= view.dealer <= 1):
+        return False
+    again.rules = view.rules
+    open_view(again, max(view.upcard, 0), view.dealer != 0)
+    for at in range(view.move_count):
+        action = view.moves[at]
+        if action >= ACTIONS or past_move_problem(again, action % KNOCK if action < STOCK else action):
+            return False
+        see_move(again, action)
+    over, most = view.phase == HAND_OVER, view.rules.winning_score + 4096 * (view.phase == HAND_OVER)
+    same = view.my_turn == (again.my_turn and not over) and (over or view.phase == again.phase)
+    same &= (view.upcard == again.upcard) & (view.top == again.top) & (view.just_taken == again.just_taken)
+    same &= (view.limit == again.limit) & (view.multiplier == again.multiplier) & (view.pile == again.pile)
+    same &= (view.stock_left == again.stock_left) & (view.turns == again.turns)
+    for who in (ME, OPPONENT):
+        same &= (view.known[who] == again.known[who]) & (view.discarded[who] == again.discarded[who])
+        same &= (view.refused[who] == again.refused[who]) & (0 <= view.score[who] < most)
+    misplaced = view.hand & (~DECK | view.pile | view.known[OPPONENT]) | view.known[ME] & ~view.hand
+    return same and not misplaced and count(view.hand) == 10 + (again.phase == DISCARD and again.my_turn != 0)
+
+
+@kernel
+def first_unsound(views: np.ndarray, spare: np.ndarray, rules: np.ndarray) -> int:
+    """The first view that no table could have given, or NONE. `spare` is a view and `rules` a NUMBERED_RULES."""
+    for row in range(len(views)):
+        rules[0].fields = views[row].rules
+        if rule_out_of_range(rules[0].numbers) != NONE or not _is_sound(views[row], spare[0]):
+            return row
+    return NONE

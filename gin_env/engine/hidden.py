@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import below, bit_of, card_at, count, lowest_place, mix, widen
+from gin_env.engine.bits import as_int, below, bit_of, card_at, count, lowest_place, mix
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import ME, NONE, OPPONENT, Record
 from gin_env.engine.view import unseen_cards
@@ -32,19 +32,19 @@ def deal_hidden(table: Record, key: int, held: int) -> None:
     view, other, deck = table.views[table.to_move], table.views[1 - table.to_move], table.deck
     cards, other.hand = unseen_cards(view) & ~held, view.known[OPPONENT] | held
     # The stock's places at the end of the deck hold a uniform sample so far; what falls out of it goes to the hand.
-    first, size = 52 - view.stock_left, widen(view.stock_left)
+    first, size = 52 - view.stock_left, as_int(view.stock_left)
     for seen in range(count(cards)):
         card, at = card_at(lowest_place(cards)), below(mix(key, seen), seen + 1)
         cards &= cards - 1
         moved = card
         if at < min(seen, size):
-            moved, deck[first + at] = widen(deck[first + at]), card
+            moved, deck[first + at] = as_int(deck[first + at]), card
         if seen < size:
             deck[first + seen] = moved
         else:
             other.hand |= bit_of(moved)
     table.redealt[1 - table.to_move] = True
-    table.key, table.noise_key = mix(key, widen(64)), mix(key, widen(65)) ^ mix(key, widen(66))
+    table.key, table.noise_key = mix(key, 64), mix(key, 65) ^ mix(key, 66)
 
 
 @kernel

@@ -1,104 +1,133 @@
-"""The `kernel` decorator: numba compilation, with a disk cache that cannot go stale."""
+"""The `kernel` decorator: numba compilation, with each piece of work done once.
+
+By itself numba optimises every function, makes machine code of it and wraps it for Python, and then does the first two
+again inside each caller. Here a kernel that another kernel calls is only translated to LLVM's code. The kernel that
+Python calls takes those in, and is the one that is optimised and cached.
+"""
 
 import functools
-import hashlib
 import inspect
-import os
-import re
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba import types
+from numba.core import codegen, compiler, registry
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.imputils import lower_builtin
+from numba.core.typing.templates import AbstractTemplate
+
+from gin_env.engine.cache import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-_IMPORT = re.compile(rb"^from (gin_env|gin_agents)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+# Kernels never allocate, so they run without reference counting.
+_OPTIONS = {"nopython": True, "_nrt": False, "error_model": "numpy", "fastmath": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use. Kernels never allocate, so they run without reference counting."""
-    # numba's own check sees only the function's file, not its callees', so the folder is named after them all.
-    folder = _cache_folder(Path(inspect.getfile(function)))
-    usual_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(folder or "")
-    try:
-        compiled = numba.njit(
-            cache=folder is not None,
-            _nrt=False,
-            nogil=True,
-            error_model="numpy",
-            no_cfunc_wrapper=True,
-            fastmath=True,
-            forceinline=True,
-        )
-        return cast(Function, compiled(function))
-    finally:
-        numba.config.CACHE_DIR = usual_folder
+    """Compile `function` on first use. A kernel that calls it gets a copy of its code."""
+    return cast(Function, _Kernel(function, inline=True))
 
 
-@functools.cache
-def _imports(source: Path) -> set[Path]:
-    """The project's files that this one imports."""
-    found = set()
-    for package, module, names in _IMPORT.findall(source.read_bytes()):
-        home = Path(inspect.getfile(sys.modules[package.decode()])).parent.joinpath(*module.decode().split("."))
-        found |= {home.with_suffix(".py"), *(home / f"{name}.py" for name in re.findall(r"\w+", names.decode()))}
-    return {path for path in found if path.is_file()}
+def subroutine(function: Function) -> Function:
+    """A `kernel` that is large and has several callers, so that a copy in each would be slow to compile."""
+    return cast(Function, _Kernel(function, inline=False))
 
 
-def source_digest(source: Path) -> str:
-    """Of a file and of all the project's files that it imports, however indirectly."""
-    reached, waiting = {source}, [source]
-    while waiting:
-        waiting += (new := _imports(waiting.pop()) - reached)
-        reached |= new
-    return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in reached))).hexdigest()[:16]
+class _Kernel(registry.CPUDispatcher):
+    def __init__(self, function: Callable[..., Any], inline: bool) -> None:
+        super().__init__(function, targetoptions=_OPTIONS | {"nogil": True})
+        self._inline, self._translations = inline, dict[tuple[Any, ...], Any]()
 
+    def __reduce__(self) -> str:
+        """By name, so that a kernel which holds another in its closure is found in the cache again."""
+        return str(self.__qualname__)
 
-@functools.cache
-def _cache_folder(source: Path) -> Path | None:
-    digest = f"{source_digest(source)}-{numba.__version__}"
-    for root in _cache_roots():
+    def _sources(self) -> list[Path]:
+        held = [cell.cell_contents for cell in self.py_func.__closure__ or ()]
+        return [Path(inspect.getfile(each.py_func)) for each in (self, *held) if isinstance(each, _Kernel)]
+
+    def compile(self, signature: Any) -> Any:
+        """For a call from Python."""
+        if not self.overloads and (folder := cache_folder(*self._sources())):
+            usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                self.enable_caching()
+            finally:
+                numba.config.CACHE_DIR = usual_folder
         try:
-            root.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if hasattr(os, "getuid") and root.stat().st_uid != os.getuid():
-                continue  # the cache holds machine code, so another user's folder is not to be trusted
-            (root / digest).mkdir(exist_ok=True)
-            tempfile.TemporaryFile(dir=root / digest).close()
-        except OSError:
-            continue
-        return root / digest
-    return None
+            return super().compile(signature)
+        finally:
+            _PROGRESS.end_line()
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        """What another kernel sees."""
+
+        def generic(_: Any, arguments: tuple[Any, ...], keywords: Any) -> Any:
+            return self.translated(tuple(map(_widest, arguments))).signature
+
+        def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            callee = self.translated(signature.args)
+            context.add_linking_libs([callee.library])
+            return context.call_internal(builder, callee.fndesc, signature, arguments)
+
+        lower_builtin(call, types.VarArg(types.Any))(call)
+        return types.Function(type(self.__name__, (AbstractTemplate,), {"key": staticmethod(call), "generic": generic}))
+
+    @global_compiler_lock
+    def translated(self, arguments: tuple[Any, ...]) -> Any:
+        """numba's result for these types of argument, whose `library` holds LLVM's code."""
+        if arguments not in self._translations:
+            _PROGRESS.advance()
+            flags, options = compiler.Flags(), {"no_cpython_wrapper": True, "forceinline": self._inline}
+            self.targetdescr.options.parse_as_flags(flags, _OPTIONS | options)
+            flags.no_compile, library = True, _Unoptimised(self.targetctx.codegen(), self.__name__)
+            self._translations[arguments] = compiler.compile_extra(
+                self.typingctx, self.targetctx, self.py_func, arguments, None, flags, {}, library
+            )
+            library.finalize()
+        return self._translations[arguments]
 
 
-def _cache_roots() -> Iterator[Path]:
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        yield Path(chosen) / "oklahoma-gin"
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    if home.is_absolute():
-        yield home / "oklahoma-gin"
-    try:
-        yield Path(tempfile.gettempdir()) / f"oklahoma-gin-{os.getuid() if hasattr(os, 'getuid') else 'cache'}"
-    except OSError:
-        return
+def _widest(kind: Any) -> Any:
+    """Or numba would translate a kernel again for each integer type and each constant that it is passed."""
+    return types.int64 if isinstance(kind, types.Integer) else types.unliteral(kind)
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause, once in a process."""
+class _Unoptimised(codegen.JITCodeLibrary):
+    """The outermost caller optimises, for all its callees at once."""
 
-    shown = False
+    def _optimize_final_module(self) -> None:
+        pass
 
-    def on_start(self, compilation: Any) -> None:
-        module = compilation.data["dispatcher"].py_func.__module__ or ""
-        if not self.shown and module.startswith(("gin_env", "gin_agents")):
-            self.shown = True
-            print("Compiling the gin engine; this takes some seconds and is cached for next time.", file=sys.stderr)
-
-    def on_end(self, compilation: Any) -> None:
-        """Nothing to add."""
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-event.register("numba:compile", _CompileNotice())
+class _Progress:
+    """Explains the pause. A terminal gets a running count, and a log a line now and then."""
+
+    def __init__(self) -> None:
+        self._done, self._said_at, self._line_is_open = 0, -1e9, False
+
+    def advance(self) -> None:
+        self._done += 1
+        line = f"Compiling the gin engine, which is cached for next time: part {self._done}"
+        if sys.stderr is not None and sys.stderr.isatty():
+            self._line_is_open = True
+            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+        elif time.monotonic() - self._said_at > 10:
+            self._said_at = time.monotonic()
+            print(line, file=sys.stderr, flush=True)
+
+    def end_line(self) -> None:
+        if self._line_is_open:
+            self._line_is_open = False
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+_PROGRESS = _Progress()

@@ -3,7 +3,13 @@
 from gin_env.engine.bits import COLUMN, place_of, value_at
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, chosen_sets, count_set_choices, run_cards, set_ranks, total_value
-from gin_env.engine.state import GIN, KNOCKED, NONE, UNDERCUT, Record
+from gin_env.engine.rules import TIE_SCORES_NOTHING
+from gin_env.engine.state import DRAWN, GIN, KNOCKED, NONE, UNDERCUT, Record
+
+
+@kernel
+def upcard_sets_limit(rules: Record) -> bool:
+    return rules.knock_limit == NONE or rules.ace_means_gin != 0
 
 
 @kernel
@@ -52,6 +58,8 @@ def score_showdown(rules: Record, knocker: int, defender: int, all_eleven_melded
         return GIN, margin + (rules.big_gin_bonus if big else rules.gin_bonus)
     if margin > 0:
         return KNOCKED, margin
+    if margin == 0 and rules.tie == TIE_SCORES_NOTHING:
+        return DRAWN, 0
     return UNDERCUT, rules.undercut_bonus - margin
 
 

@@ -4,6 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from gin_env.engine.rules import NONE as NONE, RULES
+
 Record: TypeAlias = Any  # one element of a structured array, as numba presents it
 
 # Actions: 0-51 discard that card, 52-103 knock with it.
@@ -13,30 +15,12 @@ OFFER, FORCED_DRAW, DRAW, DISCARD, HAND_OVER = range(5)
 # Endings.
 ENDINGS = ("draw", "knock", "gin", "undercut", "forfeit")
 DRAWN, KNOCKED, GIN, UNDERCUT, FORFEIT = range(5)
-# Who deals next.
-NEXT_DEALERS = ("winner", "loser", "alternate")
-WINNER_DEALS, LOSER_DEALS, ALTERNATE = range(3)
 
-NONE = -1  # no card, no seat, or a rule that is off
 ME, OPPONENT = 0, 1  # indices of a view's paired fields
-STOCK_SIZE, WALL = 31, 2
+STOCK_SIZE = 31
 MAX_TURNS = 100
 MAX_MOVES = 2 + 2 * MAX_TURNS
 MAX_SCORELESS_HANDS = 50
-
-RULES = np.dtype(
-    [
-        ("knock_limit", "i2"),
-        ("ace_means_gin", "i2"),
-        ("spades_double", "i2"),
-        ("gin_bonus", "i2"),
-        ("undercut_bonus", "i2"),
-        ("big_gin_bonus", "i2"),
-        ("winning_score", "i2"),
-        ("next_dealer", "i2"),
-    ],
-    align=True,
-)
 
 # All that one seat knows: a position, and what follows from it.
 VIEW = np.dtype(
@@ -51,7 +35,7 @@ VIEW = np.dtype(
         ("dealer", "i2"),
         ("my_turn", "i2"),
         ("phase", "i2"),
-        ("upcard", "i2"),
+        ("upcard", "i2"),  # NONE if it was dealt face down, as an eleventh card
         ("top", "i2"),  # the card on offer; NONE from a take to the next discard
         ("just_taken", "i2"),
         ("limit", "i2"),
@@ -92,3 +76,10 @@ TABLE = np.dtype(
     align=True,
 )
 UPCARD_AT = 20
+
+
+def aligned_record(dtype: np.dtype) -> np.ndarray:
+    """An array of one record of zeros that starts a cache line, so that no vector in it straddles two."""
+    space = np.zeros(dtype.itemsize + 64, np.uint8)
+    start = -space.ctypes.data % 64
+    return space[start : start + dtype.itemsize].view(dtype)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from gin_env.engine.baselines import baseline_action
-from gin_env.engine.bits import widen
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import NONE, Record
 from gin_env.engine.table import apply_move, deal_next_hand, forfeit_hand, hand_out_deck, move_noise, start_match
@@ -17,7 +16,7 @@ PLAY, NEW_MATCH, NEXT_HAND, HAND_OUT, RESUME = range(5)
 def run_table(table: Record, order: int, action: int) -> int:
     """Carry out an order, and play on until the caller must move or the episode ends. Returns seat 0's net points."""
     if order == NEW_MATCH or (order == NEXT_HAND and table.match_over):
-        start_match(table, widen(table.first_dealer))
+        start_match(table, table.first_dealer)
     elif order == NEXT_HAND:
         deal_next_hand(table)
     elif order == HAND_OUT:
@@ -27,9 +26,7 @@ def run_table(table: Record, order: int, action: int) -> int:
         if not given:
             if table.baselines[table.to_move] == NONE:
                 break
-            action = baseline_action(
-                widen(table.baselines[table.to_move]), table.views[table.to_move], move_noise(table)
-            )
+            action = baseline_action(table.baselines[table.to_move], table.views[table.to_move], move_noise(table))
         if given and not is_legal(table.views[table.to_move], action):
             forfeit_hand(table)
         else:

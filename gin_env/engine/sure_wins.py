@@ -1,4 +1,4 @@
-"""The moves that a trained bot may never decline: docs/bots.md gives the rule.
+"""The moves open to a trained bot, which may never decline a sure win: docs/export.md gives the rule.
 
 Training, play, advice and WebAssembly all narrow their masks here.
 """
@@ -28,10 +28,9 @@ from gin_env.engine.state import (
     OPPONENT,
     STOCK,
     TAKE,
-    WALL,
     Record,
 )
-from gin_env.engine.view import discardable, unseen_cards
+from gin_env.engine.view import discardable, unseen_cards, write_mask
 
 
 @kernel
@@ -72,19 +71,19 @@ def _sure_knocks(view: Record, cards: int, choices: int) -> int:
         choices ^= bit
         winning |= bit * _wins_match(view, cards ^ bit, bonus)
         gins |= bit * (least_deadwood(cards ^ bit) == 0)
-    last_turn = view.stock_left == WALL or view.turns == MAX_TURNS - 1
+    last_turn = view.stock_left == view.rules.stock_wall or view.turns == MAX_TURNS - 1
     unbeaten = last_turn or bonus >= max(rules.gin_bonus, rules.big_gin_bonus, rules.undercut_bonus)
     return winning if winning or not unbeaten else gins
 
 
 @kernel
-def keep_sure_wins(view: Record, mask: np.ndarray) -> None:
+def _keep_sure_wins(view: Record, mask: np.ndarray) -> None:
     """Where the seat has a sure win, strike every other move from its mask of legal ones."""
     if not view.my_turn or view.phase == FORCED_DRAW:
         return
     drawing = view.phase != DISCARD
     cards = view.hand | bit_of(view.top) if drawing else view.hand
-    knocks = _sure_knocks(view, cards, discardable(view))
+    knocks = _sure_knocks(view, cards, cards if view.rules.rediscard else discardable(view))
     # Any card from the stock can be thrown at once, for a knock with the ten that are held now.
     bonus, stock_wins = view.rules.gin_bonus, False
     if drawing and mask[STOCK] and not knocks:
@@ -101,6 +100,16 @@ def keep_sure_wins(view: Record, mask: np.ndarray) -> None:
 
 
 @kernel
-def keep_sure_wins_in(views: np.ndarray, masks: np.ndarray) -> None:
+def write_bot_mask(view: Record, sure_wins: bool, mask: np.ndarray) -> None:
+    """The legal moves, but for throwing back the card just taken, and with `sure_wins` but for declining one."""
+    write_mask(view, mask)
+    if view.my_turn and view.just_taken != NONE:
+        mask[view.just_taken] = 0
+    if sure_wins:
+        _keep_sure_wins(view, mask)
+
+
+@kernel
+def write_bot_masks(views: np.ndarray, sure_wins: bool, masks: np.ndarray) -> None:
     for row in range(len(views)):
-        keep_sure_wins(views[row], masks[row])
+        write_bot_mask(views[row], sure_wins, masks[row])

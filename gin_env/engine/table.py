@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from gin_env.engine.bits import below, bit_of, mix, widen
+from gin_env.engine.bits import below, bit_of, mix
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_deadwood
+from gin_env.engine.rules import ALTERNATE, OPENS_WITH_ELEVEN, WINNER_DEALS
 from gin_env.engine.scoring import forfeit_points, score_showdown
 from gin_env.engine.state import (
-    ALTERNATE,
     DRAWN,
     FORFEIT,
     HAND_OVER,
@@ -20,7 +20,6 @@ from gin_env.engine.state import (
     TAKE,
     UNDERCUT,
     UPCARD_AT,
-    WINNER_DEALS,
     Record,
 )
 from gin_env.engine.view import open_view, see_move, write_mask
@@ -69,15 +68,17 @@ def hand_out_deck(table: Record) -> None:
         view.rules = table.rules
         view.score[ME], view.score[OPPONENT] = table.scores[seat], table.scores[1 - seat]
         view.hand = 0
+        if table.rules.opening == OPENS_WITH_ELEVEN and seat != table.dealer:
+            view.hand = bit_of(table.deck[UPCARD_AT])
         for at in range(10 * seat, 10 * seat + 10):
-            view.hand |= bit_of(widen(table.deck[at]))
-        open_view(view, widen(table.deck[UPCARD_AT]), seat == table.dealer)
+            view.hand |= bit_of(table.deck[at])
+        open_view(view, table.deck[UPCARD_AT], seat == table.dealer)
 
 
 @kernel
 def move_noise(table: Record) -> int:
     """A random word for the mover, fixed by the deal and the move's number so that batching cannot change it."""
-    return mix(table.noise_key, widen(table.views[0].move_count))
+    return mix(table.noise_key, table.views[0].move_count)
 
 
 @kernel
@@ -87,7 +88,7 @@ def apply_move(table: Record, action: int) -> None:
     mover, other = table.views[seat], table.views[1 - seat]
     before = mover.hand
     if action == STOCK:
-        mover.hand |= bit_of(widen(table.deck[52 - mover.stock_left]))
+        mover.hand |= bit_of(table.deck[52 - mover.stock_left])
     elif action == TAKE:
         mover.hand |= bit_of(mover.top)
     elif action < STOCK:
@@ -96,16 +97,17 @@ def apply_move(table: Record, action: int) -> None:
     see_move(other, action)
     if KNOCK <= action < STOCK:
         ending, points = score_showdown(table.rules, mover.hand, other.hand, least_deadwood(before) == 0)
-        _end_hand(table, ending, 1 - seat if ending == UNDERCUT else seat, points * mover.multiplier)
+        winner = NONE if ending == DRAWN else 1 - seat if ending == UNDERCUT else seat
+        _end_hand(table, ending, winner, points * mover.multiplier)
     elif mover.phase == HAND_OVER:
-        _end_hand(table, widen(DRAWN), widen(NONE), widen(0))
+        _end_hand(table, DRAWN, NONE, 0)
     elif other.my_turn:
         table.to_move = 1 - seat
 
 
 @kernel
 def forfeit_hand(table: Record) -> None:
-    _end_hand(table, widen(FORFEIT), 1 - table.to_move, forfeit_points(table.rules))
+    _end_hand(table, FORFEIT, 1 - table.to_move, forfeit_points(table.rules))
 
 
 @kernel

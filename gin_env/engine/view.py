@@ -5,7 +5,8 @@ import numpy as np
 from gin_env.engine.bits import DECK, bit_of, card_at, lowest_place
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_cost_after_discard, least_deadwood
-from gin_env.engine.scoring import knock_limit, multiplier
+from gin_env.engine.rules import OPENS_WITH_ELEVEN, OPENS_WITH_OFFER, WALL
+from gin_env.engine.scoring import knock_limit, multiplier, upcard_sets_limit
 from gin_env.engine.state import (
     ACTIONS,
     DISCARD,
@@ -23,9 +24,14 @@ from gin_env.engine.state import (
     STOCK,
     STOCK_SIZE,
     TAKE,
-    WALL,
     Record,
 )
+
+
+@kernel
+def shows_upcard(rules: Record) -> bool:
+    """An eleventh card is dealt face up only if the rules need to see it."""
+    return rules.opening != OPENS_WITH_ELEVEN or upcard_sets_limit(rules) or rules.spades_double != 0
 
 
 @kernel
@@ -35,7 +41,7 @@ def open_view(view: Record, upcard: int, dealer: bool) -> None:
     view.pile = bit_of(upcard)
     view.dealer = dealer
     view.my_turn = not dealer
-    view.phase = OFFER
+    view.phase = OFFER if view.rules.opening == OPENS_WITH_OFFER else DRAW
     view.just_taken = NONE
     view.limit = knock_limit(view.rules, upcard)
     view.multiplier = multiplier(view.rules, upcard)
@@ -45,6 +51,12 @@ def open_view(view: Record, upcard: int, dealer: bool) -> None:
         view.moves[at] = 0
     for who in (ME, OPPONENT):
         view.known[who] = view.discarded[who] = view.refused[who] = 0
+    if view.rules.opening == OPENS_WITH_ELEVEN:  # the upcard is the non-dealer's eleventh card
+        view.phase, view.top, view.pile = DISCARD, NONE, 0
+        if shows_upcard(view.rules):
+            view.known[OPPONENT if dealer else ME] = bit_of(upcard)
+        else:
+            view.upcard = NONE
 
 
 @kernel
@@ -73,7 +85,7 @@ def see_move(view: Record, action: int) -> None:
         view.pile |= bit_of(card)
         view.just_taken, view.top = NONE, card
         view.turns += 1
-        ended = action >= KNOCK or view.stock_left == WALL or view.turns == MAX_TURNS
+        ended = action >= KNOCK or view.stock_left == view.rules.stock_wall or view.turns == MAX_TURNS
         view.phase = HAND_OVER if ended else DRAW
         view.my_turn = not view.my_turn and not ended
 
@@ -85,8 +97,26 @@ def unseen_cards(view: Record) -> int:
 
 
 @kernel
-def discardable(view: Record) -> int:
+def usual_stock(view: Record) -> int:
+    """The stock that would be as near its end under the usual wall, which is what bots know."""
+    return view.stock_left + WALL - view.rules.stock_wall
+
+
+@kernel
+def nearness_to_winning(view: Record, who: int) -> float:
+    """1 at the finish and 1/2 at 25 points from it: the resolution is where the score changes decisions."""
+    return 25 / (25 + max(view.rules.winning_score - view.score[who], 0) / view.multiplier)
+
+
+@kernel
+def useful_discards(view: Record) -> int:
+    """All but the card just taken. Bots that threw it back, where the rules allow that, could go round in circles."""
     return view.hand if view.just_taken == NONE else view.hand & ~bit_of(view.just_taken)
+
+
+@kernel
+def discardable(view: Record) -> int:
+    return view.hand if view.rules.rediscard else useful_discards(view)
 
 
 @kernel

@@ -6,7 +6,6 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from gin_env.arguments import as_actions, choose
 from gin_env.engine.state import ACTIONS, FORFEIT
 from gin_env.envs.contracts import (
     RENDER_FPS,
@@ -20,6 +19,7 @@ from gin_env.envs.options import refuse_others, warn_of_forfeit
 from gin_env.envs.rewards import forfeit_reward, hand_reward
 from gin_env.game.position import Position
 from gin_env.game.rules import RulesLike, as_rules
+from gin_env.io.arguments import as_actions, choose
 from gin_env.observations import get_encoding
 from gin_env.simulator import Simulator
 
@@ -102,15 +102,15 @@ class OklahomaGinAECEnv(AECEnv):
 
     def _end_hand(self, agent: str, action: Any) -> tuple[float, bool]:
         """(the reward of the agent that ended it, whether the episode is over)."""
-        table = self._simulator._tables[0]
-        if table["ending"] == FORFEIT:
+        table, outcome = self._simulator.for_kernels[0], self._simulator.outcomes()
+        if outcome.ending[0] == FORFEIT:
             self.infos[agent] = {"illegal_move": True}
             if not self._warned:
                 self._warned = True
                 warn_of_forfeit(as_actions(action, 1)[0])
             return forfeit_reward(table, self._whole_match, self._wins), True
         reward = hand_reward(table, self._whole_match, self._wins) * (1 - 2 * self.possible_agents.index(agent))
-        if not (done := not self._whole_match or bool(table["match_over"])):
+        if not (done := not self._whole_match or bool(outcome.match_over[0])):
             self._simulator.next_hand()
         return reward, done
 

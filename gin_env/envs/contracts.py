@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gin_env.arguments import choose
 from gin_env.engine.state import ACTIONS
+from gin_env.io.arguments import choose
 from gin_env.observations import Encoding
 from gin_env.render.scene import table_scene
 from gin_env.render.text import draw_text
@@ -32,7 +32,7 @@ def check_render_mode(render_mode: str | None) -> str | None:
 def render_table(simulator: Simulator, row: int, seat: int, render_mode: str | None) -> Any:
     if render_mode is None:
         return None
-    scene = table_scene(simulator._tables[row], seat)
+    scene = table_scene(simulator.positions(seat, row)[0], simulator.records(row)[0], seat)
     if render_mode == "rgb_array":
         from gin_env.render.picture import draw_picture  # late, as only pictures need Pillow
 

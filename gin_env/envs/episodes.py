@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from gin_env.arguments import as_actions, choose, whole_number
 from gin_env.engine.baselines import BASELINES
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import FORFEIT
 from gin_env.envs.opponents import as_opponent
 from gin_env.envs.options import refuse_others, warn_of_forfeit
 from gin_env.envs.rewards import forfeit_reward, hand_reward
-from gin_env.game.position import legal_masks
 from gin_env.game.rules import RulesLike, as_rules
+from gin_env.game.tables import MAX_TABLES
+from gin_env.game.views import legal_masks, live_views
+from gin_env.io.arguments import as_actions, choose, whole_number
 from gin_env.observations import get_encoding
-from gin_env.simulator import MAX_TABLES, Simulator
+from gin_env.simulator import Simulator
 
 LEARNER = 0
 _FIRST_DEALERS = {"random": None, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
@@ -148,7 +149,7 @@ class Episodes:
         simulator, met = self._simulator, 0
         # An exception leaves some tables in the middle of the opponent's turn.
         self._unusable = "the last step failed part of the way through: call reset() before going on"
-        while wanted := _account(simulator._tables, self._episodes, self._whole_match, self._wins, stepped):
+        while wanted := _account(simulator.for_kernels, self._episodes, self._whole_match, self._wins, stepped):
             stepped, met, needs = False, met | wanted, self._episodes["needs"]
             if wanted & _HAND_ENDED and self._opponent:
                 self._opponent.watch(simulator, np.flatnonzero(needs & _HAND_ENDED), 1 - LEARNER)
@@ -175,7 +176,7 @@ class Episodes:
 
     @cached_property
     def _views(self) -> np.ndarray:
-        return self._simulator._tables["views"][:, LEARNER]
+        return live_views(self._simulator.for_kernels, LEARNER)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy must look at its own tables."""

@@ -4,54 +4,39 @@ from typing import Any
 
 import numpy as np
 
-from gin_env.errors import brief
-from gin_env.events import Followers
-from gin_env.game.position import Position, legal_action
+from gin_env.game.events import Event
+from gin_env.game.player import Decisions, Player, answers_of, is_player
+from gin_env.game.position import legal_action, to_positions
 from gin_env.game.rules import Rules
-from gin_env.simulator import Simulator
+from gin_env.io.errors import brief
 
 
-def is_player(player: Any) -> bool:
-    return not isinstance(player, type) and any(callable(getattr(player, name, None)) for name in ("move", "moves"))
-
-
-def ask(player: Any, positions: list[Position]) -> list[Any]:
-    """An object's answers, unchecked: in one batch if it has `moves`."""
-    if not callable(getattr(player, "moves", None)):
-        return [player.move(position) for position in positions]
-    if len(answers := list(player.moves(positions))) != len(positions):
-        raise ValueError(f"moves() gave {len(answers)} moves for {len(positions)} positions")
-    return answers
-
-
-class _PlainOpponent:
-    """Gives an object with `move` or `moves` the two calls of a `gin_agents.Player` that environments use."""
+class _PlainOpponent(Player):
+    """Any object with `move` or `moves`. It is part of the user's own experiment, so its mistakes are raised."""
 
     def __init__(self, inner: Any) -> None:
-        self._inner = inner
-        self._followers = Followers() if callable(getattr(inner, "observe", None)) else None
+        super().__init__()
+        self.inner = inner
 
-    def act(self, simulator: Simulator, rows: np.ndarray, forfeit: bool) -> list[int]:
-        positions = simulator.positions(rows=rows)
-        if self._followers:
-            followers = (self._followers.catch_up(self._inner, simulator, row, 1) for row in rows)
-            answers = [ask(follower, [position])[0] for follower, position in zip(followers, positions, strict=True)]
-        else:
-            answers = ask(self._inner, positions)
+    @property
+    def remembers(self) -> bool:
+        return callable(getattr(self.inner, "observe", None))
+
+    def observe(self, event: Event) -> None:
+        self.inner.observe(event)
+
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
+        positions = to_positions(views)
+        answers = answers_of(self.inner, positions)
         try:
-            return list(map(legal_action, positions, answers))
+            return Decisions(np.array(list(map(legal_action, positions, answers))))
         except ValueError as error:
-            raise ValueError(
-                f"the opponent made an {'illegal move: ' * ('illegal' not in str(error))}{error}"
-            ) from None
-
-    def watch(self, simulator: Simulator, rows: np.ndarray, seat: int) -> None:
-        for row in rows if self._followers else ():
-            self._followers.catch_up(self._inner, simulator, row, seat)  # type: ignore[union-attr]
+            reason = error if "illegal" in str(error) else f"illegal move: {error}"
+            raise ValueError(f"the opponent made an {reason}") from None
 
 
-def as_opponent(player: Any, rules: Rules) -> Any:
-    if hasattr(player, "act_on_views") and not isinstance(player, type):
+def as_opponent(player: Any, rules: Rules) -> Player:
+    if isinstance(player, Player):
         player.check_rules(rules)
         return player
     if not is_player(player):

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from gin_env.errors import brief, unknown
+from gin_env.io.errors import brief, unknown
 
 _OPTIONS = (
     "opponent",
@@ -32,7 +32,7 @@ def refuse_others(others: dict[str, Any]) -> None:
 
 def refuse_reset_options(options: dict[str, Any] | None) -> None:
     for name in options or ():
-        advice = ": give it when making the environment" * (name in _OPTIONS)
+        advice = ": give it when making the environment" if name in _OPTIONS else ""
         raise ValueError(f"reset() takes no options, so not {brief(name)}{advice}")
 
 

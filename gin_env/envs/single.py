@@ -5,7 +5,6 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from gin_env.arguments import flag
 from gin_env.envs.contracts import (
     RENDER_FPS,
     RENDER_MODES,
@@ -19,12 +18,13 @@ from gin_env.envs.episodes import LEARNER, Episodes
 from gin_env.envs.options import refuse_reset_options
 from gin_env.game.hands import HandResult
 from gin_env.game.position import Position
+from gin_env.io.arguments import flag
 
 
 class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
     """Gin rummy against a built-in or given opponent. docs/environment.md has every option.
 
-    Observation: a flat `Box` in [0, 1], `planes`, `lookahead`, `insight` or `foresight`; `encoding` names its parts.
+    Observation: a flat `Box` in [0, 1], `planes` unless another is named; `encoding` names its parts.
     Action: `Discrete(107)`. 0-51 discard that card, 52-103 knock with it, 104 stock, 105 take, 106 pass.
         The legal ones are `info["action_mask"]` and `action_masks()`.
     Reward: signed points / 100 as each hand ends, or with `reward="win"`, ±1 as the episode ends.

@@ -6,7 +6,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gin_env.arguments import check_seed, flag, whole_number
 from gin_env.envs.contracts import (
     RENDER_FPS,
     RENDER_MODES,
@@ -19,6 +18,7 @@ from gin_env.envs.contracts import (
 from gin_env.envs.episodes import LEARNER, Episodes
 from gin_env.envs.options import refuse_reset_options
 from gin_env.game.position import Position
+from gin_env.io.arguments import check_seed, flag, whole_number
 
 
 class OklahomaGinVectorEnv(VectorEnv, SeededDeals):

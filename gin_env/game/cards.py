@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gin_env.engine.state import KNOCK, PASS, STOCK, TAKE
-from gin_env.errors import brief
+from gin_env.io.errors import brief
 
 RANKS, SUITS, SUIT_SYMBOLS = "A23456789TJQK", "SHDC", "♠♥♦♣"
 CARDS = tuple(rank + suit for suit in SUITS for rank in RANKS)

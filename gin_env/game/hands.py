@@ -1,12 +1,25 @@
 """A hand as it was played: its deal, its moves and its result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gin_env.engine.state import DRAWN, ENDINGS, FORFEIT, KNOCK, NONE, PASS, STOCK, UNDERCUT, UPCARD_AT, Record
-from gin_env.game.cards import CARDS, MOVES, from_bits
-from gin_env.game.rules import Rules, unpack_rules
-from gin_env.game.showdown import Showdown, describe_showdown
+from gin_env.engine.state import (
+    ENDINGS,
+    FORFEIT,
+    KNOCK,
+    NONE,
+    PASS,
+    STOCK,
+    STOCK_SIZE,
+    UPCARD_AT,
+    Record,
+)
+from gin_env.game.cards import CARDS, MOVES, Cards, from_bits, parse_card, parse_cards
+from gin_env.game.rules import Rules, as_rules, parse_score, unpack_rules
+from gin_env.game.showdown import Showdown, Spread, describe_showdown
+from gin_env.io.arguments import whole_number
+from gin_env.io.errors import brief
 
 if TYPE_CHECKING:
     from gin_env.game.match import Game
@@ -14,6 +27,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class HandResult:
+    """How a hand ended. A knock that ties, where `tie` is `"nobody"`, is a draw that has a showdown."""
+
     kind: str  # "gin", "knock", "undercut", "draw" or "forfeit"
     winner: int | None
     points: int
@@ -33,6 +48,11 @@ class HandRecord:
     moves: tuple[str, ...]
     result: HandResult | None  # None if the hand was left unfinished
     players: tuple[str, str] = ("seat 0", "seat 1")
+
+    @property
+    def last_mover(self) -> int:
+        """The seat that made the last move, and so the knocker if there was a knock."""
+        return (1 - self.dealer + sum(move == "pass" or " " in move for move in self.moves[:-1])) % 2
 
     def start(self) -> "Game":
         """A game at this hand's first move."""
@@ -62,12 +82,10 @@ def record_hand(table: Record, players: tuple[str, str] = ("seat 0", "seat 1")) 
 
 def hand_result(table: Record) -> HandResult:
     ending, winner, points = (int(table[name]) for name in ("ending", "hand_winner", "points"))
-    if ending in (DRAWN, FORFEIT):
-        return HandResult(ENDINGS[ending], None if winner == NONE else winner, points)
-    knocker, hands = 1 - winner if ending == UNDERCUT else winner, table["views"]["hand"].tolist()
-    return HandResult(
-        ENDINGS[ending], winner, points, describe_showdown(hands[knocker], hands[1 - knocker], ending, points)
-    )
+    view, knocker, hands = table["views"][0], int(table["to_move"]), table["views"]["hand"].tolist()
+    knocked = ending != FORFEIT and KNOCK <= view["moves"][view["move_count"] - 1] < STOCK
+    showdown = describe_showdown(hands[knocker], hands[1 - knocker], ending, points) if knocked else None
+    return HandResult(ENDINGS[ending], None if winner == NONE else winner, points, showdown)
 
 
 def seated_moves(table: Record) -> list[tuple[int, int]]:
@@ -85,8 +103,12 @@ def dealt_deck(table: Record) -> list[int]:
     deck: list[int] = table["deck"].tolist()
     if not table["redealt"].any():
         return deck
-    deck[UPCARD_AT] = int(table["views"][0]["upcard"])
-    places, shown, drawn = [[*range(10)], [*range(10, UPCARD_AT)]], {deck[UPCARD_AT]: NONE}, UPCARD_AT
+    places, upcard, drawn = [[*range(10)], [*range(10, UPCARD_AT)]], int(table["views"][0]["upcard"]), UPCARD_AT
+    shown = {upcard: NONE}
+    if upcard == NONE:  # it is the non-dealer's eleventh card
+        places[table["views"][0]["dealer"]].append(UPCARD_AT)
+    else:
+        deck[UPCARD_AT] = upcard
     for seat, action in seated_moves(table):
         if action == STOCK:
             places[seat].append(drawn := drawn + 1)
@@ -99,3 +121,30 @@ def dealt_deck(table: Record) -> list[int]:
         for place, card in zip(places[seat], cards, strict=True):
             deck[place] = card
     return deck
+
+
+def net_points(hand: HandRecord) -> int:
+    """Seat 0's."""
+    return hand.result.points * (1 - 2 * (hand.result.winner or 0)) if hand.result else 0
+
+
+def spreads_by_seat(hand: HandRecord) -> tuple[Spread, Spread] | None:
+    """The two hands as they were laid down, if there was a knock."""
+    if not (showdown := hand.result and hand.result.showdown):
+        return None
+    return (showdown.defender, showdown.knocker) if hand.last_mover else (showdown.knocker, showdown.defender)
+
+
+def checked_deal(hand: HandRecord) -> tuple[list[int], int, tuple[int, int]]:
+    """(deck, dealer, scores). A record can be made by hand, so none of them is taken on trust."""
+    if not isinstance(hand, HandRecord):
+        raise ValueError(f"records must be hands, as read_records and Game.records give them, not {brief(hand)}")
+    deck = parse_deal(hand.hands, hand.upcard, hand.stock)
+    return deck, whole_number("dealer", hand.dealer, 0, 1), parse_score(hand.scores, as_rules(hand.rules))
+
+
+def parse_deal(hands: Sequence[Cards], upcard: str, stock: Cards) -> list[int]:
+    if not isinstance(hands, list | tuple) or len(hands) != 2:
+        raise ValueError(f"hands must be a list of two hands, not {brief(hands)}")
+    deck = [card for seat in (0, 1) for card in parse_cards(hands[seat], f"seat {seat}'s hand", (10,))]
+    return parse_cards([*deck, parse_card(upcard), *parse_cards(stock, "the stock", (STOCK_SIZE,))], "the deal")

@@ -6,11 +6,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gin_env.arguments import flag, known_keys, whole_number
 from gin_env.engine import view as seat
-from gin_env.engine.checks import PROBLEMS, move_problem, replay_moves
+from gin_env.engine.checks import replay_moves
 from gin_env.engine.state import (
-    ACTIONS,
     DISCARD,
     DRAW,
     FORCED_DRAW,
@@ -22,12 +20,9 @@ from gin_env.engine.state import (
     VIEW,
     Record,
 )
-from gin_env.engine.sure_wins import keep_sure_wins_in
-from gin_env.errors import brief, nearest
 from gin_env.game.cards import (
     CARDS,
     MOVES,
-    from_flags,
     names,
     parse_card,
     parse_cards,
@@ -35,14 +30,19 @@ from gin_env.game.cards import (
     refuse_numbers,
     to_bits,
 )
-from gin_env.game.rules import Rules, as_rules, pack_rules, unpack_rules
+from gin_env.game.rules import Rules, as_rules, pack_rules, parse_score, unpack_rules
+from gin_env.game.snapshot import CARD_KEYS, is_snapshot, new_memory, read_snapshot
+from gin_env.game.views import bot_masks, checked_views, describe_problem, legal_masks, why_illegal
+from gin_env.io.arguments import flag, known_keys, true_or_false
+from gin_env.io.errors import brief, nearest
 from gin_env.io.text import parse_json
 
 _KEYS = ("rules", "score", "dealer", "upcard", "moves", "hand")
 _PHASES = {OFFER: "offer", FORCED_DRAW: "forced draw", DRAW: "draw", DISCARD: "discard", HAND_OVER: "over"}
 NO_MOVES = (
     "the position has no 'moves'. List both players' moves in this hand, from the non-dealer's first: they give the "
-    'top discard, the pile and the stock. For example: "moves": ["pass", "pass", "stock", "discard 9C", "stock"]'
+    'top discard, the pile and the stock. For example: "moves": ["pass", "pass", "stock", "discard 9C", "stock"]. Or '
+    "give a snapshot of the table, with 'discard_pile' and no 'moves'"
 )
 
 
@@ -57,23 +57,26 @@ class Position(Mapping[str, Any]):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Position":
-        """Read a position, or raise ValueError naming the card or move that makes it impossible."""
+        """Read a position or a snapshot, or raise ValueError naming the card or move that makes it impossible."""
         if not isinstance(data, Mapping):
             raise ValueError(f"a position is an object with the keys {', '.join(_KEYS)}, not {brief(data)}")
+        if is_snapshot(data):
+            return cls(read_snapshot(data, new_memory()))
         given = {str(key).strip().lower() for key in data}
         if "moves" not in given and given & {"hand", "top_discard"} and not nearest("moves", given):
             raise ValueError(NO_MOVES)
         data = known_keys("position key", data, _KEYS)
+        rules = as_rules(data.get("rules", "oklahoma"))
+        if rules.opening == "eleven" and not seat.shows_upcard(pack_rules(rules)[0]) and data.get("upcard") is None:
+            data["upcard"] = CARDS[0]  # there is none, and the engine takes no notice of this one
         if missing := [key for key in _KEYS[2:] if key not in data]:
             raise ValueError(f"the position has no {' and no '.join(map(repr, missing))}")
-        if not isinstance(data["dealer"], bool | np.bool_):
-            raise ValueError(f"dealer must be true or false, not {brief(data['dealer'])}")
-        rules = as_rules(data.get("rules", "oklahoma"))
+        dealer = true_or_false("dealer", data["dealer"])
         views = np.zeros(1, VIEW)
         views["rules"] = pack_rules(rules)
         views["score"] = parse_score(data.get("score", (0, 0)), rules)
         views["hand"] = to_bits(parse_cards(data["hand"]))
-        seat.open_view(views[0], parse_card(data["upcard"]), bool(data["dealer"]))
+        seat.open_view(views[0], parse_card(data["upcard"]), dealer)
         _replay(views[0], data["moves"])
         return cls(views)
 
@@ -82,10 +85,11 @@ class Position(Mapping[str, Any]):
         """`from_dict` for JSON text, in which cards and moves must be written out, not numbered."""
         data = parse_json(text)
         if isinstance(data, dict):
-            refuse_numbers(data, "upcard", "hand", "moves")
+            refuse_numbers(data, *CARD_KEYS, "moves")
         return cls.from_dict(data)
 
     def to_dict(self) -> dict[str, Any]:
+        """The position in JSON's types, with its moves."""
         return {
             "rules": self.rules.to_json(),
             "score": list(self.score),
@@ -97,6 +101,7 @@ class Position(Mapping[str, Any]):
 
     @property
     def rules(self) -> Rules:
+        """The rules in force."""
         return unpack_rules(self._view["rules"][0].item())
 
     @property
@@ -106,18 +111,22 @@ class Position(Mapping[str, Any]):
 
     @property
     def dealer(self) -> bool:
+        """Whether this seat dealt the hand."""
         return bool(self._view["dealer"][0])
 
     @property
-    def upcard(self) -> str:
-        return CARDS[self._view["upcard"][0]]
+    def upcard(self) -> str | None:
+        """The card that was turned up at the deal; None if the rules turn none."""
+        return _card_or_none(self._view["upcard"][0])
 
     @property
     def moves(self) -> tuple[str, ...]:
+        """Both players' moves in this hand, from the non-dealer's first."""
         return tuple(MOVES[action] for action in self._view["moves"][0, : self._view["move_count"][0]].tolist())
 
     @property
     def hand(self) -> tuple[str, ...]:
+        """This seat's cards, in the order of `CARDS`."""
         return names(self._view["hand"][0])
 
     @property
@@ -127,18 +136,33 @@ class Position(Mapping[str, Any]):
 
     @property
     def knock_limit(self) -> int:
+        """The most deadwood that a knock may leave in this hand."""
         return int(self._view["limit"][0])
 
     @property
     def top_discard(self) -> str | None:
         """The last card discarded, or the upcard; None if it has just been taken."""
-        top = self._view["top"][0]
-        return None if top == NONE else CARDS[top]
+        return _card_or_none(self._view["top"][0])
+
+    @property
+    def just_took(self) -> str | None:
+        """The card that has just been taken from the pile, until the discard."""
+        return _card_or_none(self._view["just_taken"][0])
+
+    @property
+    def multiplier(self) -> int:
+        """2 where a spade upcard doubles the hand's points, and otherwise 1."""
+        return int(self._view["multiplier"][0])
+
+    @property
+    def my_turn(self) -> bool:
+        """False for a seat that is waiting, and at a finished table."""
+        return bool(self._view["my_turn"][0])
 
     @property
     def discard_pile(self) -> tuple[str, ...]:
         """From the bottom up."""
-        pile = [self.upcard]
+        pile = [self.upcard] if self.upcard and self.rules.opening != "eleven" else []
         for move in self.moves:
             if move == "take":
                 pile.pop()
@@ -148,6 +172,7 @@ class Position(Mapping[str, Any]):
 
     @property
     def stock_left(self) -> int:
+        """The number of cards in the stock."""
         return int(self._view["stock_left"][0])
 
     @property
@@ -156,6 +181,7 @@ class Position(Mapping[str, Any]):
         return names(self._view["known"][0, OPPONENT])
 
     def legal_moves(self) -> list[str]:
+        """As text, in the order of `MOVES`."""
         return [MOVES[action] for action in np.flatnonzero(legal_masks(self._view)[0])]
 
     def __getitem__(self, key: str) -> Any:
@@ -180,45 +206,35 @@ class Position(Mapping[str, Any]):
 PositionLike: TypeAlias = Position | Mapping[str, Any]
 
 
+def _card_or_none(card: int) -> str | None:
+    return None if card == NONE else CARDS[card]
+
+
+def as_position(position: PositionLike) -> Position:
+    return position if isinstance(position, Position) else Position.from_dict(position)
+
+
 def to_views(positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
-    """The engine's views of these positions. Views pass as they are."""
+    """The engine's views of these positions. Views pass as they are, once checked."""
     if isinstance(positions, np.ndarray) and positions.dtype == VIEW and positions.ndim == 1:
-        return positions
-    if isinstance(positions, Mapping | str) or not isinstance(positions, Iterable):
+        return checked_views(positions)
+    if (
+        isinstance(positions, Mapping | str)
+        or not isinstance(positions, Iterable)
+        or getattr(positions, "ndim", 1) == 0
+    ):
         raise ValueError(f"expected a list of positions, not {brief(positions)}")
-    checked = (each if isinstance(each, Position) else Position.from_dict(each) for each in positions)
-    return np.frombuffer(bytearray().join([each._view.tobytes() for each in checked]), VIEW)
+    return np.frombuffer(bytearray().join([as_position(each)._view.tobytes() for each in positions]), VIEW)
 
 
 def to_positions(views: np.ndarray) -> list[Position]:
     return [Position(views[row : row + 1].copy()) for row in range(len(views))]
 
 
-def legal_masks(views: np.ndarray, sure_wins: bool = False) -> np.ndarray:
-    masks = np.empty((len(views), ACTIONS), np.int8)
-    seat.write_masks(views, masks)
-    if sure_wins:
-        keep_sure_wins_in(views, masks)
-    return masks
-
-
 def action_masks(positions: Iterable[PositionLike], *, sure_wins: bool = False) -> np.ndarray:
-    """(n, 107) booleans: the legal actions. With `sure_wins`, a position that has a sure win allows nothing else."""
-    return legal_masks(to_views(positions), flag("sure_wins", sure_wins)).view(bool)
-
-
-def parse_score(score: Any, rules: Rules) -> tuple[int, int]:
-    if not isinstance(score, list | tuple) or len(score) != 2:
-        raise ValueError(f"score must be two numbers, not {brief(score)}")
-    first, second = (whole_number("a score in a running match", s, 0, rules.winning_score - 1) for s in score)
-    return first, second
-
-
-def why_illegal(view: Record, action: int) -> str:
-    """The message for a move that the seat may not make."""
-    if not 0 <= action < ACTIONS:
-        return f"illegal action {action}: actions are 0 to {ACTIONS - 1}"
-    return f"illegal move {MOVES[action]!r}: {_describe(view, *move_problem(view, int(action)))}"
+    """(n, 107) booleans: the legal actions. With `sure_wins`, only those that a trained bot chooses among."""
+    views = to_views(positions)
+    return (bot_masks(views, True) if flag("sure_wins", sure_wins) else legal_masks(views)).view(bool)
 
 
 def legal_action(position: Position, move: object) -> int:
@@ -227,10 +243,6 @@ def legal_action(position: Position, move: object) -> int:
     if not seat.is_legal(view, action):
         raise ValueError(why_illegal(view, action))
     return action
-
-
-def _describe(view: Record, problem: int, number: int) -> str:
-    return PROBLEMS[problem].format(card=CARDS[number % len(CARDS)], number=number, limit=view["limit"])
 
 
 def _replay(view: Record, moves: Any) -> None:
@@ -248,25 +260,4 @@ def _replay(view: Record, moves: Any) -> None:
     problem, number, at = replay_moves(view, actions)
     if problem:
         where = "" if at == NONE else f"move {at + 1}, {MOVES[actions[at]]!r}, is impossible: "
-        raise ValueError(where + _describe(view, problem, number))
-
-
-def opponent_bits(views: np.ndarray, hands: Any) -> np.ndarray:
-    """A hand for the opponent of each view, once it is known to fit what that seat has seen."""
-    if isinstance(hands, np.ndarray) and hands.dtype == bool and hands.shape[1:] == (len(CARDS),):
-        bits = from_flags(hands)
-    elif isinstance(hands, list | tuple | np.ndarray):
-        bits = np.array([to_bits(parse_cards(hand, "an opponent's hand")) for hand in hands], np.int64)
-    else:
-        raise ValueError(f"opponent_hands must be a list of hands or an (n, 52) boolean array, not {brief(hands)}")
-    if len(bits) != len(views):
-        raise ValueError(f"expected {len(views)} opponent hands, one for each position, not {len(bits)}")
-    for cards, problem in (
-        (bits & (views["hand"] | views["pile"]), "is in the mover's hand or in the pile"),
-        (views["known"][:, OPPONENT] & ~bits, "was taken by the opponent, so it must be there"),
-    ):
-        for table in np.flatnonzero(cards):
-            raise ValueError(f"the opponent's hand at table {table} is impossible: {names(cards[table])[0]} {problem}")
-    for table in np.flatnonzero(np.bitwise_count(bits) != 10):
-        raise ValueError(f"the opponent's hand at table {table} must have 10 cards, not {int(bits[table]).bit_count()}")
-    return bits
+        raise ValueError(where + describe_problem(problem, number, view["limit"]))

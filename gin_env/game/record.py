@@ -5,12 +5,12 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from gin_env.arguments import choose, known_keys
 from gin_env.engine.state import ENDINGS, MAX_MOVES
-from gin_env.errors import brief
 from gin_env.game.cards import refuse_numbers
 from gin_env.game.hands import HandRecord, HandResult
 from gin_env.game.match import Game
+from gin_env.io.arguments import choose, known_keys
+from gin_env.io.errors import brief
 from gin_env.io.files import PathLike, atomic_file
 from gin_env.io.text import parse_json, read_lines
 from gin_env.io.versions import check_version

@@ -1,6 +1,5 @@
-"""House rules and their presets."""
+"""House rules and their presets. The fields themselves are listed in `engine/rules.py`."""
 
-import dataclasses
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,41 +7,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gin_env.arguments import choose, known_keys, whole_number
-from gin_env.engine.state import NEXT_DEALERS, NONE, RULES
-from gin_env.errors import brief
-
-RANGES = {
-    "knock_limit": (0, 10),
-    "gin_bonus": (0, 1000),
-    "undercut_bonus": (0, 1000),
-    "big_gin_bonus": (0, 1000),
-    "winning_score": (1, 10_000),
-}
-_OPTIONAL = ("knock_limit", "big_gin_bonus")
+from gin_env.engine.rules import NONE, ORIGINAL_FIELDS, RULE_FIELDS, RULES, RuleField, RuleValues
+from gin_env.io.arguments import choose, known_keys, true_or_false, whole_number
+from gin_env.io.errors import brief
 
 
-@dataclass(frozen=True)
-class Rules:
-    """The defaults are the `oklahoma` preset. docs/rules.md explains each field."""
-
-    knock_limit: int | None = None
-    ace_means_gin: bool = False
-    spades_double: bool = False
-    gin_bonus: int = 25
-    undercut_bonus: int = 10
-    big_gin_bonus: int | None = None
-    winning_score: int = 101
-    next_dealer: str = "winner"
+@dataclass(frozen=True, repr=False)
+class Rules(RuleValues):
+    """A set of house rules. The defaults are the `oklahoma` preset, whose knock limit is the upcard's value."""
 
     def __post_init__(self) -> None:
-        for name, (low, high) in RANGES.items():
-            if getattr(self, name) is not None or name not in _OPTIONAL:
-                object.__setattr__(self, name, whole_number(name, getattr(self, name), low, high))
-        for name in ("ace_means_gin", "spades_double"):
-            if not isinstance(getattr(self, name), bool):
-                raise ValueError(f"{name} must be true or false, not {brief(getattr(self, name))}")
-        object.__setattr__(self, "next_dealer", choose("next_dealer", self.next_dealer, NEXT_DEALERS))
+        for field in RULE_FIELDS:
+            object.__setattr__(self, field.name, _checked(field, getattr(self, field.name)))
 
     @classmethod
     def preset(cls, name: str) -> "Rules":
@@ -50,38 +26,69 @@ class Rules:
         return PRESETS[choose("rules preset", name, PRESETS)]
 
     def to_json(self) -> str | dict[str, Any]:
-        """The preset's name if these rules are one, else every field."""
-        return next((name for name, rules in PRESETS.items() if rules == self), None) or dataclasses.asdict(self)
+        """The preset's name if these rules are one, else their fields."""
+        return next((name for name, rules in PRESETS.items() if rules == self), None) or written_fields(self)
+
+    def __repr__(self) -> str:
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in written_fields(self).items())})"
+
+
+def written_fields(rules: Rules) -> dict[str, Any]:
+    """A later field is left out where it has its default, so that programs which do not know it go on working."""
+    values = [(field, getattr(rules, field.name)) for field in RULE_FIELDS]
+    return {
+        field.name: value for at, (field, value) in enumerate(values) if at < ORIGINAL_FIELDS or value != field.default
+    }
+
+
+def _checked(field: RuleField, value: Any) -> Any:
+    if isinstance(field.default, str):
+        return choose(field.name, value, field.choices)
+    if field.choices:
+        return true_or_false(field.name, value)
+    return None if value is None and field.default is None else whole_number(field.name, value, field.low, field.high)
 
 
 RulesLike: TypeAlias = Rules | str | Mapping[str, Any]
-FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 PRESETS = {
     "oklahoma": Rules(),
     "club": Rules(ace_means_gin=True, spades_double=True, undercut_bonus=25, big_gin_bonus=31, winning_score=150),
     "standard": Rules(knock_limit=10, undercut_bonus=25, winning_score=100, next_dealer="alternate"),
 }
+_KEYS = ("base", *(field.name for field in RULE_FIELDS))
 
 
 def as_rules(rules: RulesLike) -> Rules:
-    """Rules from a `Rules`, a preset's name, or a mapping of fields."""
+    """Rules from a `Rules`, a preset's name, or a mapping of the fields that differ from the preset `base`."""
     if isinstance(rules, Rules):
         return rules
     if isinstance(rules, Mapping):
-        return Rules(**known_keys("rule", rules, FIELDS))
+        fields = known_keys("rule", rules, _KEYS)
+        return Rules(**vars(Rules.preset(fields.pop("base", "oklahoma"))) | fields)
     return Rules.preset(rules)
+
+
+def parse_score(score: Any, rules: Rules) -> tuple[int, int]:
+    if not isinstance(score, list | tuple) or len(score) != 2:
+        raise ValueError(f"score must be two numbers, not {brief(score)}")
+    first, second = (whole_number("a score in a running match", s, 0, rules.winning_score - 1) for s in score)
+    return first, second
 
 
 @functools.lru_cache(maxsize=64)
 def pack_rules(rules: Rules) -> np.ndarray:
     """The engine's record of these rules, in an array of one."""
-    fields = dataclasses.asdict(rules) | {"next_dealer": NEXT_DEALERS.index(rules.next_dealer)}
-    return np.array([tuple(NONE if fields[name] is None else fields[name] for name in FIELDS)], RULES)
+    values = [(field.choices, getattr(rules, field.name)) for field in RULE_FIELDS]
+    return np.array(
+        [tuple(NONE if value is None else choices.index(value) if choices else value for choices, value in values)],
+        RULES,
+    )
 
 
 @functools.lru_cache(maxsize=64)
-def unpack_rules(values: tuple[int, ...]) -> Rules:
-    fields: dict[str, Any] = {name: None if v == NONE else v for name, v in zip(FIELDS, values, strict=True)}
-    fields |= {name: bool(fields[name]) for name in ("ace_means_gin", "spades_double")}
-    fields["next_dealer"] = NEXT_DEALERS[fields["next_dealer"]]
-    return Rules(**fields)
+def unpack_rules(numbers: tuple[int, ...]) -> Rules:
+    pairs = zip(RULE_FIELDS, numbers, strict=True)
+    values: list[Any] = [
+        None if number == NONE else field.choices[number] if field.choices else number for field, number in pairs
+    ]
+    return Rules(*values)

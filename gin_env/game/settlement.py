@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gin_env.arguments import choose, whole_number
-from gin_env.errors import brief
 from gin_env.game.hands import HandResult
+from gin_env.io.arguments import choose, whole_number
+from gin_env.io.errors import brief
 
 _MOST = 10_000
 

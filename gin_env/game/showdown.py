@@ -24,7 +24,9 @@ class Spread:
 
 @dataclass(frozen=True)
 class Showdown:
-    kind: str  # "gin", "knock" or "undercut"
+    """Both hands as they are laid down after a knock."""
+
+    kind: str  # "gin", "knock" or "undercut"; or "draw", for a tie that scores nothing
     points: int  # the defender's on an undercut, else the knocker's
     knocker: Spread
     defender: Spread

@@ -1,1 +1,1 @@
-"""Reading and writing files."""
+"""What users hand in and are handed back: arguments, errors, plug-ins and files. Nothing here is compiled."""

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gin_env.errors import brief
+from gin_env.io.errors import brief
 from gin_env.io.files import PathLike, read_bytes
 
 MAX_LINE = 1 << 16
@@ -62,7 +62,7 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, " * ("\n" in text.strip()) + f"column {error.colno}"
+        where = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
         raise ValueError(f"not valid JSON: {error.msg} ({where}){smart_quote_advice(text)}") from None
     except RecursionError:
         raise ValueError("not valid JSON: nested too deeply") from None

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gin_env.arguments import whole_if_exact
-from gin_env.errors import brief
+from gin_env.io.arguments import whole_if_exact
+from gin_env.io.errors import brief
 from gin_env.io.files import PathLike
 from gin_env.io.text import parse_json, read_text
 

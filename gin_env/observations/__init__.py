@@ -1,22 +1,26 @@
 """Observation encodings. A released version is never changed or removed: stored bots name the one they need."""
 
-from gin_env.observations.foresight import FORESIGHT
-from gin_env.observations.insight import INSIGHT
+from dataclasses import dataclass
+
+import numpy as np
+
+from gin_env.io.errors import brief
+from gin_env.io.registry import Registry
+from gin_env.observations.built_in import BUILT_IN, WITH_CANDIDATES
 from gin_env.observations.layout import Encoding
-from gin_env.observations.lookahead import LOOKAHEAD
-from gin_env.observations.planes import PLANES
-from gin_env.registry import Registry, origin
 
-__all__ = ["Encoding", "get_encoding"]
+__all__ = ["WITH_CANDIDATES", "Encoding", "get_encoding"]
 
-WITH_CANDIDATES = ("lookahead", "insight", "foresight")  # each has all the features of the one before
-ENCODINGS = Registry[dict[int, Encoding]]("observation")  # by name, and then by version
-for _encoding in (PLANES, LOOKAHEAD, INSIGHT, FORESIGHT):
-    ENCODINGS.add(_encoding.name, {_encoding.version: _encoding}, origin(_encoding.write), built_in=True)
+ENCODINGS = Registry[dict[int, Encoding]]("observation", __name__)  # by name, and then by version
+for _encoding in BUILT_IN:
+    ENCODINGS.add(_encoding.name, {_encoding.version: _encoding}, "built in", built_in=True)
+_MOST_JOINED = 8
 
 
 def get_encoding(name: str, version: int | None = None) -> Encoding:
-    """An encoding by name; its newest version unless one is given."""
+    """An encoding by name; its newest version unless one is given. `lookahead+history` is those two, side by side."""
+    if isinstance(name, str) and "+" in name:
+        return _joined(name, version)
     versions = ENCODINGS.find(name)
     if version is None:
         return versions[max(versions)]
@@ -25,3 +29,28 @@ def get_encoding(name: str, version: int | None = None) -> Encoding:
             raise ENCODINGS.blame(name, f"is version {max(versions)}, but version {version!r} is needed")
         raise ValueError(f"observation {name!r} version {version!r} is newer than this release knows: upgrade it")
     return versions[version]
+
+
+@dataclass(frozen=True)
+class _SideBySide:
+    parts: tuple[Encoding, ...]
+
+    def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
+        blocks = [np.empty((len(views), part.size), np.float32) for part in self.parts]
+        for part, block in zip(self.parts, blocks, strict=True):
+            part.write(views, block)
+        np.concatenate(blocks, axis=1, out=observations)
+
+
+def _joined(name: str, version: int | None) -> Encoding:
+    """Its version rises whenever a part's does. A block whose name is taken gets its encoding's name before it."""
+    parts = tuple(map(get_encoding, name.split("+", _MOST_JOINED)))
+    if len({part.name for part in parts}) < len(parts) or len(parts) > _MOST_JOINED:
+        raise ValueError(f"join up to {_MOST_JOINED} different observations with '+', not {brief(name)}")
+    name, newest, blocks = "+".join(part.name for part in parts), 1 + sum(part.version - 1 for part in parts), {}
+    if version not in (None, newest):
+        raise ValueError(f"observation {name!r} is version {newest}, but version {version!r} is needed")
+    for part in parts:
+        for key, block in part.blocks.items():
+            blocks[f"{part.name}.{key}" if key in blocks else key] = block
+    return Encoding(name, newest, blocks, _SideBySide(parts), all(part.bounded for part in parts))

@@ -4,20 +4,20 @@ import numpy as np
 
 from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
+from gin_env.engine.rules import LOSER_DEALS, WINNER_DEALS
 from gin_env.engine.state import (
     DISCARD,
     DRAW,
     FORCED_DRAW,
-    LOSER_DEALS,
     MAX_TURNS,
     ME,
     NONE,
     OFFER,
     OPPONENT,
     STOCK_SIZE,
-    WINNER_DEALS,
     Record,
 )
+from gin_env.engine.view import nearness_to_winning, usual_stock
 from gin_env.observations.layout import Block
 
 NAMES = (
@@ -39,7 +39,7 @@ def write_counters(view: Record, out: np.ndarray, start: int) -> None:
         phase == DRAW,
         phase == DISCARD,
         view.dealer,
-        view.stock_left * (1 / STOCK_SIZE),
+        usual_stock(view) * (1 / STOCK_SIZE),
         view.turns * (1 / MAX_TURNS),
         view.limit * 0.1,
         view.limit == 0,
@@ -51,9 +51,8 @@ def write_counters(view: Record, out: np.ndarray, start: int) -> None:
         rules.next_dealer == LOSER_DEALS,
         view.score[ME] / rules.winning_score,
         view.score[OPPONENT] / rules.winning_score,
-        # 1 at the finish and 1/2 at 25 points from it: the resolution is where the score changes decisions.
-        25 / (25 + max(rules.winning_score - view.score[ME], 0) / view.multiplier),
-        25 / (25 + max(rules.winning_score - view.score[OPPONENT], 0) / view.multiplier),
+        nearness_to_winning(view, ME),
+        nearness_to_winning(view, OPPONENT),
         0.5 + (view.score[ME] - view.score[OPPONENT]) * (1 / 300),
     )
     put(out, start, values)

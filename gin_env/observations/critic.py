@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import bit_of, widen
+from gin_env.engine.bits import bit_of
 from gin_env.engine.discards import SLOTS
 from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
@@ -50,7 +50,7 @@ def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarr
         set_draw_odds(work.odds, unseen_cards(view) & ~theirs, work.nothing)
         opponent, learner = look_ahead(theirs, work.odds, view.limit), look_ahead(mine, work.odds, view.limit)
         defence = total_value(lay_down(mine, theirs)[3])
-        next_card = bit_of(widen(table.deck[52 - view.stock_left]))
+        next_card = bit_of(table.deck[52 - max(view.stock_left, 1)])
         drawer, deadwood = (theirs, opponent.deadwood) if view.phase == DISCARD else (mine, learner.deadwood)
         values = (
             opponent.deadwood / 80,

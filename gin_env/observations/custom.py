@@ -1,18 +1,18 @@
 """Users' own encodings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
-from gin_env.arguments import whole_number
-from gin_env.engine.state import HAND_OVER
 from gin_env.game.cards import CARDS
 from gin_env.game.position import to_positions, to_views
+from gin_env.game.views import are_over
+from gin_env.io.arguments import whole_number
+from gin_env.io.registry import origin
 from gin_env.observations import ENCODINGS, get_encoding
 from gin_env.observations.layout import Block, Encoding
-from gin_env.registry import origin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_SIZE = 1 << 16
@@ -28,7 +28,7 @@ class _Writer:
     def compute(self, views: np.ndarray) -> np.ndarray:
         try:
             if self.base:
-                values = np.asarray(self.function(get_encoding(self.base).encode(views)), np.float32)
+                values = np.asarray(self.function(get_encoding(self.base).of_views(views)), np.float32)
             else:
                 values = np.array([self.function(position) for position in to_positions(views)], np.float32)
         except Exception as error:
@@ -43,23 +43,30 @@ class _Writer:
 
     def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
         observations[:] = 0
-        if (running := views["phase"] != HAND_OVER).any():
+        if (running := ~are_over(views)).any():
             values = self.compute(views[running])
             if values.shape[1] != observations.shape[1]:
                 raise ValueError(f"{self.label} gave {values.shape[1]} numbers, after {observations.shape[1]} at first")
             observations[running] = values
 
 
-def register_encoding(name: str, *, version: int = 1, base: str | None = None) -> Callable[[Function], Function]:
+def register_encoding(
+    name: str, *, version: int = 1, base: str | Sequence[str] | None = None
+) -> Callable[[Function], Function]:
     """Register `function(position)`, which gives a flat row of numbers, as the observation `name`.
 
     With `base`, the function is handed a whole batch of that encoding's observations instead, and gives a batch. That
-    is much faster, and lets numba compile it. Raise `version` whenever the values change.
+    is much faster, and lets numba compile it. A list of bases gives their observations side by side.
+    Raise `version` whenever the values change.
     """
 
     def register(function: Function) -> Function:
         where = origin(function)
-        writer = _Writer(function, base, f"the observation {name!r} ({where})")
+        writer = _Writer(
+            function,
+            base if base is None or isinstance(base, str) else "+".join(base),
+            f"the observation {name!r} ({where})",
+        )
         blocks = {"features": Block((writer.compute(to_views([_SAMPLE])).shape[1],), ())}
         number = whole_number("version", version, 1, 1 << 30)
         encoding = Encoding(str(name).strip().lower(), number, blocks, writer, bounded=False)

@@ -5,16 +5,17 @@ import math
 import numpy as np
 
 from gin_env.beliefs.counting import same_rank
+from gin_env.beliefs.evidence import gather_order
 from gin_env.beliefs.network import DISCARDS_SOON, LARGE, LETS_KNOCK, NEW_MELD, TABLE_GUESSES
-from gin_env.engine.bits import COLUMN, count, lowest_place, value_at, widen
+from gin_env.engine.bits import COLUMN, count, lowest_place, value_at
 from gin_env.engine.discards import SLOTS
 from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
-from gin_env.engine.melds import best_melds, ranks_of
+from gin_env.engine.melds import ranks_of
 from gin_env.engine.outlook import sum_of
 from gin_env.engine.state import ME, OPPONENT, Record
 from gin_env.observations import insight, lookahead
-from gin_env.observations.layout import Block, Encoding
+from gin_env.observations.layout import Block, Compiled, Encoding
 
 _FEATURES = (
     *insight.FEATURES,
@@ -24,12 +25,11 @@ _FEATURES = (
 _STAKES = ("winning_5", "winning_15", "winning_small_gin", "winning_large_gin", "losing_to_undercut")
 _SUMMARY = lookahead.SUMMARY + TABLE_GUESSES + _STAKES
 WIDTH, _OWN_AT, _STAKES_FROM_END = len(_FEATURES), insight.WIDTH, len(_STAKES) + SLOTS
-WORKSPACE = insight.workspace_for(LARGE)
 
 
 @kernel
 def _match_chance(view: Record, points: float) -> float:
-    """Roughly, after winning these points or losing them: the lead against the spread of the hands still to come."""
+    """Roughly, after winning these points or losing them: the lead against the swing of the hands still to come."""
     mine = view.rules.winning_score - view.score[ME] - max(points, 0.0)
     theirs = view.rules.winning_score - view.score[OPPONENT] + min(points, 0.0)
     if min(mine, theirs) <= 0:
@@ -58,7 +58,7 @@ def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.
         loose_drop += guesses[DISCARDS_SOON, place] * gain
         gin += guesses[DISCARDS_SOON, place] * (after == 0)
         baits += work.supply[place] * gain * (ranks_thrown >> place & 1)
-    sets, runs = best_melds(cards ^ 1 << discard)
+    sets, runs = work.basic.melds[slot, 0], work.basic.melds[slot, 1]
     values = (
         guesses[NEW_MELD, discard] * 1.5,
         guesses[LETS_KNOCK, discard],
@@ -73,7 +73,8 @@ def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.
 
 @kernel
 def write_foresight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
-    insight.write_spaced(view, weights, work, out, widen(WIDTH))
+    gather_order(view, work.evidence)
+    insight.write_spaced(view, weights, work, out, WIDTH)
     now, price = _match_chance(view, 0.0), max(_match_chance(view, 25.0) - _match_chance(view, -25.0), 0.1) / 50
     gin, undercut = 1.0 * view.rules.gin_bonus, 1.0 * view.rules.undercut_bonus
     if view.my_turn:
@@ -89,16 +90,6 @@ def write_foresight(view: Record, weights: Record, work: Record, out: np.ndarray
     clamp(out)
 
 
-@kernel
-def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray, workspace: np.ndarray) -> None:
-    for row in range(len(views)):
-        write_foresight(views[row], weights[0], workspace[0], observations[row])
-
-
-def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, LARGE.weights, np.zeros(1, WORKSPACE))
-
-
 FORESIGHT = Encoding(
     "foresight",
     1,
@@ -107,5 +98,5 @@ FORESIGHT = Encoding(
         "candidates": Block((SLOTS, WIDTH), _FEATURES),
         "summary": Block((len(_SUMMARY),), _SUMMARY),
     },
-    _write,
+    Compiled(write_foresight, insight.workspace_for(LARGE), LARGE),
 )

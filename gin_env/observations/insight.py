@@ -7,17 +7,17 @@ from gin_env.beliefs import network
 from gin_env.beliefs.counting import same_rank
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
 from gin_env.beliefs.network import DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, SMALL, WANTS
-from gin_env.engine.bits import DECK, lowest_place, value_at, widen
+from gin_env.engine.bits import DECK, count, lowest_place, value_at
 from gin_env.engine.discards import SLOTS, look_ahead_by_discard
 from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
-from gin_env.engine.melds import best_melds, least_cost_after_discard, meld_partners, open_layoffs
+from gin_env.engine.melds import best_melds, least_cost_after_discard, meld_partners, meldable_cards, open_layoffs
 from gin_env.engine.outlook import set_draw_odds, sum_of, worth_of
 from gin_env.engine.state import OPPONENT, Record
 from gin_env.engine.view import unseen_cards
 from gin_env.observations import counters, lookahead
 from gin_env.observations.counters import write_counters
-from gin_env.observations.layout import Block, Encoding
+from gin_env.observations.layout import Block, Compiled, Encoding
 from gin_env.observations.lookahead import write_candidates, write_summary, write_versus_best
 
 _FEATURES = (
@@ -31,10 +31,10 @@ WIDTH, _OWN_AT, _GUESSES_AT = len(FEATURES), lookahead.WIDTH, len(lookahead.SUMM
 _LOOSE_TURNOVER = 0.15  # the share of its unmelded cards that the opponent lets go in a turn
 
 
-def workspace_for(design: network.Design) -> np.dtype:
+def workspace_for(architecture: network.Architecture) -> np.dtype:
     return np.dtype(
         [
-            ("beliefs", design.beliefs_type),
+            ("beliefs", architecture.beliefs_type),
             ("evidence", EVIDENCE),
             ("basic", lookahead.WORKSPACE),
             ("supply", "f4", (64,)),  # the chance that the card arrives in a turn, from the stock or by the pile
@@ -43,9 +43,6 @@ def workspace_for(design: network.Design) -> np.dtype:
         ],
         align=True,
     )
-
-
-WORKSPACE = workspace_for(SMALL)
 
 
 @kernel
@@ -76,7 +73,9 @@ def _best_gin_supply(eleven: int, work: Record) -> float:
         loose &= loose - 1
         supply, rest = 0.0, meld_partners(ten) & work.obtainable & ~eleven
         while rest:
-            supply += work.supply[lowest_place(rest) & 63] * (least_cost_after_discard(ten | (rest & -rest)) == 0)
+            drawn = ten | (rest & -rest)
+            if count(drawn ^ meldable_cards(drawn)) <= 1:  # which spares most of the searches
+                supply += work.supply[lowest_place(rest) & 63] * (least_cost_after_discard(drawn) == 0)
             rest &= rest - 1
         best = max(best, supply)
     return best
@@ -106,7 +105,7 @@ def _write_prospects(view: Record, work: Record, cards: int, slot: int, fewest_l
             gin += supply * (after == 0)
             if 0 < after & 15 <= 3:
                 second_gin += supply * _best_gin_supply(cards | 1 << place, work)
-    sets, runs = best_melds(cards)
+    sets, runs = work.basic.melds[slot, 0], work.basic.melds[slot, 1]
     values = (
         guesses[WANTS, discard],
         guesses[FINISHES, discard] * 3,
@@ -139,7 +138,7 @@ def _write_candidates(view: Record, work: Record, out: np.ndarray, width: int) -
     fewest_loose = least_cost_after_discard(cards) & 15
     for slot in range(SLOTS):
         _write_prospects(view, work, cards ^ 1 << ahead.places[slot], slot, fewest_loose, out[slot * width :])
-    write_versus_best(view, work.badness, out, widen(WIDTH - len(work.badness)), width)
+    write_versus_best(view, work.badness, out, WIDTH - len(work.badness), width)
 
 
 @kernel
@@ -160,18 +159,8 @@ def write_spaced(view: Record, weights: Record, work: Record, out: np.ndarray, w
 
 @kernel
 def write_insight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
-    write_spaced(view, weights, work, out, widen(WIDTH))
+    write_spaced(view, weights, work, out, WIDTH)
     clamp(out)
-
-
-@kernel
-def _write_all(views: np.ndarray, observations: np.ndarray, weights: np.ndarray, workspace: np.ndarray) -> None:
-    for row in range(len(views)):
-        write_insight(views[row], weights[0], workspace[0], observations[row])
-
-
-def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, SMALL.weights, np.zeros(1, WORKSPACE))
 
 
 INSIGHT = Encoding(
@@ -183,5 +172,5 @@ INSIGHT = Encoding(
         "summary": Block((len(SUMMARY),), SUMMARY),
         "cards": lookahead.LOOKAHEAD.blocks["cards"],
     },
-    _write,
+    Compiled(write_insight, workspace_for(SMALL), SMALL),
 )

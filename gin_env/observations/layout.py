@@ -1,14 +1,28 @@
 """What every encoding has in common: a name, a version and a named layout."""
 
 import math
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
+from gin_env.beliefs.network import Architecture
+from gin_env.engine.jit import kernel
+from gin_env.engine.state import Record, aligned_record
 from gin_env.game.position import PositionLike, to_views
+
+_NOTHING = np.dtype([("unused", "i8")], align=True)
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.ready: dict[Any, Any] = {}
+
+
+_THREAD = _PerThread()
 
 
 @dataclass(frozen=True)
@@ -43,7 +57,10 @@ class Encoding:
 
     def encode(self, positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
         """(n, size) observations of a list of positions."""
-        views = to_views(positions)
+        return self.of_views(to_views(positions))
+
+    def of_views(self, views: np.ndarray) -> np.ndarray:
+        """`encode` for views that come straight from the engine, and so need no check."""
         observations = np.empty((len(views), self.size), np.float32)
         self.write(views, observations)
         return observations
@@ -63,3 +80,35 @@ class Encoding:
             for name, block in self.blocks.items()
         ]
         return {"name": self.name, "version": self.version, "size": self.size, "blocks": blocks}
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """The `write` of a built-in encoding. WebAssembly calls the same kernel, with the same records."""
+
+    write_one: Callable[[Record, Record, Record, np.ndarray], None]  # (view, weights, workspace, observation)
+    workspace: np.dtype = _NOTHING  # it starts as zeros
+    beliefs: Architecture | None = None  # the network whose weights it reads
+
+    @property
+    def weights(self) -> np.ndarray:
+        return self.beliefs.weights if self.beliefs else np.zeros(1, _NOTHING)
+
+    def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
+        if (ready := _THREAD.ready.get(self.write_one)) is None:  # each thread keeps a workspace of its own
+            ready = _THREAD.ready[self.write_one] = (
+                _for_each(self.write_one),
+                self.weights,
+                aligned_record(self.workspace),
+            )
+        ready[0](views, ready[1], ready[2], observations)
+
+
+@cache
+def _for_each(write_one: Callable[..., None]) -> Callable[..., None]:
+    @kernel
+    def write_all(views: np.ndarray, weights: np.ndarray, workspace: np.ndarray, observations: np.ndarray) -> None:
+        for row in range(len(views)):
+            write_one(views[row], weights[0], workspace[0], observations[row])
+
+    return write_all

@@ -8,17 +8,17 @@ import numpy as np
 from numpy import float32 as f32
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, rank_total, same_rank
-from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at, widen
+from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at
 from gin_env.engine.discards import DISCARDS, SLOTS, look_ahead_by_discard
 from gin_env.engine.features import clamp, put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, meldable_cards, open_layoffs
 from gin_env.engine.outlook import DRAW_ODDS, set_draw_odds, sum_of, worth_of
 from gin_env.engine.state import DISCARD, ME, NONE, OPPONENT, Record
-from gin_env.engine.view import unseen_cards
+from gin_env.engine.view import unseen_cards, usual_stock
 from gin_env.observations import counters
 from gin_env.observations.counters import write_counters
-from gin_env.observations.layout import Block, Encoding
+from gin_env.observations.layout import Block, Compiled, Encoding
 
 _HAND_LEFT = (
     *("deadwood", "low_deadwood", "can_knock", "gin", "loose_cards", "deadwood_of_nine", "outs", "meld_chance"),
@@ -56,6 +56,7 @@ WORKSPACE = np.dtype(
         ("odds", DRAW_ODDS),
         ("ahead", DISCARDS),
         ("feeds", "f4", (64,)),  # by place: the chance that a candidate would meld for the opponent
+        ("melds", "i8", (SLOTS, 2)),  # the sets and the runs that each discard leaves
         ("all_feeds", "f4"),
         ("all_layoffs", "f4"),
         ("badness", "f4", (len(_VERSUS_BEST), SLOTS)),
@@ -140,15 +141,15 @@ def _write_card(view: Record, belief: Record, live: int, cards: int, loose: int,
         count(loose & rank) * 0.5,
         count(live & rank) * (1 / 3),
         rank_total(belief.holds, place) * (1 / 3),
-        rank_total(belief.shed, place) * 0.5,
-        rank_total(belief.spurned, place) * 0.5,
+        rank_total(belief.discarded, place) * 0.5,
+        rank_total(belief.refused, place) * 0.5,
         count(loose & near) * 0.5,
         count(known & (near | rank)) * 0.5,
     )
     put(out, _CARD_AT, values)
     for side in range(len(_NEIGHBOUR_STEPS)):
         neighbour = (place + _NEIGHBOUR_STEPS[side]) & 63
-        unwanted = max(belief.shed[neighbour], f32(0.5) * belief.spurned[neighbour])
+        unwanted = max(belief.discarded[neighbour], f32(0.5) * belief.refused[neighbour])
         neighbour_features = (cards >> neighbour & 1, live >> neighbour & 1, belief.holds[neighbour], unwanted)
         put(out, _NEIGHBOURS_AT + 4 * side, neighbour_features)
 
@@ -174,8 +175,8 @@ def write_summary(view: Record, belief: Record, odds: Record, out: np.ndarray) -
         odds.at_most[2] * 2,
         odds.at_most[4],
         odds.at_most[7],
-        view.stock_left <= 3,
-        view.stock_left <= 5,
+        usual_stock(view) <= 3,
+        usual_stock(view) <= 5,
         4 / (4 + view.turns),
     )
     put(out, 0, values)
@@ -202,18 +203,20 @@ def write_candidates(
     meldable, usual = meldable_cards(cards), _assess_melds(belief, work, sets, runs)
     for slot in range(SLOTS):
         place, features = work.ahead.places[slot] & 63, out[slot * width :]
-        melds = usual
+        melds, sets_left, runs_left = usual, sets, runs
         if meldable >> place & 1:  # any other discard leaves the same melds
             sets_left, runs_left = best_melds(cards ^ 1 << place)
             melds = _assess_melds(belief, work, sets_left, runs_left)
+        work.melds[slot, 0], work.melds[slot, 1] = sets_left, runs_left
         _write_hand_left(view, work, slot, melds, features)
         _write_card(view, belief, work.odds.live, cards, cards ^ sets ^ runs, place, features)
         out[cards_at + slot] = card_at(place) * (1 / 51)
-    write_versus_best(view, work.badness, out, widen(_VERSUS_AT), width)
+    write_versus_best(view, work.badness, out, _VERSUS_AT, width)
 
 
 @kernel
-def write_lookahead(view: Record, belief: Record, work: Record, out: np.ndarray) -> None:
+def write_lookahead(view: Record, weights: Record, workspace: Record, out: np.ndarray) -> None:
+    belief, work = workspace.belief, workspace.basic
     count_belief(view, belief)
     set_draw_odds(work.odds, unseen_cards(view), belief.holds)
     if view.my_turn:
@@ -223,23 +226,13 @@ def write_lookahead(view: Record, belief: Record, work: Record, out: np.ndarray)
             as_set, as_run = meld_odds(belief.holds, place)
             work.feeds[place] = min(as_set + as_run, 1.0)
         look_ahead_by_discard(cards, work.odds.live, work.odds, view.limit, work.ahead)
-        write_candidates(view, belief, work, cards, out, widen(WIDTH), widen(_CARDS_AT))
+        write_candidates(view, belief, work, cards, out, WIDTH, _CARDS_AT)
     else:
         for at in range(len(out)):
             out[at] = 0
     write_counters(view, out, _COUNTERS_AT)
     write_summary(view, belief, work.odds, out[_SUMMARY_AT:])
     clamp(out)
-
-
-@kernel
-def _write_all(views: np.ndarray, observations: np.ndarray, beliefs: np.ndarray, workspace: np.ndarray) -> None:
-    for row in range(len(views)):
-        write_lookahead(views[row], beliefs[0], workspace[0], observations[row])
-
-
-def _write(views: np.ndarray, observations: np.ndarray) -> None:
-    _write_all(views, observations, np.empty(1, BELIEF), np.zeros(1, WORKSPACE))
 
 
 LOOKAHEAD = Encoding(
@@ -251,5 +244,5 @@ LOOKAHEAD = Encoding(
         "summary": Block((len(SUMMARY),), SUMMARY),
         "cards": Block((SLOTS,), tuple(f"card_{slot}" for slot in range(SLOTS))),
     },
-    _write,
+    Compiled(write_lookahead, np.dtype([("basic", WORKSPACE), ("belief", BELIEF)], align=True)),
 )

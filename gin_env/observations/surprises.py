@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gin_env.engine.bits import bit_of, widen
+from gin_env.engine.bits import bit_of
 from gin_env.engine.features import put
 from gin_env.engine.jit import kernel
 from gin_env.engine.melds import least_cost_after_discard
@@ -28,7 +28,7 @@ def _write_all(tables: np.ndarray, rows: np.ndarray, surprises: np.ndarray, work
             continue
         set_draw_odds(work.odds, unseen_cards(view) & ~table.views[1 - table.to_move].hand, work.nothing)
         before = look_ahead(view.hand, work.odds, view.limit)
-        after = least_cost_after_discard(view.hand | bit_of(widen(table.deck[52 - view.stock_left])))
+        after = least_cost_after_discard(view.hand | bit_of(table.deck[52 - view.stock_left]))
         deadwood, loose = after >> 4, after & 15
         drop = (before.deadwood - deadwood - before.expected_drop) / 10
         loose_drop = (before.loose - loose - before.expected_loose_drop) / 2

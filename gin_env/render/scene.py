@@ -1,10 +1,11 @@
 """What a drawing of the table shows, whether as text or as a picture."""
 
+import dataclasses
 from dataclasses import dataclass
 
-from gin_env.engine.state import DISCARD, FORCED_DRAW, NONE, OFFER, OPPONENT, Record
-from gin_env.game.cards import CARDS, MOVES, SUIT_SYMBOLS, SUITS, names
-from gin_env.game.hands import record_hand
+from gin_env.game.cards import SUIT_SYMBOLS, SUITS
+from gin_env.game.hands import HandRecord, spreads_by_seat
+from gin_env.game.position import Position
 from gin_env.game.showdown import Spread, arrange
 
 FACE_DOWN = ""
@@ -36,46 +37,48 @@ def groups_of(spread: Spread) -> Groups:
     return tuple(group for group in (*spread.melds, spread.layoffs, spread.unmelded) if group)
 
 
-def seat_scene(view: Record) -> Scene:
+def seat_scene(position: Position) -> Scene:
     """The table as one seat sees it."""
-    spread, known = arrange(names(view["hand"])), names(view["known"][OPPONENT])
-    held = 10 + int(view["phase"] == DISCARD and not view["my_turn"])
-    due = {OFFER: "take the upcard or pass", FORCED_DRAW: "draw from the stock", DISCARD: "discard or knock"}
-    status = f"Your turn: {due.get(view['phase'], 'draw or take')}" if view["my_turn"] else "Opponent's turn"
-    if view["move_count"]:
-        status += f"   (last move: {MOVES[view['moves'][view['move_count'] - 1]]})"
-    limit = f"knock limit {view['limit']}" if view["limit"] else "gin only"
+    spread, known = arrange(position.hand), position.opponent_cards
+    held = 11 if position.phase == "discard" and not position.my_turn else 10
+    due = {"offer": "take the upcard or pass", "forced draw": "draw from the stock", "discard": "discard or knock"}
+    status = f"Your turn: {due.get(position.phase, 'draw or take')}" if position.my_turn else "Opponent's turn"
+    if position.moves:
+        status += f"   (last move: {position.moves[-1]})"
+    headline = ["You {}, opponent {}, game at {}".format(*position.score, position.rules.winning_score)]
+    headline.append(f"knock limit {position.knock_limit}" if position.knock_limit else "gin only")
+    if position.multiplier > 1:
+        headline.append("points doubled")
     return Scene(
-        headline=f"You {view['score'][0]}, opponent {view['score'][1]}, game at {view['rules']['winning_score']}"
-        f"   |   {limit}" + "   |   points doubled" * int(view["multiplier"] > 1),
+        headline="   |   ".join(headline),
         opponent=tuple(group for group in ((FACE_DOWN,) * (held - len(known)), known) if group),
-        opponent_caption="Opponent" + ", with the cards it took face up" * bool(known),
-        stock_left=int(view["stock_left"]),
-        top_discard=None if view["top"] == NONE else CARDS[view["top"]],
+        opponent_caption="Opponent, with the cards it took face up" if known else "Opponent",
+        stock_left=position.stock_left,
+        top_discard=position.top_discard,
         hand=groups_of(spread),
         caption=f"You: deadwood {spread.deadwood}",
         status=status,
     )
 
 
-def table_scene(table: Record, seat: int) -> Scene:
+def table_scene(position: Position, hand: HandRecord, seat: int) -> Scene:
     """One seat's view, with the opponent's cards turned up once there has been a knock."""
-    scene = seat_scene(table["views"][seat])
-    result = record_hand(table).result
+    scene, result = seat_scene(position), hand.result
     if result is None:
         return scene
-    scorer = "Nobody scores" if result.winner is None else "You score" if result.winner == seat else "Opponent scores"
-    changes: dict = {
-        "status": f"{result.kind.capitalize()}: {scorer}" + f" {result.points}" * (result.winner is not None)
-    }
-    if showdown := result.showdown:
-        knocked = (result.winner == seat) != (result.kind == "undercut")
-        mine, theirs = (showdown.knocker, showdown.defender) if knocked else (showdown.defender, showdown.knocker)
-        changes |= {"hand": groups_of(mine), "caption": spread_caption("You", mine)}
-        changes |= {"opponent": groups_of(theirs), "opponent_caption": spread_caption("Opponent", theirs)}
-    return Scene(**vars(scene) | changes)
+    scorer = {None: "Nobody scores", seat: f"You score {result.points}"}.get(
+        result.winner, f"Opponent scores {result.points}"
+    )
+    scene = dataclasses.replace(scene, status=f"{result.kind.capitalize()}: {scorer}")
+    if spreads := spreads_by_seat(hand):
+        mine, theirs = spreads[seat], spreads[1 - seat]
+        scene = dataclasses.replace(scene, hand=groups_of(mine), caption=spread_caption("You", mine))
+        scene = dataclasses.replace(
+            scene, opponent=groups_of(theirs), opponent_caption=spread_caption("Opponent", theirs)
+        )
+    return scene
 
 
 def spread_caption(who: str, spread: Spread) -> str:
-    laid_off = f", after laying off {' '.join(spread.layoffs)}" * bool(spread.layoffs)
+    laid_off = f", after laying off {' '.join(spread.layoffs)}" if spread.layoffs else ""
     return f"{who}: deadwood {spread.deadwood}{laid_off}"

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gin_agents.analysis.luck import luck_of
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.tally import LUCK_STEPS, Tally, moments_of
-from gin_agents.distributed.packing import PackedPlayer, players_in
-from gin_agents.players.base import Player
-from gin_agents.search.luck import luck_of
+from gin_agents.players.packing import PackedPlayer, received
 from gin_env import HandRecord, Simulator
-from gin_env.arrays import net_points
+from gin_env.game.hands import net_points
+from gin_env.game.player import Player
 from gin_env.game.rules import Rules
 from gin_env.game.settlement import Bonuses
 
 
 @dataclass(frozen=True)
 class Batch:
+    pairing: int
     names: tuple[str, str]
     rules: Rules
     seed: int
@@ -28,8 +29,9 @@ class Batch:
     bonuses: Bonuses | None = None
 
 
-def play_batch(batch: Batch, *players: Player) -> tuple[Tally, list[HandRecord]]:
-    count = 2 * len(batch.pairs)
+def play_batch(batch: Batch, *sent: Player | PackedPlayer) -> tuple[int, Tally, list[HandRecord]]:
+    """(the pairing's number, its totals, the hands that were to be recorded)."""
+    players, count = list(map(received, sent)), 2 * len(batch.pairs)
     by_table: list[list[HandRecord]] = [[] for _ in range(count if batch.luck else batch.recorded_tables)]
     points, boxes, won = np.zeros((3, count, 2), np.int64)  # by table and seat
 
@@ -54,13 +56,9 @@ def play_batch(batch: Batch, *players: Player) -> tuple[Tally, list[HandRecord]]
         adjusted = np.array(list(map(net_points, hands))) - luck_of(hands)
         nets = _by_pair(np.bincount(np.arange(count).repeat(lengths), adjusted))
         tally.extras["luck_adjusted"] = moments_of(np.rint(nets * LUCK_STEPS), lengths[::2] + lengths[1::2])
-    return tally, [hand for hands in by_table[: batch.recorded_tables] for hand in hands]
+    return batch.pairing, tally, [hand for hands in by_table[: batch.recorded_tables] for hand in hands]
 
 
 def _by_pair(seat_0: np.ndarray) -> np.ndarray:
     """The first player's total at each pair's two tables, from seat 0's at each."""
     return seat_0[::2] - seat_0[1::2]
-
-
-def play_batch_on_worker(batch: Batch, *packed_players: PackedPlayer) -> tuple[Tally, list[HandRecord]]:
-    return play_batch(batch, *players_in(packed_players))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from gin_agents.arena.tally import Tally
-from gin_agents.players.base import Player
 from gin_env import Rules, Simulator
+from gin_env.game.player import Player
 
 # Called with the simulator, the rows whose hands have just ended, and those rows' table numbers within the batch.
 OnHands = Callable[[Simulator, np.ndarray, np.ndarray], None]
@@ -37,7 +37,7 @@ def play_pairs(
     def play(simulator: Simulator, tables: np.ndarray) -> None:
         first_seats, rows = tables & 1, np.arange(len(tables))
         for side, player in enumerate(players):
-            if baseline := getattr(player, "compiled_baseline", None):
+            if baseline := player.compiled_baseline:
                 for seat in (0, 1):
                     simulator.autoplay(baseline, seat, first_seats == seat ^ side)
         while len(rows):
@@ -55,7 +55,7 @@ def play_pairs(
                 simulator.next_hand(ended[~outcomes.match_over] if matches else [])
             for side, player in enumerate(players) if len(rows) else ():
                 if len(turn := rows[((simulator.to_move == first_seats ^ side) & ~simulator.done)[rows]]):
-                    simulator.step(player.act(simulator, turn, forfeit=True), turn, forfeit=True)
+                    simulator.step(player.act(simulator, turn, forfeit=True, stream=side), turn, forfeit=True)
 
     if any(player.remembers for player in players):  # such a player follows one table at a time
         for table in range(count):

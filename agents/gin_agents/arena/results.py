@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from gin_agents.analysis.estimates import Estimate
 from gin_agents.arena import statistics
 from gin_agents.arena.tally import FORFEIT, LIMITS, LUCK_STEPS, Tally
-from gin_agents.estimates import Estimate
-from gin_agents.players.base import Fault
-from gin_agents.spreadsheets import to_csv
+from gin_agents.reporting.spreadsheets import to_csv
 from gin_env import ENDINGS, HandRecord
+from gin_env.game.player import Fault
 from gin_env.game.record import from_line, to_line
 from gin_env.game.rules import Rules, as_rules
 from gin_env.io.files import PathLike, write_atomically

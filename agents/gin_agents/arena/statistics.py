@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gin_agents.analysis.estimates import Estimate, anytime_quantile, ratio_of
 from gin_agents.arena.tally import Tally
-from gin_agents.estimates import Estimate, anytime_quantile, ratio_of
 
 Z = 1.959964
 SEQUENTIAL_MIN_PAIRS = 100  # the test leans on a normal approximation

@@ -1,18 +1,14 @@
 """Results as tables of plain text, for the terminal and the report alike."""
 
+import itertools
 import json
-from typing import NamedTuple
+import math
 
+from gin_agents.analysis.estimates import Estimate, show
 from gin_agents.arena.results import Results
-from gin_agents.estimates import Estimate, show
+from gin_agents.reporting.pages import TextTable
 
 _EXTRA_COLUMNS = {"luck_adjusted": "without luck", "settled_per_match": "settled, a match"}
-
-
-class TextTable(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
 
 
 def describe_rules(results: Results) -> str:
@@ -20,10 +16,34 @@ def describe_rules(results: Results) -> str:
     return rules if isinstance(rules, str) else ", ".join(f"{name} {value}" for name, value in rules.items())
 
 
+def ranking(results: Results) -> list[int]:
+    """The players' indices, the best rated first."""
+    ratings = [rating.mean if rating else -math.inf for rating in results.ratings()]
+    return sorted(range(len(ratings)), key=lambda index: -ratings[index])
+
+
+def verdicts(results: Results) -> list[str]:
+    """Who is best, and whether each player's gap to the next one that it met is real."""
+    order, names, level = ranking(results), results.players, 0.5 if results.by_matches else 0
+    lines = [f"{names[order[0]]} has the best result."] if results.pairings else []
+    for place, index in enumerate(order):
+        met = ((other, results.versus(index, other)) for other in order[place + 1 :])
+        for other, gap in itertools.islice(((other, gap) for other, gap in met if gap), 1):
+            figure = (
+                f"{show(gap, '.1%')} of their matches" if results.by_matches else f"{show(gap, '+.2f')} points a hand"
+            )
+            verdict = f"{names[index]} and {names[other]} cannot be told apart yet"
+            if not gap.low <= level <= gap.high:
+                winner, loser = (index, other) if gap.low > level else (other, index)
+                verdict = f"{names[winner]} beats {names[loser]}, and the gap is real"
+            lines.append(f"{verdict}: {names[index]} won {figure}.")
+    return lines
+
+
 def pairings_table(results: Results) -> TextTable:
     extras = [name for name in _EXTRA_COLUMNS if any(name in each.extras for each in results.pairings)]
     columns = ["player", "opponent", "hands", "points a hand", *map(_EXTRA_COLUMNS.__getitem__, extras)]
-    columns += ["matches won"] * results.by_matches
+    columns += ["matches won"] if results.by_matches else []
     rows = [
         [
             *(*each.players, f"{each.hands:,}", show(each.points_per_hand, "+.2f")),
@@ -32,20 +52,24 @@ def pairings_table(results: Results) -> TextTable:
         ]
         for each in results.pairings
     ]
-    count = f", {results.pairings[0].matches:,} matches each" if len({p.matches for p in results.pairings}) == 1 else ""
-    title = f"Results with 95% intervals{count * results.by_matches} (rules: {describe_rules(results)})"
+    matches = {pairing.matches for pairing in results.pairings}
+    count = f", {max(matches):,} matches each" if results.by_matches and len(matches) == 1 else ""
+    title = f"Results with 95% intervals{count} (rules: {describe_rules(results)})"
     return TextTable(title, columns, [row[: len(columns)] for row in rows])
 
 
 def cross_table(results: Results, intervals: bool = True) -> TextTable:
-    form, players = ".1%" if results.by_matches else "+.2f", range(len(results.players))
+    form, players = ".1%" if results.by_matches else "+.2f", ranking(results)
 
     def cell(estimate: Estimate | None) -> str:
         return show(estimate, form, "\n") if intervals or not estimate else format(estimate.mean, form)
 
-    rows = [[f"{a + 1}. {results.players[a]}", *(cell(results.versus(a, b)) for b in players)] for a in players]
+    rows = [
+        [f"{place}. {results.players[a]}", *(cell(results.versus(a, b)) for b in players)]
+        for place, a in enumerate(players, 1)
+    ]
     title = f"Cross table: the row's {'matches won' if results.by_matches else 'points a hand'} against the column"
-    return TextTable(title, ["", *(str(b + 1) for b in players)], rows)
+    return TextTable(title, ["player", *(str(place + 1) for place in range(len(players)))], rows)
 
 
 def ratings_table(results: Results) -> TextTable:
@@ -57,18 +81,18 @@ def ratings_table(results: Results) -> TextTable:
 
 def style_table(results: Results) -> TextTable:
     rows = []
-    for index, name in enumerate(results.players):
+    for index in ranking(results):
         if style := results.style(index):
             rates = (style.gin_rate, style.knock_rate, style.undercut_rate, style.draw_rate)
             turn = "–" if style.mean_knock_turn is None else f"{style.mean_knock_turn:.1f}"
-            rows.append([name, *(f"{rate:.1%}" for rate in rates), turn])
+            rows.append([results.players[index], *(f"{rate:.1%}" for rate in rates), turn])
     columns = ["player", "gin", "knock", "undercut", "draw", "knocks on turn"]
     return TextTable("Style: the share of hands won each way", columns, rows)
 
 
 def limits_table(results: Results) -> TextTable:
     """A row for each limit and a column for each player, so that it fits a terminal."""
-    styles = {index: style for index in range(len(results.players)) if (style := results.style(index))}
+    styles = {index: style for index in ranking(results) if (style := results.style(index))}
     limits = sorted({limit for style in styles.values() for limit in style.by_knock_limit})
     rows = [
         [
@@ -82,7 +106,7 @@ def limits_table(results: Results) -> TextTable:
 
 def notes(results: Results) -> list[str]:
     """Whatever else a reader must know: an interruption, sequential verdicts, faults."""
-    lines = ["Interrupted: these results are partial."] * results.interrupted
+    lines = ["Interrupted: these results are partial."] if results.interrupted else []
     for pairing in results.pairings:
         meeting = " against ".join(pairing.players)
         if pairing.sequential:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gin_agents.players.base import Fault
 from gin_env import ENDINGS
-from gin_env.simulator import Outcomes
+from gin_env.game.player import Fault
+from gin_env.game.tables import Outcomes
 
 DRAWN, UNDERCUT, FORFEIT = map(ENDINGS.index, ("draw", "undercut", "forfeit"))
 LIMITS = 11

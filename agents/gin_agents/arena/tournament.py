@@ -4,24 +4,22 @@ import contextlib
 import copy
 import itertools
 import os
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gin_agents.arena.batches import Batch, play_batch, play_batch_on_worker
+from gin_agents.arena.batches import Batch, play_batch
 from gin_agents.arena.record_file import RecordFile
 from gin_agents.arena.results import Pairing, Results
-from gin_agents.distributed.executors import Executor, InlineExecutor, open_executor
-from gin_agents.distributed.packing import pack
-from gin_agents.players.base import Player
+from gin_agents.parallel.executors import Executor, open_executor
 from gin_agents.players.loading import MOVE_SECONDS, open_player
 from gin_agents.players.names import BUILT_IN, parse_name
-from gin_env.arguments import flag, known_keys, whole_number
+from gin_agents.players.packing import send
+from gin_env.game.player import Player
 from gin_env.game.rules import RulesLike, as_rules
 from gin_env.game.settlement import Bonuses
+from gin_env.io.arguments import flag, known_keys, whole_number
 from gin_env.io.files import PathLike, check_writable
 
 DEFAULT_MATCHES = 2000
@@ -119,7 +117,7 @@ def evaluate(
             bonuses,
         )
         try:
-            _play(results, plan, loaded, _submitter(executor, loaded, move_seconds), executor.slots)
+            _play(results, plan, loaded, [send(executor, player, move_seconds) for player in loaded], executor)
         except KeyboardInterrupt:
             results.interrupted = True
             results.pairings = [pairing for pairing in results.pairings if pairing.hands]
@@ -154,21 +152,7 @@ def _open(source: Any, move_seconds: float, stack: contextlib.ExitStack) -> Play
     return stack.enter_context(player) if isinstance(source, str | os.PathLike) else player
 
 
-Submit = Callable[[Batch, tuple[int, int]], Future[Any]]
-
-
-def _submitter(executor: Executor, players: list[Player], move_seconds: float) -> Submit:
-    if isinstance(executor, InlineExecutor):
-        return lambda batch, indices: executor.submit(play_batch, batch, *(players[index] for index in indices))
-    packed_players = [
-        executor.share(pack(player, move_seconds, with_files=not executor.shares_disk)) for player in players
-    ]
-    return lambda batch, indices: executor.submit(
-        play_batch_on_worker, batch, *(packed_players[index] for index in indices)
-    )
-
-
-def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[tuple[int, Batch]]:
+def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[Batch]:
     """Batch sizes depend on the players alone, never on the workers, so neither can the result."""
     for number, pairing in enumerate(results.pairings):
         size = 128 if pairing.sequential else 512
@@ -182,29 +166,21 @@ def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[t
                 break
             pairs = numbers[start : start + size]
             recorded = 2 * len(pairs) if plan.record_file else _SAMPLE_HANDS * (start == 0)
-            yield (
-                number,
-                Batch(
-                    pairing.players, results.rules, results.seed, pairs, plan.matches, recorded, plan.luck, plan.bonuses
-                ),
+            luck, bonuses = plan.luck, plan.bonuses
+            yield Batch(
+                number, pairing.players, results.rules, results.seed, pairs, plan.matches, recorded, luck, bonuses
             )
 
 
-def _play(results: Results, plan: _Plan, players: list[Player], submit: Submit, slots: int) -> None:
-    """Batches are counted in order, however they finish."""
-    batches, running = _batches(results, plan, players), deque[tuple[int, Future[Any]]]()
-    while True:
-        for number, batch in itertools.islice(batches, 4 * slots - 3 - len(running)):
-            running.append((number, submit(batch, results.pairings[number].indices)))
-        if not running:
-            plan.on_progress(1.0)
-            return
-        number, future = running.popleft()
+def _play(results: Results, plan: _Plan, players: list[Player], sent: list[Any], executor: Executor) -> None:
+    batches = _batches(results, plan, players)
+    calls = ((batch, *(sent[index] for index in results.pairings[batch.pairing].indices)) for batch in batches)
+    for number, tally, hands in executor.map(play_batch, calls):
         pairing = results.pairings[number]
         if pairing.decided_for is None:
-            tally, hands = future.result()
             if plan.record_file:
                 plan.record_file.add(hands)
             pairing.tally.add(tally)
             pairing.sample_hands = pairing.sample_hands or hands[:_SAMPLE_HANDS]
             plan.on_progress((number + pairing.tally.pairs / plan.pairs) / len(results.pairings))
+    plan.on_progress(1.0)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shlex
 import signal
 import sys
 import warnings
@@ -10,10 +11,10 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from gin_agents.cli import advise, evaluate, play, portable, review, sweep, train
+from gin_agents.cli import advise, evaluate, grade, play, portable, review, sweep, train
 from gin_agents.cli.output import printable
-from gin_agents.failures import Failure
 from gin_env import __version__
+from gin_env.io.errors import Failure
 
 app = typer.Typer(
     add_completion=False,
@@ -23,7 +24,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(train.train, evaluate.evaluate, portable.export, portable.serve),
+    *(train.train, evaluate.evaluate, grade.grade, portable.export, portable.serve),
     *(advise.advise, play.play, review.review, sweep.sweep),
 ):
     app.command()(command)
@@ -60,7 +61,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     try:
-        app(args=arguments, prog_name="okgin")
+        app(
+            args=arguments,
+            prog_name="okgin",
+            obj=shlex.join(["okgin", *(sys.argv[1:] if arguments is None else arguments)]),
+        )
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

@@ -8,18 +8,18 @@ from typing import Annotated
 import typer
 from typer import Argument
 
+from gin_agents.analysis import advice as advising
+from gin_agents.analysis.advice_jobs import SharedPlayouts
+from gin_agents.analysis.estimates import show
 from gin_agents.arena.tables import TextTable
 from gin_agents.cli.options import AdviserOption, JsonOption, PluginOption, WorkersOption, WorldSeedOption, WorldsOption
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
-from gin_agents.distributed.executors import open_executor
-from gin_agents.distributed.packing import pack
-from gin_agents.estimates import show
+from gin_agents.parallel.executors import open_executor
 from gin_agents.players.loading import load_player
-from gin_agents.search import advice as advising
-from gin_agents.search.advice_jobs import SharedPlayouts
+from gin_agents.players.packing import send
 from gin_env import Position, arrange
 from gin_env.io.text import MAX_LINE, from_pipe, read_text
-from gin_env.render.words import describe_position, spread_text
+from gin_env.render.words import position_line, spread_text
 
 
 def advice_table(advice: advising.Advice, title: str) -> TextTable:
@@ -37,6 +37,16 @@ def worth_table(options: list[advising.Option], title: str) -> TextTable:
     return TextTable(title, ["move", "points", "cost", "match won"], rows)
 
 
+def print_recommendation(advice: advising.Advice) -> None:
+    say(f"Recommended: {advice.recommended}")
+    for reason in advice.reasons:
+        say_wrapped(reason)
+    if advice.recommended != advice.move:
+        say_wrapped(f"Played out, it clearly beats the bot's first thought, {advice.move}.")
+    if close := advice.as_good:
+        say_wrapped(f"It is close: {', '.join(close[:3])} may be as good.")
+
+
 def _read_position(source: Path) -> Position:
     if piped := str(source) == "-":
         if len(data := sys.stdin.buffer.read(MAX_LINE + 1)) > MAX_LINE:
@@ -51,7 +61,7 @@ def _read_position(source: Path) -> Position:
 
 
 def advise(
-    position: Annotated[Path, Argument(help="A position as JSON; - for standard input.")],
+    position: Annotated[Path, Argument(help="A position or a snapshot, as JSON; - for standard input.")],
     player: AdviserOption = "champion",
     worlds: WorldsOption = None,
     seed: WorldSeedOption = 0,
@@ -64,9 +74,9 @@ def advise(
     with (
         load_player(player, seed=0) as adviser,
         open_executor(workers) as executor,
-        progress_reporter("playing out") as on_progress,
+        progress_reporter("playing out", workers) as on_progress,
     ):
-        play = SharedPlayouts(executor, pack(player, with_files=False), lambda done: on_progress(done / (worlds or 1)))
+        play = SharedPlayouts(executor, send(executor, adviser), lambda done: on_progress(done / (worlds or 1)))
         advice = advising.advise(adviser, checked, worlds, seed, play=play)
     if as_json:
         print(json.dumps(advice.to_dict() | ({"interrupted": True} if play.interrupted else {})))
@@ -78,14 +88,13 @@ def advise(
 
 def _print_advice(advice: advising.Advice, position: Position, adviser: str) -> None:
     print_table(
-        advice_table(advice, f"{spread_text(arrange(position.hand))}\n{describe_position(position)}\n"), left_columns=2
+        advice_table(advice, f"{spread_text(arrange(position.hand))}\n{position_line(position)}\n"), left_columns=2
     )
     if worlds := advice.options[0].worlds:
         print_table(worth_table(advice.options, f"Played out on up to {worlds:,} worlds, with 95% intervals"))
-        if close := advice.too_close_to_call:
-            say_wrapped(f"These cannot be told apart from {advice.options[0].move}: {', '.join(close)}.")
         if safer := advice.better_for_the_match:
             say_wrapped(f"{safer} gives up points, but has the best chance of the match.")
         say_wrapped(f"The figures assume that {adviser} plays on for both sides.")
     worth = "" if advice.value is None else f", and puts the hand at {advice.value:+.1f} points"
-    say(f"{adviser} plays {advice.move}{worth}.")
+    say(f"{adviser} plays {advice.move}{worth}.\n")
+    print_recommendation(advice)

@@ -1,6 +1,7 @@
 """`okgin evaluate`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,19 +14,22 @@ from gin_agents.arena.results import Results
 from gin_agents.cli.options import (
     JsonOption,
     LuckOption,
+    MoveSecondsOption,
     PluginOption,
     RayOption,
     RulesOption,
     SettleOption,
+    WorkersOption,
     parse_rules,
 )
 from gin_agents.cli.output import print_table, progress_reporter, say
-from gin_agents.failures import Failure
 from gin_agents.players.loading import MOVE_SECONDS
+from gin_env.io.errors import Failure
 from gin_env.io.files import check_writable, write_atomically
 
 
 def evaluate(
+    context: typer.Context,
     players: Annotated[list[str], Argument(help="Two or more for a round robin; one meets the baselines.")],
     hands: Annotated[int | None, Option(help="Single hands for each pairing.")] = None,
     matches: Annotated[int | None, Option(help="Matches for each pairing; 2,000 by default.")] = None,
@@ -37,8 +41,8 @@ def evaluate(
     csv: Annotated[Path | None, Option(help="Write a row for each pairing.")] = None,
     record: Annotated[Path | None, Option(help="Write every hand as JSON Lines.")] = None,
     sequential: Annotated[bool, Option("--sequential", help="Stop a pairing once its winner is known.")] = False,
-    move_seconds: Annotated[float, Option(help="The time limit for a move of an outside program.")] = MOVE_SECONDS,
-    workers: Annotated[int, Option(help="Local processes. The result is the same for any number.")] = 1,
+    move_seconds: MoveSecondsOption = MOVE_SECONDS,
+    workers: WorkersOption = 1,
     ray: RayOption = None,
     luck_adjusted: LuckOption = False,
     settle: SettleOption = False,
@@ -51,7 +55,7 @@ def evaluate(
     for path in outputs:
         check_writable(path, [*tournament.player_files(players), *(plugin or ())])
     failures: list[OSError] = []
-    with progress_reporter("playing") as on_progress:
+    with progress_reporter("playing", workers=0 if ray else workers) as on_progress:
         try:
             results = tournament.evaluate(
                 players,
@@ -73,7 +77,8 @@ def evaluate(
         except tournament.RecordError as error:
             results, failures = error.results, [error]
     # The files come first, and each is tried, so that neither a closed pipe nor one bad file loses the rest.
-    for wanted, write in ((save, Results.save), (csv, _write_csv), (report, write_report)):
+    write_page = partial(write_report, command=context.obj)
+    for wanted, write in ((save, Results.save), (csv, _write_csv), (report, write_page)):
         try:
             if wanted:
                 write(results, wanted)

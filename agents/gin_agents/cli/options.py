@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gin_agents.plugins import load_plugin
 from gin_env.game.rules import as_rules
+from gin_env.io.plugins import load_plugin
 from gin_env.io.text import parse_json
 
 RULES_HELP = "oklahoma, club, standard, or a JSON object of house rules such as '{\"gin_bonus\": 20}'."
@@ -18,6 +18,7 @@ WorldsOption = Annotated[
 ]
 WorldSeedOption = Annotated[int, typer.Option("--seed", min=0, help="Picks the worlds.")]
 WorkersOption = Annotated[int, typer.Option(help="Local processes. The result is the same for any number.")]
+MoveSecondsOption = Annotated[float, typer.Option(help="The time limit for a move of an outside program.")]
 LuckOption = Annotated[
     bool, typer.Option("--luck-adjusted", help="Also give the points without the luck of the stock.")
 ]

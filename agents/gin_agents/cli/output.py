@@ -7,6 +7,7 @@ import textwrap
 import time
 from collections.abc import Callable, Iterator
 
+import loky
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -15,7 +16,7 @@ from rich.text import Text
 
 from gin_agents.arena.tables import TextTable
 
-_QUIET_SECONDS = 15
+_QUIET_SECONDS, _PACE_SECONDS, _LONG_SECONDS = 15, 2, 20
 
 
 def printable(text: str) -> str:
@@ -24,6 +25,11 @@ def printable(text: str) -> str:
 
 def say(text: str = "") -> None:
     print(printable(text), flush=True)
+
+
+def tell(text: str) -> None:
+    """On standard error, so that it never spoils JSON."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def say_wrapped(text: str) -> None:
@@ -49,16 +55,29 @@ def progress_bar() -> Progress:
 
 
 @contextlib.contextmanager
-def progress_reporter(label: str) -> Iterator[Callable[[float], None]]:
-    """Yields a function of the share that is done. It draws a bar in a terminal, and elsewhere a line now and then."""
+def progress_reporter(label: str, workers: int = 0) -> Iterator[Callable[[float], None]]:
+    """Yields a function of the share that is done. It draws a bar in a terminal, and elsewhere a line now and then.
+
+    If one of `workers` has long to go while other cores stand idle, it says so.
+    """
     with progress_bar() as bar:
-        task, said_at = bar.add_task(label, total=1), time.monotonic()
+        task, said_at, has_spoken = bar.add_task(printable(label), total=1), time.monotonic(), False
+        first: tuple[float, float] | None = None  # the pace is timed from here, as the start includes compiling
+        could_share = workers == 1 and loky.cpu_count() > 1
 
         def report(share: float) -> None:
-            nonlocal said_at
+            nonlocal said_at, has_spoken, first, could_share
             bar.update(task, completed=share)
-            if bar.disable and time.monotonic() - said_at > _QUIET_SECONDS:
-                said_at = time.monotonic()
-                print(f"{label}: {share:.0%}", file=sys.stderr, flush=True)
+            now = time.monotonic()
+            first = first or (now, share)
+            spent, gained = now - first[0], share - first[1]
+            if could_share and spent > _PACE_SECONDS and spent * (1 - share) > _LONG_SECONDS * gained:
+                could_share = False
+                bar.console.print(f"This would be quicker with --workers {loky.cpu_count()}.", highlight=False)
+            if bar.disable and now - said_at > _QUIET_SECONDS:
+                said_at, has_spoken = now, True
+                tell(f"{label}: {share:.0%}")
 
         yield report
+        if has_spoken:
+            tell(f"{label}: ended\n")

@@ -16,9 +16,9 @@ from gin_agents.cli.options import RULES_HELP, PluginOption, SettleOption, parse
 from gin_agents.cli.output import say
 from gin_agents.cli.terminal_match import HUMAN, YOU, TerminalMatch
 from gin_agents.players.loading import load_player
-from gin_agents.players.names import parse_name
+from gin_agents.players.names import WRAPPERS, parse_name
 from gin_env import Game, read_records, settle
-from gin_env.arguments import whole_number
+from gin_env.io.arguments import whole_number
 from gin_env.io.files import check_writable
 
 
@@ -37,6 +37,8 @@ def play(
     if web:
         if record or resume:
             raise ValueError("the page saves and resumes its own match, so --web takes no --record or --resume")
+        if hints != "champion":
+            raise ValueError("the page's hints come from its own bot, so --web takes no --hints")
         _open_page(player or "champion", parse_rules(rules or "oklahoma"), seed, settled)
         return
     if resume:
@@ -94,7 +96,7 @@ def _runs_no_code(player: str) -> bool:
     name = parse_name(player)
     return (
         _runs_no_code(name.parts[1])
-        if name.kind in ("level", "search")
+        if name.kind in WRAPPERS
         else name.kind in ("baseline", "expert", "shipped", "bot", "checkpoint")
     )
 

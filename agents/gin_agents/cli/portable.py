@@ -1,5 +1,6 @@
 """`okgin export` and `okgin serve`."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +15,9 @@ from gin_agents.players.loading import load_player
 
 def export(
     player: Annotated[str, Argument(help="A run folder, a checkpoint or a bot.")],
-    out: Annotated[Path, Option(help="A .onnx or .wasm bot, a .html table, or a .zip for SB3.")] = Path("bot.onnx"),
+    out: Annotated[Path, Option(help="A .onnx or .wasm bot, a .tgz for npm, a .html table, or a .zip for SB3.")] = Path(
+        "bot.onnx"
+    ),
     plugin: PluginOption = None,
 ) -> None:
     """Write a trained bot as one portable file."""
@@ -22,8 +25,11 @@ def export(
 
     path = write(player, out)
     if path.is_file():  # a pipe may be standard output itself
-        beside = ", with okgin.mjs and okgin.d.mts beside it" * (path.suffix.lower() == ".wasm")
-        say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB){beside}")
+        more = {
+            ".wasm": ", with okgin.mjs and okgin.d.mts beside it",
+            ".tgz": f". In your app, run: npm install {shlex.quote(str(path.absolute()))}",
+        }
+        say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB){more.get(path.suffix.lower(), '')}")
 
 
 def serve(

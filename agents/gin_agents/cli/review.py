@@ -8,7 +8,11 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gin_agents.arena.tables import TextTable
+from gin_agents.analysis.estimates import show
+from gin_agents.analysis.review_jobs import review_record
+from gin_agents.analysis.review_page import write_review_page
+from gin_agents.analysis.review_summary import ReviewSummary
+from gin_agents.analysis.reviewing import Disagreement, ReviewPlan
 from gin_agents.cli.options import (
     AdviserOption,
     JsonOption,
@@ -19,15 +23,10 @@ from gin_agents.cli.options import (
     WorldsOption,
 )
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
-from gin_agents.estimates import show
 from gin_agents.players.names import parse_name
-from gin_agents.search.review_jobs import review_record
-from gin_agents.search.review_page import write_review_page
-from gin_agents.search.review_summary import ReviewSummary
-from gin_agents.search.reviewing import Disagreement, ReviewPlan
 from gin_env import arrange
 from gin_env.io.files import check_writable
-from gin_env.render.words import describe_position, spread_text
+from gin_env.render.words import position_line, spread_text
 
 
 def review(
@@ -42,7 +41,7 @@ def review(
     worlds: WorldsOption = None,
     seed: WorldSeedOption = 0,
     luck_adjusted: LuckOption = False,
-    report: Annotated[Path | None, Option(help="Write an HTML page that shows the mistakes.")] = None,
+    report: Annotated[Path | None, Option(help="Write an HTML page on which to step through the hands.")] = None,
     workers: WorkersOption = 1,
     as_json: JsonOption = False,
     plugin: PluginOption = None,
@@ -52,7 +51,7 @@ def review(
         check_writable(report, [record, *parse_name(player).files()])
     whose = int(seat) if seat and seat.strip() in ("0", "1") else seat
     plan = ReviewPlan(whose, worlds, luck_adjusted or worlds is not None, seed, prefer="you")
-    with progress_reporter("reviewing") as on_progress:
+    with progress_reporter("reviewing", workers) as on_progress:
         summary = review_record(record, player, plan, top, workers, on_progress)
     try:
         if report:
@@ -68,15 +67,21 @@ def _print_summary(summary: ReviewSummary) -> None:
         say_wrapped(line)
     if summary.listed:
         say()
-        print_table(TextTable("By hand", *summary.hand_table()))
+        print_table(summary.hand_table())
     for each in summary.strongest:
-        say(f"\nHand {each.hand}, move {each.move_number}: {describe_position(each.position)}")
+        say(f"\nHand {each.hand}, move {each.move_number}: {position_line(each.position)}")
         say(f"  {spread_text(arrange(each.position.hand))}")
         say(f"  {each.player} played {each.played}; {summary.adviser} prefers {each.suggested}{_strength(each)}")
+        for reason in each.reasons:
+            say(f"    {reason}")
+    if summary.disagreements > len(summary.strongest):
+        say(f"\nThose are {len(summary.strongest)} of {summary.disagreements:,}; --top lists more.")
 
 
 def _strength(each: Disagreement) -> str:
     if each.cost:
         return f", by {show(each.cost, '.1f')} points"
+    if not math.isfinite(each.gap):
+        return ""
     times = math.exp(min(each.gap, 20))
-    return f" ({'over 1,000' if times > 1000 else f'{times:,.1f}'} to 1)" * math.isfinite(each.gap)
+    return f" ({'over 1,000' if times > 1000 else f'{times:,.1f}'} to 1)"

@@ -4,14 +4,14 @@ import copy
 import dataclasses
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
-from gin_agents.cli.advise import worth_table
+from gin_agents.analysis.advice import advise
+from gin_agents.cli.advise import print_recommendation, worth_table
 from gin_agents.cli.output import print_table, say, say_wrapped
-from gin_agents.players.base import Player, PlayerError
-from gin_agents.search.advice import advise
 from gin_env import MOVES, Game, Position, write_records
-from gin_env.game.position import to_views
+from gin_env.game.player import Player, PlayerError
 from gin_env.render.scene import groups_of, seat_scene, spread_caption
 from gin_env.render.text import draw_cards, draw_text
 
@@ -26,7 +26,7 @@ _PROMPTS = {
 }
 _HELP = """Type a move: s (stock), t (take), p (pass), a card such as 10h or KD to discard
 it, or k and a card to knock with that discard.
-Also: h (hint), u (undo), pile, q (quit)."""
+Also: h (hint), figures (a hint with its figures), u (undo), pile, q (quit)."""
 
 
 class TerminalMatch:
@@ -59,16 +59,16 @@ class TerminalMatch:
 
     def _play(self, move: str | None) -> None:
         """None forfeits the hand."""
-        self.game._step(move, lambda table: self._opponent.watch(table, None, 1 - YOU))
+        show_ending = partial(self._opponent.watch, self.game.table, None, 1 - YOU)
+        if move is None:
+            self.game.forfeit(on_hand_end=show_ending)
+        else:
+            self.game.play(move, on_hand_end=show_ending)
 
     def _their_move(self) -> None:
         position = self.game.position()
         try:
-            move = (
-                MOVES[self._opponent.act(self.game._simulator)[0]]
-                if self._opponent.remembers
-                else self._opponent.move(position)
-            )
+            move = MOVES[self._opponent.act(self.game.table)[0]]
         except PlayerError as error:
             say_wrapped(f"Your opponent forfeits the hand: {error}")
             self._play(None)
@@ -80,15 +80,15 @@ class TerminalMatch:
 
     def _your_move(self) -> None:
         position, before = self.game.position(), copy.copy(self.game)
-        scene = seat_scene(to_views([position])[0])
+        scene = seat_scene(position)
         print(
             "\n" + draw_text(dataclasses.replace(scene, status=self._take_news() or "Your turn."), self._colour), end=""
         )
         knocks = [move for move in position.legal_moves() if move.startswith("knock")]
         while True:
             words = self._ask(f"{_PROMPTS[position.phase]}{', (k)nock CARD' * bool(knocks)}, (h)int, (q)uit").split()
-            if words in (["h"], ["hint"]):
-                self._hint(position)
+            if words in (["h"], ["hint"], ["figures"]):
+                self._hint(position, with_figures=words == ["figures"])
             elif words in (["u"], ["undo"]):
                 if self._decisions:
                     self.game, self._news = self._decisions.pop(), ["Your last move is taken back."]
@@ -104,17 +104,12 @@ class TerminalMatch:
         if not self.game.over and self.game.to_move == YOU and self.game.position().moves[-1:] == ("stock",):
             self._news = [f"You drew {(set(self.game.position().hand) - set(position.hand)).pop()}."]
 
-    def _hint(self, position: Position) -> None:
+    def _hint(self, position: Position, with_figures: bool) -> None:
         """A program that is asked move by move would take minutes over the playouts."""
         advice = advise(self._adviser, position, None if self._adviser.slow else _HINT_WORLDS)
-        title = f"{self._adviser.name} would play {advice.move}"
-        if advice.options[0].points is None:
-            say(title)
-            return
-        firsts = [
-            next((each for each in advice.options if each.move.startswith(verb)), None) for verb in ("knock", "discard")
-        ]
-        print_table(worth_table([each for at, each in enumerate(advice.options) if at < 3 or each in firsts], title))
+        if with_figures and advice.options[0].points:
+            print_table(worth_table(advice.options, f"If {self._adviser.name} plays on for both, with 95% intervals"))
+        print_recommendation(advice)
 
     def _try(self, words: list[str], knocks: list[str]) -> bool:
         words = [_SHORT.get(words[0], words[0]), *words[1:]]
@@ -123,7 +118,7 @@ class TerminalMatch:
             return False
         try:
             is_card = len(words) == 1 and words[0] not in _SHORT.values() and len(words[0]) <= 3
-            self._play(" ".join(["discard"] * is_card + words))
+            self._play(" ".join(["discard", *words] if is_card else words))
         except ValueError as error:
             say_wrapped(f"{error}. Type ? for help.")
             return False
@@ -137,7 +132,7 @@ class TerminalMatch:
         result = self.game.results[-1]
         say(f"\n{'=' * 20} End of hand {len(self.game.results)} {'=' * 20}\n{self._take_news()}")
         if result.showdown:
-            you_knocked = (result.winner == YOU) != (result.kind == "undercut")
+            you_knocked = self.game.records()[len(self.game.results) - 1].last_mover == YOU
             names = ["You", "Opponent"][:: 1 if you_knocked else -1]
             for name, spread in zip(names, (result.showdown.knocker, result.showdown.defender), strict=True):
                 say(spread_caption(name, spread))

@@ -14,13 +14,13 @@ from gin_agents.cli.output import printable, progress_bar, say
 
 
 def train(
-    config: Annotated[Path | None, Option(help="A TOML recipe.")] = None,
-    algo: Annotated[str | None, Option(help="ppo (the default) or dqn.")] = None,
+    config: Annotated[str | None, Option(help="A TOML file, or the name of a shipped recipe such as strong.")] = None,
+    algo: Annotated[str | None, Option(help="ppo (the default), dqn or distill.")] = None,
     minutes: Annotated[float | None, Option(help="The run's total time budget; 5 by default.")] = None,
     steps: Annotated[int | None, Option(help="The run's total budget in the learner's decisions.")] = None,
     opponent: Annotated[list[str] | None, Option(help="Any player, 'self' or 'pool'. Repeat for an even mix.")] = None,
     rules: Annotated[list[str] | None, Option(help=f"{RULES_HELP} Repeat for a mix.")] = None,
-    seed: Annotated[int | None, Option()] = None,
+    seed: Annotated[int | None, Option(help="Picks the first weights and the deals.")] = None,
     out: Annotated[str | None, Option(help="The run's folder; by default a new one under runs/.")] = None,
     resume: Annotated[Path | None, Option(help="Go on with the run in this folder.")] = None,
     init: Annotated[str | None, Option(help="Start from this run's, checkpoint's or bot's weights.")] = None,
@@ -66,6 +66,8 @@ def train(
     again = "".join(f" --plugin {shlex.quote(each)}" for each in plugin or ())
     if not run.stopped_by:
         say(f"Measure it with: okgin evaluate {folder}{again}")
+        if not (config or resume or init or opponent or overrides.keys() & {"opponents", "teacher"}):
+            say("The default recipe learns to beat greedy. For general strength, use --config strong.")
     else:
-        say(f"Go on with: okgin train --resume {folder}{again}" + f" --ray {shlex.quote(ray or '')}" * bool(ray))
+        say(f"Go on with: okgin train --resume {folder}{again}" + (f" --ray {shlex.quote(ray)}" if ray else ""))
         raise typer.Exit(128 + run.stopped_by)

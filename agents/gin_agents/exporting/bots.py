@@ -5,18 +5,24 @@ import pkgutil
 from pathlib import Path
 from typing import Any
 
-from gin_agents.players.base import Player
 from gin_agents.players.model import ModelPlayer
 from gin_agents.players.names import parse_name
-from gin_env.errors import brief
+from gin_env.game.player import Player
+from gin_env.io.errors import brief
 from gin_env.io.files import PathLike, check_writable
 
 # A function of (source, out) for each suffix. They are imported on use, as each needs libraries of its own.
-_WRITERS = {".onnx": "onnx_bot:write", ".zip": "sb3_zip:write", ".wasm": "web:write_module", ".html": "web:write_page"}
+_WRITERS = {
+    ".onnx": "onnx_bot:write",
+    ".zip": "sb3_zip:write",
+    ".tgz": "npm:write",
+    ".wasm": "web:write_module",
+    ".html": "web:write_page",
+}
 
 
 def export(source: Any, out: PathLike) -> Path:
-    """Write a trained player, given by name or as a `model_player`, as one file: see docs/bots.md for the kinds."""
+    """Write a trained player, given by name or as a `model_player`, as one file: see docs/export.md for the kinds."""
     out = Path(out).expanduser()
     if out.suffix.lower() not in _WRITERS:
         *others, last = _WRITERS

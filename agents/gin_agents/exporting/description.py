@@ -11,6 +11,7 @@ _PUBLIC_NAMES = (*BUILT_IN, *SHIPPED, "self", "pool")
 def describe(checkpoint: Checkpoint) -> dict[str, Any]:
     metadata, config = checkpoint.metadata, _without_paths(checkpoint.metadata["config"])
     described = {"rules": config["rules"], "config": config, "sure_wins": checkpoint.sure_wins}
+    described |= {key: metadata[key] for key in ("q_values", "plays_for_match") if key in metadata}
     return described | {"steps": metadata["steps"], "seconds": metadata["seconds"]}
 
 
@@ -25,4 +26,4 @@ def _without_paths(config: dict[str, Any]) -> dict[str, Any]:
     cleaned = {key: value for key, value in config.items() if key != "out"}
     cleaned["opponents"] = {public(name): weight for name, weight in config["opponents"].items()}
     cleaned["validation"] = config["validation"] | {"panel": [public(name) for name in config["validation"]["panel"]]}
-    return cleaned | ({"init": public(config["init"])} if "init" in config else {})
+    return cleaned | {key: public(config[key]) for key in ("init", "teacher") if config.get(key)}

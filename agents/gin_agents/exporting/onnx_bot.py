@@ -1,7 +1,6 @@
 """A bot as one ONNX file, which plays without torch."""
 
 import contextlib
-import copy
 import json
 import logging
 import warnings
@@ -9,7 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import onnx
+import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
@@ -32,7 +33,7 @@ class _UsersBot(nn.Module):
 
     def __init__(self, model: Any) -> None:
         super().__init__()
-        self.model = copy.deepcopy(model).cpu().float()
+        self.model = cloudpickle.loads(cloudpickle.dumps(model)).cpu().float()  # deepcopy fails on weight_norm
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         output = self.model(observations, masks)
@@ -82,13 +83,15 @@ def _as_onnx(bot: nn.Module, encoding: Encoding, described: dict[str, Any]) -> b
                 output_names=OUTPUTS,
                 dynamic_shapes=({0: batch}, {0: batch}),
                 opset_version=18,
-                optimize=False,  # keeps the weights under their own names, so that a new run can start from them
+                optimize=False,
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
         reason = str(error.__cause__ or error).strip().splitlines()[0]
         raise ValueError(f"torch cannot turn this network into ONNX: {reason}") from error
     assert program
+    # This leaves only the plain operators that small runtimes know. Weights keep their names, for `--init`.
+    onnxscript.optimizer.optimize_ir(program.model, should_fold=lambda node: False if _reads_weights(node) else None)
     model = program.model_proto
     _set_aside_unused_weights(model, bot)
     for part in walk(model):
@@ -97,6 +100,10 @@ def _as_onnx(bot: nn.Module, encoding: Encoding, described: dict[str, Any]) -> b
     metadata = {"version": BOT_VERSION, "observation": encoding.describe(), **described}
     model.metadata_props.add(key=METADATA_KEY, value=json.dumps(metadata))
     return model.SerializeToString()
+
+
+def _reads_weights(node: Any) -> bool:
+    return any(value is not None and value.name.startswith("network.") for value in node.inputs)
 
 
 def _set_aside_unused_weights(model: onnx.ModelProto, bot: nn.Module) -> None:

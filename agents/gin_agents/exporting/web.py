@@ -1,59 +1,65 @@
 """A bot for browsers: as a WebAssembly module with its JavaScript, or as one page with a table to play at."""
 
 import base64
-import hashlib
 import html
 import json
 import re
 from pathlib import Path
-from string import Template
 
 from gin_agents.exporting.checking import check_export
 from gin_agents.exporting.description import describe
-from gin_agents.exporting.wasm.module import build_module
+from gin_agents.exporting.wasm.module import RACE_FILE, build_module
 from gin_agents.exporting.wasm.runtime import WasmPlayer
-from gin_agents.models.config import BUILT_IN_NETWORKS
+from gin_agents.models.building import NETWORKS
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.models.weights import read_any_weights
 from gin_agents.players.names import parse_name
+from gin_agents.reporting.pages import WEB, bundle, fill_page
 from gin_env.io.files import PathLike, check_writable, write_atomically
-from gin_env.observations import ENCODINGS
+from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, RuleField
 
-WEB = Path(__file__).parent.parent / "web"
 _TOLERANCE = 5e-3  # the module has no fused multiply-add, so the belief network rounds differently
-_IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
 
 
 def checked_module(source: PathLike) -> bytes:
     checkpoint = read_any_weights(source)
     kind, observation = checkpoint.metadata["config"]["network"]["kind"], checkpoint.metadata["observation"]["name"]
-    if kind not in BUILT_IN_NETWORKS or observation not in ENCODINGS.keys() - ENCODINGS.plugins:
-        part = f"observation {observation!r}" if kind in BUILT_IN_NETWORKS else f"network {kind!r}"
-        raise ValueError(f"the {part} is a plug-in, and only built-in ones are compiled to WebAssembly: export .onnx")
+    is_built_in = kind in NETWORKS.keys() - NETWORKS.plugins
+    if not is_built_in or observation not in [each.name for each in BUILT_IN_ENCODINGS]:
+        part = f"observation {observation!r}" if is_built_in else f"network {kind!r}"
+        why = "is joined from several" if is_built_in and "+" in observation else "is a plug-in"
+        raise ValueError(f"the {part} {why}, and only built-in ones are compiled to WebAssembly: export .onnx")
     player = TorchPlayer.from_checkpoint("checkpoint", checkpoint)
     module = build_module(player, describe(checkpoint))
     check_export(WasmPlayer(module), player, _TOLERANCE, outliers=0.002)
     return module
 
 
-def bundle(entry: Path) -> str:
-    """One script from a module and those that it imports. They share one scope, so their names must differ."""
-    parts: dict[Path, str] = {}
+def script(entry: str) -> str:
+    """A file under web/ and all that it imports, with the race's module inside."""
+    return bundle(WEB / entry).replace("$race_module", base64.b64encode(RACE_FILE.read_bytes()).decode())
 
-    def add(path: Path) -> None:
-        if path not in parts:
-            code = path.read_text(encoding="utf-8")
-            for imported in _IMPORT.findall(code):
-                add((path.parent / imported).resolve())
-            code = _IMPORT.sub("", code)
-            parts[path] = code if path == entry and path.name == "okgin.mjs" else re.sub(r"(?m)^export ", "", code)
 
-    add(entry := entry.resolve())
-    return "\n".join(parts.values())
+def library(module: bytes = b"") -> str:
+    """It defines `loadBot` and `OkginError`, and exports nothing yet. `module` is what `loadBot()` alone loads."""
+    return script("okgin.mjs").replace("$own_module", base64.b64encode(module).decode())
+
+
+def _declared(at: int, field: RuleField) -> str:
+    kind = " | ".join(map(json.dumps, field.choices)) or ("number | null" if field.default is None else "number")
+    return f"  /** {field.meaning} */\n  {field.name}{'' if at < ORIGINAL_FIELDS else '?'}: {kind};\n"
+
+
+def declarations(literal_types: bool) -> str:
+    """Without `literal_types`, any string is a card or a move, which programs beside a `.wasm` file rely on."""
+    text = (WEB / "okgin.d.mts").read_text(encoding="utf-8")
+    fields = "".join(_declared(at, field) for at, field in enumerate(RULE_FIELDS))
+    text = re.sub(r"(?s)(?<=interface HouseRules \{\n).*?(?=^\})", lambda _: fields, text, count=1, flags=re.MULTILINE)
+    return text if literal_types else re.sub(r"(?m)^(export type (?:Card|Move|Preset) = ).*", r"\1string;", text)
 
 
 def write_module(source: PathLike, out: Path) -> None:
-    beside = {"okgin.mjs": bundle(WEB / "okgin.mjs"), "okgin.d.mts": (WEB / "okgin.d.mts").read_text(encoding="utf-8")}
+    beside = {"okgin.mjs": library() + "export { loadBot, OkginError };\n", "okgin.d.mts": declarations(False)}
     for name in beside:
         check_writable(out.with_name(name))
     write_atomically(out, checked_module(source))
@@ -63,15 +69,15 @@ def write_module(source: PathLike, out: Path) -> None:
 
 def write_page(source: PathLike, out: Path, settings: dict[str, object] | None = None) -> None:
     """`settings` are the first match's `rules`, `level`, `seed` and `settle`."""
-    name, script = parse_name(source), bundle(WEB / "table" / "main.mjs")
+    name = parse_name(source)
     if name.kind == "level":
-        source, settings = name.parts[1], {"level": int(name.parts[0]), **(settings or {})}
+        source, settings = name.parts[1], {"level": float(name.parts[0]), **(settings or {})}
         name = parse_name(source)
     title = name.text if name.kind == "shipped" else name.path.resolve().name.removesuffix(".onnx")
-    page = Template((WEB / "table" / "table.html").read_text(encoding="utf-8")).substitute(
-        style=(WEB / "table" / "table.css").read_text(encoding="utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    page = fill_page(
+        WEB / "table" / "table.html",
+        script("table/main.mjs"),
+        coach=script("table/coach_worker.mjs"),
         settings=html.escape(json.dumps({"name": title, **(settings or {})})),
         module=base64.b64encode(checked_module(source)).decode(),
     )

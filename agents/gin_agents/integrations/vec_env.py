@@ -11,7 +11,6 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from gin_env import Position
-from gin_env.arguments import as_actions
 from gin_env.envs.contracts import (
     RENDER_FPS,
     RENDER_MODES,
@@ -21,6 +20,7 @@ from gin_env.envs.contracts import (
     render_table,
 )
 from gin_env.envs.episodes import LEARNER, Episodes
+from gin_env.io.arguments import as_actions
 from gin_env.observations import Encoding
 
 

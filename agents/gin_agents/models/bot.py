@@ -3,22 +3,23 @@
 import torch
 from torch import Tensor, nn
 
-from gin_agents.models.networks import Output
+from gin_agents.models.networks import NetworkOutput
 from gin_agents.players.constants import ILLEGAL_SCORE, POINTS_PER_UNIT
 from gin_env.observations import Encoding
 
 
-def run_network(network: nn.Module, observations: Tensor) -> Output:
-    """A plug-in gives scores and values alone."""
+def run_network(network: nn.Module, observations: Tensor) -> NetworkOutput:
     output = network(observations)
-    return output if isinstance(output, Output) else Output(output[0].float(), output[1].float())
+    if type(output) is NetworkOutput and output.scores.dtype == output.value.dtype == torch.float32:
+        return output
+    return NetworkOutput(output[0].float(), output[1].float(), *output[2:4])
 
 
 def masked(scores: Tensor, masks: Tensor) -> Tensor:
     return torch.where(masks, scores, ILLEGAL_SCORE)
 
 
-def q_values(output: Output, masks: Tensor) -> Tensor:
+def q_values(output: NetworkOutput, masks: Tensor) -> Tensor:
     """Duelling: the value, plus each advantage over the best *legal* one. Illegal actions get ILLEGAL_SCORE."""
     advantages = masked(output.scores, masks)
     return masked(advantages + (output.value[:, None] - advantages.amax(1, keepdim=True)), masks)
@@ -27,11 +28,11 @@ def q_values(output: Output, masks: Tensor) -> Tensor:
 class Bot(nn.Module):
     """From (observations, masks) to (masked scores, value in points)."""
 
-    def __init__(self, network: nn.Module, encoding: Encoding, algo: str) -> None:
+    def __init__(self, network: nn.Module, encoding: Encoding, gives_q_values: bool) -> None:
         super().__init__()
-        self.network, self.encoding, self.algo = network, encoding, algo
+        self.network, self.encoding, self.gives_q_values = network, encoding, gives_q_values
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         output = run_network(self.network, observations)
-        scores = q_values(output, masks) if self.algo == "dqn" else masked(output.scores, masks)
+        scores = q_values(output, masks) if self.gives_q_values else masked(output.scores, masks)
         return scores, output.value * POINTS_PER_UNIT

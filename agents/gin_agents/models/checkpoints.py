@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from gin_agents.models.bot import Bot
 from gin_agents.models.building import NETWORKS, build_network
 from gin_agents.models.config import NetworkConfig
+from gin_agents.players.scoring import gives_q_values
 from gin_env.io.files import write_atomically
 from gin_env.io.text import parse_json
 from gin_env.io.versions import DamagedFileError, check_version
@@ -43,7 +44,7 @@ class Checkpoint:
     def bot(self) -> Bot:
         try:
             encoding = get_encoding(self.metadata["observation"]["name"], self.metadata["observation"]["version"])
-            bot = Bot(build_network(encoding, self.network_config), encoding, self.metadata["config"]["algo"])
+            bot = Bot(build_network(encoding, self.network_config), encoding, gives_q_values(self.metadata))
         except (KeyError, TypeError) as error:
             raise ValueError(f"the stored weights do not say which network they are for: {error}") from None
         self.load_into(bot.network)

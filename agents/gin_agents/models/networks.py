@@ -12,21 +12,24 @@ from gin_env.observations.critic import CRITIC
 
 KNOCK, STOCK, ACTIONS = MOVES.index("knock AS"), MOVES.index("stock"), len(MOVES)
 AUXILIARY_TARGETS = CRITIC.blocks["hidden"].shape[0]
-_MIN_SPREAD = 0.15  # so that a rare or constant input is not blown up
+_KNOCK_RELUCTANCE = 3.0  # knocking at once is a trap that PPO is slow to leave, so it starts out unlikely
+_MIN_DEVIATION = 0.15  # so that a rare or constant input is not blown up
 
 
-class Output(NamedTuple):
+class NetworkOutput(NamedTuple):
+    """What a network's `forward` gives. A plain tuple of the first two, three or four will do."""
+
     scores: Tensor  # (batch, 107), unmasked
     value: Tensor  # (batch,)
-    predictions: Tensor | None = None  # (batch, CRITIC.size): guesses at the hidden features, as logits
-    summary: Tensor | None = None  # (batch, 2 * width), for a critic to build on
+    summary: Tensor | None = None  # (batch, any size): the features that the hidden critic builds on
+    predictions: Tensor | None = None  # (batch, 24): guesses at the hidden features, as logits
 
 
 class InputLayer(nn.Linear):
     """A linear layer over standardised inputs. The shift and scale are folded into the weights, so they are free."""
 
     mean: Tensor
-    spread: Tensor
+    spread: Tensor  # the standard deviation, under the name that stored weights have for it
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
@@ -35,7 +38,7 @@ class InputLayer(nn.Linear):
 
     def calibrate(self, inputs: Tensor) -> None:
         self.mean.copy_(inputs.flatten(0, -2).mean(0))
-        self.spread.copy_(inputs.flatten(0, -2).std(0).clamp(min=_MIN_SPREAD))
+        self.spread.copy_(inputs.flatten(0, -2).std(0).clamp(min=_MIN_DEVIATION))
 
     def forward(self, inputs: Tensor, extra: Tensor | None = None) -> Tensor:
         """`extra` is added to the outputs, along with the bias and so in the same pass over them."""
@@ -46,22 +49,29 @@ class InputLayer(nn.Linear):
         return linear(inputs, weight).add_((extra + bias).to(extra.dtype))
 
 
-class Network(nn.Module):
-    """From an observation alone to scores and a value. Only `critic` may be shown hidden features."""
+class HiddenCritic(nn.Module):
+    """Corrects a network's value by what the seat cannot see. Nothing else may be shown hidden features."""
 
-    def __init__(self, encoding: Encoding, width: int) -> None:
+    def __init__(self, summary_size: int, width: int) -> None:
         super().__init__()
-        self.encoding = encoding
-        self.critic_input = nn.Linear(2 * width + AUXILIARY_TARGETS, width)
+        self.critic_input = nn.Linear(summary_size + AUXILIARY_TARGETS, width)
         self.critic_head = nn.Linear(width, 1)
 
-    def critic(self, output: Output, hidden: Tensor) -> Tensor:
+    def hidden_value(self, output: NetworkOutput, hidden: Tensor) -> Tensor:
         assert output.summary is not None
         auxiliary = (4 * hidden[:, :AUXILIARY_TARGETS] - 1).to(output.summary.dtype)
         correction = self.critic_head(self.critic_input(torch.cat([output.summary, auxiliary], 1)).relu_())
         return output.value + correction.float()[:, 0]
 
-    def calibrate(self, observations: Tensor) -> None:
+
+class Network(HiddenCritic):
+    """What the built-in networks share. They keep their critic among their own weights."""
+
+    def __init__(self, encoding: Encoding, width: int) -> None:
+        super().__init__(2 * width, width)
+        self.encoding = encoding
+
+    def prepare_to_learn(self, observations: Tensor, for_policy: bool) -> None:
         """Fix the input layers' shift and scale from typical observations."""
         layers = [layer for layer in self.modules() if isinstance(layer, InputLayer)]
         hooks = [layer.register_forward_pre_hook(lambda layer, inputs: layer.calibrate(inputs[0])) for layer in layers]
@@ -69,6 +79,8 @@ class Network(nn.Module):
             self(observations)
         for hook in hooks:
             hook.remove()
+        if for_policy:
+            self.lower_knock_scores(_KNOCK_RELUCTANCE)
 
     def lower_knock_scores(self, amount: float) -> None:
         raise NotImplementedError
@@ -97,7 +109,7 @@ class CandidateNetwork(Network):
         self.slot_head = _quiet(nn.Linear(width, 4))  # discard, knock, draw, feeds
         self.table_head = _quiet(nn.Linear(2 * width, 4 + AUXILIARY_TARGETS))  # value, knock, stock, pass, targets
 
-    def forward(self, observations: Tensor) -> Output:
+    def forward(self, observations: Tensor) -> NetworkOutput:
         candidates = observations[:, : self.slots * self.features].unflatten(1, (self.slots, self.features))
         # Slot first, (11, batch, width): sums and broadcasts over the slots then run along contiguous memory.
         candidates, batch = candidates.transpose(0, 1).contiguous(), observations.shape[0]
@@ -118,7 +130,7 @@ class CandidateNetwork(Network):
         scores = scores.new_zeros(observations.shape[0], STOCK).scatter(1, by_card, scores)
         take, stand = draw[:, :-1].amax(1, keepdim=True), draw[:, -1:]
         scores = torch.cat([scores, stand + table[:, 1:2], take, stand + table[:, 2:]], 1)
-        return Output(scores, value[:, 0], torch.cat([auxiliary, feeds], 1), summary)
+        return NetworkOutput(scores, value[:, 0], summary, torch.cat([auxiliary, feeds], 1))
 
     def input_names(self) -> dict[str, list[str]]:
         """What each column of each input layer reads."""
@@ -136,7 +148,7 @@ class CandidateNetwork(Network):
             layer, _, part = key.partition(".")
             if part == "weight":
                 state[key].zero_()
-            state[key][..., [mine[layer].index(name) for name in theirs[layer]]] = value
+            state[key][..., [mine[layer].index(name) for name in theirs[layer]]] = value.to(state[key])
 
     def lower_knock_scores(self, amount: float) -> None:
         self.table_head.bias.data[1] -= amount
@@ -152,12 +164,12 @@ class PlainNetwork(Network):
         self.layers = nn.ModuleList([InputLayer(encoding.size, wide), *inner, nn.Linear(wide, 2 * width)])
         self.head = _quiet(nn.Linear(2 * width, ACTIONS + 1 + CRITIC.size))
 
-    def forward(self, observations: Tensor) -> Output:
+    def forward(self, observations: Tensor) -> NetworkOutput:
         summary = observations
         for layer in self.layers:
             summary = relu(layer(summary))
         scores, value, predictions = self.head(summary).float().split([ACTIONS, 1, CRITIC.size], 1)
-        return Output(scores, value[:, 0], predictions, summary)
+        return NetworkOutput(scores, value[:, 0], summary, predictions)
 
     def lower_knock_scores(self, amount: float) -> None:
         self.head.bias.data[KNOCK:STOCK] -= amount

@@ -9,14 +9,13 @@ from gin_agents.models.compute import CPU, Compute, torch_threads
 from gin_agents.models.weights import read_weights
 from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
-from gin_env.game.rules import as_rules
 
 
 class TorchPlayer(ScoringPlayer):
     def __init__(self, name: str, bot: Bot, compute: Compute = CPU, threads: int = 1, sure_wins: bool = False) -> None:
         super().__init__(name)
         self.bot, self.encoding, self.threads, self.sure_wins = bot, bot.encoding, threads, sure_wins
-        self.scores_are_logits = bot.algo == "ppo"
+        self.scores_are_logits = not bot.gives_q_values
         self.run_on(compute)
 
     def run_on(self, compute: Compute) -> None:
@@ -27,9 +26,8 @@ class TorchPlayer(ScoringPlayer):
 
     @classmethod
     def from_checkpoint(cls, name: str, checkpoint: Checkpoint) -> "TorchPlayer":
-        player = cls(name, checkpoint.bot(), sure_wins=checkpoint.sure_wins)
-        player.plays_for_match = checkpoint.metadata["config"].get("objective") == "match"
-        player.trained_rules = [as_rules(each) for each in checkpoint.metadata["config"]["rules"]]
+        player = cls(name, checkpoint.bot())
+        player.read_metadata(checkpoint.metadata)
         return player
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,9 +6,9 @@ import onnx
 import torch
 
 from gin_agents.models.checkpoints import Checkpoint, read_first_sound
-from gin_agents.models.run_files import playable
 from gin_agents.players.exported import MAX_BOT_BYTES, parse_bot
 from gin_agents.players.names import parse_name
+from gin_agents.players.run_files import playable
 from gin_env.io.files import PathLike, read_bytes
 
 

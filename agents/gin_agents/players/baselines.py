@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from gin_agents.players.base import Player
 from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
 from gin_env import BASELINES
+from gin_env.game.player import Decisions, Player
 from gin_env.kernels import baseline_actions
 
 
 class BaselinePlayer(Player):
     def __init__(self, name: str, seed: int | None = None) -> None:
         super().__init__(name, seed)
-        self.compiled_baseline = name  # for `Simulator.autoplay`
+        self.compiled_baseline = name
         self.kind = BASELINES.index(name)
 
-    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
         actions = np.empty(len(views), np.int64)
         baseline_actions(self.kind, views, noise, actions)
-        return actions
+        return Decisions(actions)
 
 
 def load(name: Name, options: LoadOptions) -> BaselinePlayer:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gin_agents.players.base import Player
+from gin_env.game.player import Decisions, Player
 from gin_env.kernels import (
     BELIEF,
     DISCARD,
@@ -30,7 +30,7 @@ from gin_env.kernels import (
     card_at,
     count,
     count_belief,
-    discardable,
+    in_threads,
     kernel,
     least_deadwood,
     look_ahead,
@@ -40,9 +40,10 @@ from gin_env.kernels import (
     place_of,
     set_draw_odds,
     unseen_cards,
+    useful_discards,
+    usual_stock,
     value_at,
 )
-from gin_env.threads import spread
 
 
 class Weights(NamedTuple):
@@ -143,7 +144,7 @@ def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: W
     urge += weights.urge_per_limit_shortfall * (10 - view.limit)
     urge += weights.urge_to_finish * ((theirs - deadwood) * view.multiplier >= needed)
     urge += weights.urge_per_lead * (view.score[ME] - view.score[OPPONENT])
-    urge += weights.urge_at_the_wall * (view.stock_left <= WALL + 2)
+    urge += weights.urge_at_the_wall * (usual_stock(view) <= WALL + 2)
     return urge > 0
 
 
@@ -167,8 +168,8 @@ def _decide(view: Record, work: Record, weights: Weights) -> int:
     set_draw_odds(work.odds, unseen_cards(view), work.belief.holds)
     if view.phase != DISCARD:
         return TAKE if _wants_top_discard(view, work, weights) else PASS if view.phase == OFFER else STOCK
-    discard, _ = _best_discard(view, work, view.hand, discardable(view), weights)
-    knock = _least_deadwood_discard(view.hand, discardable(view))
+    discard, _ = _best_discard(view, work, view.hand, useful_discards(view), weights)
+    knock = _least_deadwood_discard(view.hand, useful_discards(view))
     deadwood = least_deadwood(view.hand ^ 1 << knock)
     if deadwood <= view.limit:
         playing_on = look_ahead(view.hand ^ 1 << discard, work.odds, view.limit)
@@ -188,15 +189,15 @@ class ExpertPlayer(Player):
         super().__init__("expert")
         self._weights = weights or Weights()
 
-    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
         actions = np.empty(len(views), np.int64)
-        spread(
+        in_threads(
             lambda part: _decide_all(views[part], np.empty(1, _WORKSPACE), self._weights, actions[part]),
             len(views),
             self.threads,
             64,
         )
-        return actions
+        return Decisions(actions)
 
 
 def load(*_: object) -> ExpertPlayer:

@@ -12,7 +12,6 @@ from google.protobuf.message import DecodeError, Message
 from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
-from gin_env.game.rules import as_rules
 from gin_env.io.files import read_bytes
 from gin_env.io.text import parse_json
 from gin_env.io.versions import check_version
@@ -68,10 +67,7 @@ class ExportedPlayer(ScoringPlayer):
         options.log_severity_level = 4
         try:
             self.encoding = get_encoding(self.metadata["observation"]["name"], self.metadata["observation"]["version"])
-            self.scores_are_logits = self.metadata["config"]["algo"] == "ppo"
-            self.sure_wins = bool(self.metadata.get("sure_wins"))
-            self.plays_for_match = self.metadata["config"].get("objective") == "match"
-            self.trained_rules = [as_rules(each) for each in self.metadata["rules"]]
+            self.read_metadata(self.metadata)
             self._session = onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
             scores, _ = self.run(
                 np.zeros((2, self.encoding.size), np.float32), np.tile(np.arange(ACTIONS) == PASS, (2, 1))

@@ -4,9 +4,10 @@ import os
 import pkgutil
 from typing import Any, NamedTuple
 
-from gin_agents.players.base import Player
 from gin_agents.players.external.guarded import guard
-from gin_agents.players.names import parse_name
+from gin_agents.players.names import Name, parse_name
+from gin_agents.players.scoring import ScoringPlayer
+from gin_env.game.player import Player
 from gin_env.io.files import PathLike
 
 MOVE_SECONDS = 10.0
@@ -23,7 +24,8 @@ _LOADERS = {
     "stateful": "players.external.programs:load_command",
     "eaai": "players.external.eaai:load",
     "level": "players.levels:load",
-    "search": "search.player:load",
+    "sampled": "players.sampled:load",
+    "search": "analysis.search:load",
 }
 
 
@@ -44,6 +46,14 @@ def load_player(name: PathLike, *, seed: int | None = None, move_seconds: float 
     )
     player.source = name
     return player
+
+
+def load_trained(name: Name) -> ScoringPlayer:
+    """The bot inside a name such as `level:2:BOT`."""
+    if not isinstance(bot := load_player(name.parts[1]), ScoringPlayer):
+        bot.close()
+        raise ValueError(f"{name.kind} needs a trained bot, with scores for its moves, and {name.parts[1]} is not one")
+    return bot
 
 
 def open_player(source: Any, move_seconds: float = MOVE_SECONDS) -> Player:

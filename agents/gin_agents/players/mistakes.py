@@ -1,4 +1,7 @@
-"""A weaker level is the bot with lapses, in which it plays like a beginner. WebAssembly runs the same kernels."""
+"""A weaker level is the bot with lapses, in which it plays like a beginner, and below level 1 with blunders too.
+
+WebAssembly runs the same kernels.
+"""
 
 import numpy as np
 
@@ -18,17 +21,20 @@ from gin_env.kernels import (
     bit_of,
     card_at,
     count,
-    discardable,
     kernel,
     knock_discards,
     least_deadwood,
     lowest_place,
     mix,
+    nth_card,
     position_key,
+    useful_discards,
     value_at,
 )
 
-LEVELS = 5
+TOP_LEVEL, FINE = 5, 1000  # kernels count a level in thousandths
+_LAPSES = np.array([1000, 1000, 740, 500, 260, 0, 0])  # in a thousand decisions, at each whole level
+_BLUNDERS = 1000  # in a thousand decisions at level 0, falling to none at level 1
 _CARELESS_TURNS = 16  # until then, a beginner minds a king no more than an ace
 
 
@@ -44,7 +50,7 @@ def _beginners_discard(view: Record, usual: int, noise: int) -> int:
     """It holds any pair, however high or dead, forgets what the opponent took, and knocks as soon as it may."""
     sets, runs = best_melds(view.hand)
     loose, knocks = view.hand ^ sets ^ runs, knock_discards(view)
-    choices, best, least = knocks & loose if knocks else loose & discardable(view), usual, 1 << 30
+    choices, best, least = knocks & loose if knocks else loose & useful_discards(view), usual, 1 << 30
     while choices:
         place = lowest_place(choices)
         choices &= choices - 1
@@ -57,11 +63,24 @@ def _beginners_discard(view: Record, usual: int, noise: int) -> int:
 
 
 @kernel
-def level_action(view: Record, usual: int, lapses: int, seed: int) -> int:
-    """The bot's `usual` action, but for `lapses` in a thousand, which follow from the position and the seed."""
-    noise = position_key(view, seed)
+def _blunder(view: Record, usual: int, noise: int) -> int:
+    """It takes no notice of the pile, and throws any card that is not in a meld."""
+    if view.phase != DISCARD:
+        return PASS if view.phase == OFFER else STOCK
+    sets, runs = best_melds(view.hand)
+    loose = (view.hand ^ sets ^ runs) & useful_discards(view)
+    return nth_card(loose, below(noise, count(loose))) if loose and not knock_discards(view) else usual
+
+
+@kernel
+def level_action(view: Record, usual: int, level: int, seed: int) -> int:
+    """The bot's `usual` action, but for its lapses, which follow from the position and the seed."""
+    noise, whole, part = position_key(view, seed), level // FINE, level % FINE
+    lapses = (_LAPSES[whole] * (FINE - part) + _LAPSES[whole + 1] * part) // FINE
     if below(noise, 1000) >= lapses or view.phase == FORCED_DRAW:
         return usual
+    if below(mix(noise, 64), 1000 * FINE) < _BLUNDERS * (FINE - level):
+        return _blunder(view, usual, mix(noise, 65))
     if view.phase == DISCARD:
         return _beginners_discard(view, usual, noise)
     top, (sets, runs) = bit_of(view.top), best_melds(view.hand)
@@ -74,6 +93,6 @@ def level_action(view: Record, usual: int, lapses: int, seed: int) -> int:
 
 
 @kernel
-def level_actions(views: np.ndarray, actions: np.ndarray, lapses: int, seed: int) -> None:
+def level_actions(views: np.ndarray, actions: np.ndarray, level: int, seed: int) -> None:
     for row in range(len(views)):
-        actions[row] = level_action(views[row], actions[row], lapses, seed)
+        actions[row] = level_action(views[row], actions[row], level, seed)

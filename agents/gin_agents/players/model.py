@@ -10,8 +10,8 @@ import numpy as np
 from gin_agents.players.constants import ILLEGAL_SCORE
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES, get_encoding
-from gin_env.arguments import flag
-from gin_env.errors import brief
+from gin_env.io.arguments import flag
+from gin_env.io.errors import brief
 
 
 @contextlib.contextmanager
@@ -27,6 +27,8 @@ def evaluating(module: Any) -> Iterator[None]:
 
 
 class ModelPlayer(ScoringPlayer):
+    """What `model_player` gives."""
+
     why_not_finite = "that is what the model gave"
 
     def __init__(self, model: Callable[..., Any], observation: str, name: str, sure_wins: bool) -> None:

@@ -7,14 +7,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from gin_agents.players.run_files import BEST
 from gin_env import BASELINES
-from gin_env.errors import brief, unknown
+from gin_env.io.errors import brief, unknown
 from gin_env.io.files import PathLike
 
 BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
-SHIPPED = {name: Path(__file__).with_name(f"{name}.onnx") for name in ("champion", "champion-1")}
-_PREFIXES = ("py", "exec", "stateful", "eaai", "sb3", "level", "search")
+SHIPPED = {name: Path(__file__).with_name(f"{name}.onnx") for name in ("champion-1", "champion-2")}
+SHIPPED["champion"] = SHIPPED["champion-2"]
+WRAPPERS = ("level", "sampled", "search")  # the kinds that hold a trained bot
+_PREFIXES = ("py", "exec", "stateful", "eaai", "sb3", *WRAPPERS)
 SEARCH_WORLDS = 256
+_NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?"
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Name:
     baseline, expert, shipped   its own name            bot, checkpoint   a path
     py      the file or module, and the class           eaai              the class path, and the class
     sb3     the model, and perhaps its statistics       exec, stateful    the words of the command
-    level   the level, and a player's name              search            the worlds, and a player's name
+    level, sampled, search   the level, the temperature or the worlds, and a player's name
     """
 
     text: str
@@ -45,7 +49,7 @@ class Name:
         if self.kind == "py":
             file = first if first.lower().endswith(".py") else first + ".py"
             return f"py:{replace(file)}:{rest[0]}" if os.path.isfile(os.path.expanduser(file)) else self.text
-        if self.kind in ("level", "search"):
+        if self.kind in WRAPPERS:
             return f"{self.kind}:{first}:{parse_name(rest[0]).with_files(replace)}"
         if self.kind == "eaai":
             entries = (replace(entry) if os.path.exists(entry) else entry for entry in first.split(os.pathsep))
@@ -78,7 +82,7 @@ class Name:
 
 
 def _is_player_file(word: str) -> bool:
-    return os.path.isfile(word) or os.path.isfile(os.path.join(word, "best.safetensors"))
+    return os.path.isfile(word) or os.path.isfile(os.path.join(word, BEST))
 
 
 def parse_name(name: PathLike) -> Name:
@@ -107,9 +111,15 @@ def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
         both = None if os.path.exists(rest) else re.fullmatch(r"(.*\.zip)\s*:\s*(.+)", rest, re.IGNORECASE)
         return both.groups() if both else (rest,)
     if prefix == "level":
-        if not (level := re.fullmatch(r"([1-5])(?:\s*:(.+))?", rest, re.DOTALL)):
-            raise ValueError(f"write level:1 to level:5, or level:2:PLAYER for another bot, not {brief(text)}")
+        level = re.fullmatch(rf"({_NUMBER})(?:\s*:(.+))?", rest, re.DOTALL)
+        if not level or not 0 <= float(level[1]) <= 5:
+            raise ValueError(f"write level:0 to level:5, or level:2.5:PLAYER for another bot, not {brief(text)}")
         return level[1], level[2] or "champion"
+    if prefix == "sampled":
+        given = re.fullmatch(rf"({_NUMBER}|nan|inf)\s*:(.*)", rest, re.DOTALL)
+        if given and not 0 <= float(given[1]) <= 1000:
+            raise ValueError(f"a temperature is from 0 to 1,000, as in sampled:0.5:champion, not {brief(text)}")
+        return given.groups() if given else ("1", rest)
     if prefix == "search":
         worlds = re.fullmatch(r"(-?\d{1,18})\s*:(.*)", rest, re.DOTALL)
         return worlds.groups() if worlds else (str(SEARCH_WORLDS), rest)

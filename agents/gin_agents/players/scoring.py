@@ -1,18 +1,19 @@
 """Players that choose the legal move with the highest score from a model."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from gin_agents.players.base import FAULT, Player, PlayerError
 from gin_agents.players.constants import POINTS_PER_UNIT, TIE
 from gin_env import Rules, Simulator
-from gin_env.game.position import legal_masks
-from gin_env.game.rules import unpack_rules
+from gin_env.game.player import Decisions, Player, PlayerError
+from gin_env.game.rules import as_rules
+from gin_env.game.views import bot_masks, rule_sets
+from gin_env.kernels import in_threads
 from gin_env.observations import Encoding
-from gin_env.threads import spread
 
 _Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
 
@@ -44,20 +45,23 @@ class ScoringPlayer(Player):
             raise self._not_finite()
         return scores, values
 
+    @property
+    def temperature(self) -> float:
+        return 1.0 if self.scores_are_logits else _Q_TEMPERATURE
+
     def log_preferences(self, scores: np.ndarray) -> np.ndarray:
-        logits = scores.astype(float) / (1 if self.scores_are_logits else _Q_TEMPERATURE)
+        logits = scores.astype(float) / self.temperature
         return logits - np.logaddexp.reduce(logits, 1)[:, None]
 
-    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        scores, _ = self._run_in_batches(views)
-        actions = best_actions(scores)
-        for row in np.flatnonzero(~np.isfinite(scores.max(axis=1))):
-            actions[row] = FAULT
-            self._note_fault(self._not_finite(), views[row : row + 1])
-        return actions
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
+        return self.choose(views, best_actions)
 
-    def _act_or_raise(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        return best_actions(self.assess(views)[0])
+    def choose(self, views: np.ndarray, pick: Callable[[np.ndarray], np.ndarray]) -> Decisions:
+        """What `pick` makes of the scores, with a fault wherever they are not numbers."""
+        scores, _ = self._run_in_batches(views)
+        broken = np.flatnonzero(~np.isfinite(scores.max(axis=1))).tolist()
+        scores[broken] = 0
+        return Decisions(pick(scores), {row: self._not_finite() for row in broken})
 
     def _not_finite(self) -> NotANumberError:
         return NotANumberError(f"{self.name} scores its moves as NaN or infinite: {self.why_not_finite}")
@@ -70,20 +74,31 @@ class ScoringPlayer(Player):
 
     def _run_batch(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         observations = np.empty((len(views), self.encoding.size), np.float32)
-        spread(lambda part: self.encoding.write(views[part], observations[part]), len(views), self.threads, 64)
-        return self.run(observations, legal_masks(views, self.sure_wins).view(bool))
+        in_threads(lambda part: self.encoding.write(views[part], observations[part]), len(views), self.threads, 64)
+        return self.run(observations, bot_masks(views, self.sure_wins).view(bool))
 
     @cached_property
-    def _rules_met(self) -> set[tuple[int, ...]]:
+    def _rules_met(self) -> set[Rules]:
         return set()
 
     def _warn_of_strange_rules(self, views: np.ndarray) -> None:
-        for packed in set(views["rules"][:16].tolist()) - self._rules_met if self.trained_rules else ():
-            self._rules_met.add(packed)
-            if difference := far_from(unpack_rules(packed), self.trained_rules):
+        for rules in set(rule_sets(views[:16])) - self._rules_met if self.trained_rules else ():
+            self._rules_met.add(rules)
+            if difference := far_from(rules, self.trained_rules):
                 warnings.warn(f"{self.name} may play these rules badly: {difference}", stacklevel=2)
                 self.trained_rules = ()
                 return
+
+    def read_metadata(self, metadata: Mapping[str, Any]) -> None:
+        """Take on what a checkpoint or an exported bot says of itself."""
+        self.scores_are_logits, self.sure_wins = not gives_q_values(metadata), bool(metadata.get("sure_wins"))
+        self.plays_for_match = metadata.get("plays_for_match", metadata["config"].get("objective") == "match")
+        self.trained_rules = [as_rules(each) for each in metadata.get("rules", metadata["config"].get("rules", ()))]
+
+
+def gives_q_values(metadata: Mapping[str, Any]) -> bool:
+    """A file from before `q_values` says so only by its algorithm."""
+    return bool(metadata.get("q_values", metadata["config"]["algo"] == "dqn"))
 
 
 def far_from(rules: Rules, trained: Sequence[Rules]) -> str | None:
@@ -94,7 +109,9 @@ def far_from(rules: Rules, trained: Sequence[Rules]) -> str | None:
         )
         low, high = min(known), max(known)
         if not (low / 3 <= value <= 3 * high if field == "winning_score" else low - 25 <= value <= high + 25):
-            return f"{field} is {value:,}, and it was trained on {low:,}" + f" to {high:,}" * (high > low)
+            return f"{field} is {value:,}, and it was trained on " + (
+                f"{low:,} to {high:,}" if high > low else f"{low:,}"
+            )
     return None
 
 

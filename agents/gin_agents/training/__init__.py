@@ -1,1 +1,1 @@
-"""Trainers, checkpoints and export: the only package that imports torch."""
+"""The learners, and the runs that drive them."""

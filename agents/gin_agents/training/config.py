@@ -11,18 +11,20 @@ from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from pydantic.dataclasses import dataclass
 
 from gin_agents.models.config import NetworkConfig
+from gin_agents.training.algorithms import ALGORITHMS
 from gin_agents.training.algorithms.rewards import REWARDS
-from gin_env.arguments import choose, whole_if_exact
-from gin_env.errors import brief, unknown
 from gin_env.game.rules import Rules, as_rules
+from gin_env.io.arguments import choose, whole_if_exact
+from gin_env.io.errors import brief, unknown
 from gin_env.io.versions import check_version
-from gin_env.observations import ENCODINGS, get_encoding
+from gin_env.observations import get_encoding
 
-CONFIG_VERSION = 2
+CONFIG_VERSION = 3
 # A config of an older version means that version's defaults by the keys that it leaves out. So a change of default
 # raises the version, and adds the old value here.
 OLD_DEFAULTS: dict[int, dict[str, Any]] = {
-    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0, "optimizer": "muon"}}
+    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0, "optimizer": "muon"}},
+    2: {"plugin_heads": False},
 }
 DEFAULT_MINUTES = 5.0
 DEFAULT_OPPONENTS = {"greedy": 1.0}
@@ -79,6 +81,16 @@ class DQNConfig:
 
 
 @dataclass(frozen=True)
+class DistillConfig:
+    learning_rate: Rate = 4e-3
+    rollout_steps: Size = 8
+    batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 256
+    epochs: Annotated[int, Field(strict=True, ge=1, le=100)] = 1
+    temperature: Rate = 3.0
+    value_weight: Weight = 1.0
+
+
+@dataclass(frozen=True)
 class LeagueConfig:
     snapshot_steps: Count = 1_000_000
     pool_size: Annotated[int, Field(strict=True, ge=1, le=100)] = 12
@@ -100,7 +112,7 @@ class CheckpointConfig:
 class TrainConfig:
     """docs/training.md explains every field."""
 
-    algo: Literal["ppo", "dqn"] = "ppo"
+    algo: str = "ppo"
     minutes: Positive | None = None
     steps: Count | None = None
     seed: Annotated[int, Field(strict=True, ge=0, lt=1 << 63)] = 0
@@ -126,12 +138,19 @@ class TrainConfig:
     max_gradient_norm: Rate = 1.0
     sure_wins: Flag = True
     version: Annotated[int, Field(strict=True, ge=1, le=CONFIG_VERSION)] = CONFIG_VERSION
+    plugin_heads: Flag = True
+    teacher: str | None = None
+    distill: DistillConfig = field(default_factory=DistillConfig)
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
         object.__setattr__(self, "objective", REWARDS.proper_name(self.objective))
-        object.__setattr__(self, "observation", ENCODINGS.proper_name(self.observation))
+        object.__setattr__(self, "observation", get_encoding(self.observation).name)
+        object.__setattr__(self, "algo", choose("algo", self.algo, ALGORITHMS))
+        if (self.teacher is None) == ALGORITHMS[self.algo].has_teacher:
+            advice = "needs one, as in --set teacher=champion" if self.teacher is None else "has none: use algo distill"
+            raise ValueError(f"teacher: the algo {self.algo} {advice}")
         own_selves = {name: name.strip().lower() for name in self.opponents if name.strip().lower() in (SELF, POOL)}
         object.__setattr__(self, "opponents", {own_selves.get(name, name): w for name, w in self.opponents.items()})
         if not self.rule_sets:
@@ -146,8 +165,8 @@ class TrainConfig:
             raise ValueError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
 
     @property
-    def algorithm(self) -> PPOConfig | DQNConfig:
-        return self.ppo if self.algo == "ppo" else self.dqn
+    def algorithm(self) -> Any:
+        return getattr(self, self.algo)
 
     @property
     def rule_sets(self) -> list[Rules]:
@@ -165,6 +184,11 @@ class TrainConfig:
             dict.fromkeys(self.validation.panel or ([*(named or ["greedy"]), "expert"] if self_play else named))
         )
 
+    @property
+    def players(self) -> list[str]:
+        """Every player that the run needs."""
+        return list(dict.fromkeys([*self.named_opponents, *self.panel, *filter(None, [self.teacher])]))
+
     def progress(self, steps: int, seconds: float) -> float:
         """The share of the budget that is spent, which is what every schedule follows."""
         return min(max(steps / (self.steps or math.inf), seconds / 60 / (self.minutes or math.inf)), 1.0)
@@ -178,6 +202,9 @@ class TrainConfig:
         return tomli_w.dumps(self.to_dict())
 
 
+SECTIONS = tuple(each.name for each in dataclasses.fields(TrainConfig) if dataclasses.is_dataclass(each.type))
+
+
 def _without_nones(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nones(item) for key, item in value.items() if item is not None}
@@ -187,6 +214,8 @@ def _without_nones(value: Any) -> Any:
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
     """A checked config from nested settings, as a TOML file gives them."""
     settings = _tidy(settings, TrainConfig, "")
+    for key, default in ALGORITHMS[choose("algo", settings.get("algo", "ppo"), ALGORITHMS)].defaults.items():
+        settings.setdefault(key, default)
     for version in range(int(settings.get("version", CONFIG_VERSION)), CONFIG_VERSION):
         for key, old in OLD_DEFAULTS[version].items():
             given = settings.setdefault(key, old)
@@ -210,16 +239,18 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, 
         section, _, name = key.partition(".")
         if key.lower().startswith("network.options."):
             name, value = "options", merged.get("network", {}).get("options", {}) | {key.split(".", 2)[2]: value}
-        ((section, value),) = _tidy({section: {name: value} if name else value}, TrainConfig, "").items()
+        ((section, value),) = _tidy({section: {name: value} if name else value}, TrainConfig, "", nested=True).items()
         current = merged.get(section, dict(DEFAULT_OPPONENTS) if section == "opponents" else None)
         merged[section] = current | value if name and isinstance(current, dict) else value
     return merged
 
 
-def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
-    """A copy with keys and named choices in their proper spelling."""
+def _tidy(settings: Any, section: type, prefix: str, nested: bool = False) -> dict[str, Any]:
+    """A copy with keys and named choices in their proper spelling. A quoted `"ppo.entropy"` reads like a bare one."""
     if not isinstance(settings, Mapping):
         raise ValueError(f"config: {prefix.rstrip('.') or 'the config'} should be a table, not {brief(settings)}")
+    if not (prefix or nested) and (dotted := [(key, value) for key, value in settings.items() if "." in str(key)]):
+        return apply_overrides({key: value for key, value in settings.items() if "." not in str(key)}, dotted)
     if not prefix:  # before the keys are checked: a newer format's keys are no mistake of the user's
         version = next((value for key, value in settings.items() if str(key).strip().lower() == "version"), 1)
         check_version("the config", version, CONFIG_VERSION)
@@ -245,4 +276,4 @@ def _misspelt(key: str) -> ValueError:
     for each in dataclasses.fields(TrainConfig):
         inner = dataclasses.fields(each.type) if dataclasses.is_dataclass(each.type) else ()
         keys += [each.name, *(f"{each.name}.{setting.name}" for setting in inner)]
-    return unknown("config key", key, keys, "docs/training.md lists them all")
+    return unknown("config key", key, keys, "docs/reference/settings.md lists them all")

@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from gin_env.errors import brief
+from gin_env.io.errors import brief
 from gin_env.io.files import PathLike
 from gin_env.io.text import read_text, smart_quote_advice
 

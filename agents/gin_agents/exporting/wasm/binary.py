@@ -43,6 +43,6 @@ def with_data(module: bytes, address: int, data: bytes) -> bytes:
         elif kind in (_DATA, _DATA_COUNT):
             count, end = _read_number(content, 0)
             segment = b"\x00\x41" + _number(address) + b"\x0b" + _number(len(data)) + data  # i32.const ADDRESS, end
-            content = _number(count + 1) + content[end:] + segment * (kind == _DATA)
+            content = _number(count + 1) + content[end:] + (segment if kind == _DATA else b"")
         parts.append(_section(kind, content))
     return b"".join(parts)

@@ -1,206 +1,147 @@
-"""The module's calls, as kernels over one record of memory. docs/web.md gives each call's arguments and results."""
+"""The module's calls, as kernels over one record of memory. docs/webassembly.md gives their arguments and results."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from gin_agents.exporting.wasm.network import LAYERS, SHAPE, run_network, subroutine
-from gin_agents.players.constants import EXACT_STOCK, HORIZON, ILLEGAL_SCORE, POINTS_PER_UNIT, TIE, VALUE_SHARE
-from gin_agents.players.mistakes import LEVELS, level_action
+from gin_agents.analysis.reasons import give_reasons
+from gin_agents.exporting.wasm.arguments import (
+    read_cards,
+    read_more_rules,
+    read_position,
+    read_rules,
+    read_snapshot,
+    refuse,
+)
+from gin_agents.exporting.wasm.thinking import assess, luck_of_draw, play_out, step_table
+from gin_agents.players.mistakes import FINE, TOP_LEVEL, level_action
 from gin_env.kernels import (
     ACTIONS,
-    BELIEF,
-    FORESIGHT_WORKSPACE,
-    INSIGHT_WORKSPACE,
+    DISCARD,
     KNOCK,
-    LARGE,
-    LOOKAHEAD_WORKSPACE,
-    MAX_MOVES,
-    ME,
     NEW_MATCH,
     NEXT_HAND,
     NONE,
-    OPPONENT,
-    OUT_OF_RANGE,
+    ORIGINAL_FIELDS,
     PLAY,
-    RULES,
-    SMALL,
-    TABLE,
-    VIEW,
-    WORLD_WEIGHTS_SHAPE,
-    WORLD_WORKSPACE,
     Record,
     best_melds,
     bit_of,
-    deal_hidden,
-    keep_sure_wins,
+    card_at,
+    count,
+    is_legal,
     lay_down,
+    lowest_place,
     mix,
     move_problem,
-    open_view,
     position_key,
-    replay_moves,
+    problems,
     run_cards,
-    run_table,
-    sample_hand,
-    seat_view,
-    study_view,
-    widen,
-    write_foresight,
-    write_insight,
-    write_lookahead,
+    subroutine,
+    unseen_cards,
     write_mask,
-    write_planes,
 )
 
-CALLS = (
-    "position",
-    "legal",
-    "assess",
-    "choose",
-    "play_out",
-    "arrange",
-    "lay_down",
-    "new_game",
-    "play",
-    "next_hand",
-    "look",
-)
-_POSITION, _LEGAL, _ASSESS, _CHOOSE, _PLAY_OUT, _ARRANGE, _LAY_DOWN, _NEW_GAME, _PLAY, _NEXT_HAND, _LOOK = range(
-    len(CALLS)
-)
-ENCODINGS = ("planes", "lookahead", "insight", "foresight")
-NUMBERS = 512
-_RULE_COUNT = len(RULES.names or ())
+Call = Callable[[Record, Record, np.ndarray], int]  # (memory, bot, the network's weights)
+CALLS: dict[str, Call] = {}
 _IN_SET, _IN_RUN, _LOOSE, _LAID_OFF = range(1, 5)
 
-# What export adds to the engine. The network's weights follow it.
-BOT = np.dtype(
-    [
-        ("shape", SHAPE),
-        *((name, "<i4") for name in ("encoding", "duelling", "sure_wins", "plays_for_match")),
-        ("lapses", "<i4", (LEVELS,)),
-        ("small_belief", SMALL.weights_type),
-        ("large_belief", LARGE.weights_type),
-        ("worlds", "<f4", WORLD_WEIGHTS_SHAPE),
-    ]
-)
-MEMORY = np.dtype(
-    [
-        ("numbers", "i4", (NUMBERS,)),  # a call's arguments, and then its results
-        ("floats", "f4", (ACTIONS + 1,)),  # the scores, and then the value
-        ("game", TABLE),  # a host keeps several games by copying this in and out
-        ("views", VIEW, (2,)),  # the position that was last given, and a spare
-        ("worlds", TABLE, (1,)),
-        ("mask", "i1", (ACTIONS,)),
-        ("moves", "u1", (MAX_MOVES,)),
-        ("seen", "f4", (1024,)),
-        ("belief", BELIEF),
-        ("lookahead", LOOKAHEAD_WORKSPACE),
-        ("insight", INSIGHT_WORKSPACE),
-        ("foresight", FORESIGHT_WORKSPACE),
-        ("sampling", WORLD_WORKSPACE),
-        ("layers", LAYERS),
-    ],
-    align=True,
-)
+
+def _call(function: Call) -> Call:
+    """`_name` is exported as `okgin_name`."""
+    return CALLS.setdefault(function.__name__.removeprefix("_"), subroutine(function))
 
 
-@subroutine
-def _read_rules(numbers: np.ndarray, rules: Record) -> None:
-    rules.knock_limit, rules.ace_means_gin, rules.spades_double, rules.gin_bonus = (
-        numbers[0],
-        numbers[1],
-        numbers[2],
-        numbers[3],
-    )
-    rules.undercut_bonus, rules.big_gin_bonus, rules.winning_score, rules.next_dealer = (
-        numbers[4],
-        numbers[5],
-        numbers[6],
-        numbers[7],
-    )
+@_call
+def _more_rules(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    return read_more_rules(memory)
 
 
-@subroutine
-def _read_cards(flags: np.ndarray) -> int:
-    cards = 0
-    for card in range(52):
-        cards |= bit_of(card) * (flags[card] != 0)
-    return cards
+@_call
+def _position(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    return read_position(memory)
 
 
-@subroutine
-def _read_position(memory: Record) -> int:
-    numbers, view = memory.numbers[_RULE_COUNT:], memory.views[0]
-    _read_rules(memory.numbers, view.rules)
-    view.score[ME], view.score[OPPONENT], view.hand = numbers[0], numbers[1], _read_cards(numbers[4:])
-    count, view.my_turn = min(max(numbers[56], 0), MAX_MOVES), False
-    if not 0 <= numbers[3] < 52:
-        memory.numbers[0], memory.numbers[1] = numbers[3], NONE
-        return OUT_OF_RANGE
-    for at in range(count):
-        if not 0 <= numbers[57 + at] < ACTIONS:
-            memory.numbers[0], memory.numbers[1] = numbers[57 + at], at
-            return OUT_OF_RANGE
-        memory.moves[at] = numbers[57 + at]
-    open_view(view, widen(numbers[3]), numbers[2] != 0)
-    problem, memory.numbers[0], memory.numbers[1] = replay_moves(view, memory.moves[:count])
-    memory.numbers[2], view.my_turn = view.limit, view.my_turn * (problem == 0)
-    return problem
+@_call
+def _snapshot(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    memory.forgetful_seat.remembers = False
+    return read_snapshot(memory, memory.forgetful_seat)
 
 
-@subroutine
-def _assess(memory: Record, bot: Record, weights: np.ndarray, view: Record) -> int:
-    """`ScoringPlayer.assess` and `best_actions`."""
-    seen, scores, mask = memory.seen[: bot.shape.size], memory.floats, memory.mask
-    if bot.encoding == 0:
-        write_planes(view, seen)
-    elif bot.encoding == 1:
-        write_lookahead(view, memory.belief, memory.lookahead, seen)
-    elif bot.encoding == 2:
-        write_insight(view, bot.small_belief, memory.insight, seen)
-    else:
-        write_foresight(view, bot.large_belief, memory.foresight, seen)
-    value, best = run_network(bot.shape, weights, seen, memory.layers, scores), ILLEGAL_SCORE
-    write_mask(view, mask)
-    if bot.sure_wins:
-        keep_sure_wins(view, mask)
+@_call
+def _follow(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    return read_snapshot(memory, memory.seat)
+
+
+@_call
+def _played(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    if not 0 <= memory.numbers[0] < ACTIONS:
+        return refuse(memory, problems.OUT_OF_RANGE, memory.numbers[0])
+    memory.seat.played = memory.numbers[0]
+    return problems.SOUND
+
+
+@_call
+def _legal(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    if not memory.views[0].my_turn:
+        return NONE
+    write_mask(memory.views[0], memory.mask)
     for action in range(ACTIONS):
-        best = max(best, scores[action]) if mask[action] else best
-    chosen = NONE
-    for action in range(ACTIONS):
-        chosen = action if chosen == NONE and mask[action] and scores[action] >= best - TIE else chosen
-        scores[action] = scores[action] + (value - best) * bot.duelling if mask[action] else ILLEGAL_SCORE
-    scores[ACTIONS] = value * POINTS_PER_UNIT
-    return chosen
+        memory.numbers[action] = memory.mask[action]
+    return 0
 
 
-@subroutine
-def _play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key: int) -> float:
-    """One world of `search.playouts`, in points."""
-    start, table = memory.views[0], memory.worlds[0]
-    table.views[0], table.views[1] = start, start
-    table.baselines[0] = table.baselines[1] = NONE
-    seat_view(table, start)
-    study_view(start, bot.large_belief, memory.sampling)
-    deal_hidden(table, ~key, sample_hand(start, memory.sampling, bot.worlds, key))
-    points, left, decisions = 0.0, 1.0, 0
-    while True:
-        final = run_table(table, widen(PLAY), action)
-        if table.hand_over:
-            return points + left * final
-        valued = table.to_move == 0 and start.stock_left > EXACT_STOCK
-        memory.views[1] = table.views[table.to_move]
-        view = memory.views[1]
-        for again in range(1 + (valued and bot.plays_for_match and view.score[ME] + view.score[OPPONENT] > 0)):
-            chosen = _assess(memory, bot, weights, view)
-            action = action if again else chosen
-            view.score[ME] = view.score[OPPONENT] = 0
-        if valued:
-            decisions += 1
-            share = left * (VALUE_SHARE if decisions < HORIZON else 1.0)
-            points, left = points + share * memory.floats[ACTIONS], left - share
-            if decisions == HORIZON:
-                return points
+@_call
+def _assess(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    return assess(memory, bot, weights, memory.views[0]) if memory.views[0].my_turn else NONE
+
+
+@_call
+def _choose_finely(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    level, seed = memory.numbers[0], memory.numbers[1] & 0xFFFF_FFFF
+    usual = _assess(memory, bot, weights) if 0 <= level <= TOP_LEVEL * FINE else NONE
+    if usual == NONE:
+        return NONE
+    action = level_action(memory.views[0], usual, level, seed)
+    return action if memory.mask[action] else usual
+
+
+@_call
+def _choose(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    level = memory.numbers[0]
+    memory.numbers[0] = min(max(level, NONE), TOP_LEVEL + 1) * FINE
+    action, memory.numbers[0] = _choose_finely(memory, bot, weights), level
+    return action
+
+
+@_call
+def _play_out(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    numbers, view = memory.numbers, memory.views[0]
+    if not is_legal(view, numbers[0]):
+        return NONE
+    key = mix(position_key(view, numbers[1] & 0xFFFF_FFFF), numbers[2]) & 0x7FFF_FFFF_FFFF_FFFF
+    play_out(memory, bot, weights, numbers[0], key)
+    return 0
+
+
+@_call
+def _explain(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    if not is_legal(memory.views[0], memory.numbers[0]):
+        return NONE
+    give_reasons(memory.views[0], memory.numbers[0], bot.large, bot.worlds, memory.reasons)
+    for at in range(4 * memory.reasons.count):
+        memory.numbers[at] = memory.reasons.given[at >> 2, at & 3]
+    return memory.reasons.count
+
+
+@_call
+def _luck(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    view, drawn, others = memory.views[0], memory.numbers[0], read_cards(memory.numbers[1:])
+    has_drawn = view.my_turn and view.phase == DISCARD and view.just_taken == NONE
+    if not (has_drawn and 0 <= drawn < 52 and view.hand & bit_of(drawn)) or others & ~unseen_cards(view):
+        return NONE
+    memory.floats[0] = luck_of_draw(memory, bot, weights, drawn, others | bit_of(drawn))
+    return 0
 
 
 @subroutine
@@ -212,75 +153,68 @@ def _label(cards: int, sets: int, loose: int, labels: np.ndarray) -> None:
         labels[card] *= cards & bit != 0
 
 
-@subroutine
-def _look(table: Record, numbers: np.ndarray) -> None:
-    view = table.views[0]
+@_call
+def _arrange(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    cards = read_cards(memory.numbers)
+    if count(cards) > 11:
+        return refuse(memory, problems.BAD_NUMBER, count(cards))
+    sets, runs = best_melds(cards)
+    _label(cards, sets, cards ^ sets ^ runs, memory.numbers)
+    return problems.SOUND
+
+
+@_call
+def _lay_down(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    knocker, defender = read_cards(memory.numbers), read_cards(memory.numbers[KNOCK:])
+    if knocker & defender:
+        return refuse(memory, problems.THEIRS, card_at(lowest_place(knocker & defender)))
+    if max(count(knocker), count(defender)) > 11:
+        return refuse(memory, problems.BAD_NUMBER, max(count(knocker), count(defender)))
+    sets, loose, defender_sets, defender_loose = lay_down(knocker, defender)
+    _label(knocker, sets, loose, memory.numbers)
+    _label(defender, defender_sets, defender_loose, memory.numbers[KNOCK:])
+    return problems.SOUND
+
+
+@_call
+def _look(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    table, numbers, view = memory.game, memory.numbers, memory.game.views[0]
     numbers[0], numbers[1], numbers[2], numbers[3] = table.to_move, 1 - view.dealer, table.scores[0], table.scores[1]
     numbers[4], numbers[5], numbers[6], numbers[7] = table.hand_over, table.ending, table.hand_winner, table.points
     numbers[8], numbers[9], numbers[10], numbers[11] = table.match_over, table.match_winner, view.limit, view.multiplier
-    numbers[12], numbers[13] = view.stock_left, view.move_count
+    numbers[12], numbers[13], numbers[14] = view.stock_left, view.move_count, view.upcard
     for card in range(52):
         numbers[16 + card] = table.deck[card]
         numbers[68 + card] = 0 if view.hand & bit_of(card) else 1 if table.views[1].hand & bit_of(card) else NONE
     for at in range(view.move_count):
         numbers[120 + at] = view.moves[at]
-
-
-@subroutine
-def _game_call(memory: Record, call: int) -> int:
-    table, numbers = memory.game, memory.numbers
-    order, action = NEXT_HAND if table.hand_over else PLAY, widen(numbers[0])
-    if call == _NEW_GAME:
-        _read_rules(numbers, table.rules)
-        table.key, table.hand_number, order = mix(widen(numbers[8]), widen(numbers[9])), -1, NEW_MATCH
-        table.first_dealer = table.baselines[0] = table.baselines[1] = NONE
-    elif call == _PLAY:
-        view = table.views[table.to_move]
-        numbers[1], numbers[2] = NONE, view.limit
-        if not 0 <= action < ACTIONS:
-            return OUT_OF_RANGE
-        problem, numbers[0] = move_problem(view, action)
-        if problem:
-            return problem
-    elif not table.hand_over:
-        return 0
-    run_table(table, widen(order), action)
     return 0
 
 
-@subroutine
-def call_module(call: int, memory: Record, bot: Record, weights: np.ndarray) -> int:
-    numbers, view = memory.numbers, memory.views[0]
-    if call == _POSITION:
-        return _read_position(memory)
-    if call in (_NEW_GAME, _PLAY, _NEXT_HAND):
-        return _game_call(memory, call)
-    if call == _LOOK:
-        _look(memory.game, numbers)
-    elif call == _ARRANGE:
-        cards = _read_cards(numbers)
-        sets, runs = best_melds(cards)
-        _label(cards, sets, cards ^ sets ^ runs, numbers)
-    elif call == _LAY_DOWN:
-        knocker, defender = _read_cards(numbers), _read_cards(numbers[KNOCK:])
-        sets, loose, defender_sets, defender_loose = lay_down(knocker, defender)
-        _label(knocker, sets, loose, numbers)
-        _label(defender, defender_sets, defender_loose, numbers[KNOCK:])
-    elif not view.my_turn:
-        return NONE
-    elif call == _LEGAL:
-        write_mask(view, memory.mask)
-        for action in range(ACTIONS):
-            numbers[action] = memory.mask[action]
-    elif call == _PLAY_OUT:
-        key = mix(position_key(view, widen(np.uint32(numbers[1]))), widen(numbers[2])) & 0x7FFF_FFFF_FFFF_FFFF
-        memory.floats[0] = _play_out(memory, bot, weights, widen(numbers[0]), key)
-    else:
-        usual = _assess(memory, bot, weights, view)
-        if call == _ASSESS or usual == NONE:
-            return usual
-        action = level_action(
-            view, usual, widen(bot.lapses[min(max(numbers[0], 1), LEVELS) - 1]), widen(np.uint32(numbers[1]))
-        )
-        return action if memory.mask[action] else usual
+@_call
+def _new_game(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    table, seed, problem = memory.game, memory.numbers[ORIGINAL_FIELDS:], read_rules(memory)
+    if not problem:
+        table.rules, table.key, table.hand_number = memory.rules[0].fields, mix(seed[0], seed[1]), -1
+        table.first_dealer = table.baselines[0] = table.baselines[1] = NONE
+        step_table(table, NEW_MATCH, 0)
+    return problem
+
+
+@_call
+def _play(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    view, action = memory.game.views[memory.game.to_move], memory.numbers[0]
+    memory.numbers[2] = view.limit
+    if not 0 <= action < ACTIONS:
+        return refuse(memory, problems.OUT_OF_RANGE, action)
+    problem, number = move_problem(view, action) if view.my_turn else (problems.OVER, 0)
+    if not problem:
+        step_table(memory.game, PLAY, action)
+    return refuse(memory, problem, number)
+
+
+@_call
+def _next_hand(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    if memory.game.hand_over:
+        step_table(memory.game, NEXT_HAND, 0)
     return 0

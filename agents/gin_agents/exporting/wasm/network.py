@@ -1,16 +1,11 @@
 """The built-in networks as kernels, for one position at a time. `weights.py` lays their weights out."""
 
-import numba
 import numpy as np
 
-from gin_env.kernels import ACTIONS, KNOCK, PASS, SLOTS, STOCK, TAKE, Record, multiplier, widen
+from gin_env.kernels import ACTIONS, BLOCK, KNOCK, PASS, SLOTS, STOCK, TAKE, Record, as_int, multiply_block, subroutine
 
-# Unlike a `kernel`, it is not copied into each caller, which would make the module large and slow to build.
-subroutine = numba.njit(_nrt=False, error_model="numpy", fastmath=True, no_cfunc_wrapper=True)
-BLOCK = 32  # outputs that are summed together, in eight vector registers
 CANDIDATE, MLP = range(2)
 _WIDEST = 4 * 1024 + BLOCK
-_multiply = multiplier(BLOCK)
 
 SHAPE = np.dtype([(name, "<i4") for name in ("kind", "width", "depth", "size", "features", "merit", "cards_at")])
 LAYERS = np.dtype([("slots", "f4", (2, SLOTS, 1024 + BLOCK)), ("rows", "f4", (4, _WIDEST))])
@@ -20,7 +15,7 @@ LAYERS = np.dtype([("slots", "f4", (2, SLOTS, 1024 + BLOCK)), ("rows", "f4", (4,
 def _dense(weights: np.ndarray, at: int, inputs: np.ndarray, outputs: int, out: np.ndarray) -> int:
     """The linear layer whose weights start `at`. Returns where the next starts. A block's biases follow its matrix."""
     for first in range(0, outputs, BLOCK):
-        _multiply(inputs, weights[at:], np.float32(0), out[first:])
+        multiply_block(inputs, weights[at:], out[first:])
         at += len(inputs) * BLOCK
         for unit in range(BLOCK):
             out[first + unit] += weights[at + unit]
@@ -49,7 +44,7 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 @subroutine
 def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Record, scores: np.ndarray) -> float:
     """`CandidateNetwork.forward`, step for step."""
-    width, features, best = widen(shape.width), widen(shape.features), 0
+    width, features, best = as_int(shape.width), as_int(shape.features), 0
     joined, context, extra, summary = layers.rows[0], layers.rows[1], layers.rows[2], layers.rows[3]
     for slot in range(SLOTS):
         best = slot if seen[slot * features + shape.merit] < seen[best * features + shape.merit] else best
@@ -57,7 +52,7 @@ def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Rec
     _copy(seen[SLOTS * features : shape.cards_at], joined)
     _copy(seen[best * features : (best + 1) * features], joined[shared:])
     _copy(seen[(SLOTS - 1) * features : SLOTS * features], joined[shared + features :])
-    at = after = _dense(weights, widen(0), joined[: shared + 2 * features], 2 * width, context)
+    at = after = _dense(weights, 0, joined[: shared + 2 * features], 2 * width, context)
     _relu(context[: 2 * width])
     at = _dense(weights, at, context[: 2 * width], width, extra)
     for unit in range(width):
@@ -78,10 +73,10 @@ def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Rec
             _add_and_relu(new[:width], old if depth else extra)
     at = _dense(weights, after, summary[: 2 * width], 2 * width, context)
     _relu(context[: 2 * width])
-    at = _dense(weights, at, context[: 2 * width], widen(4), summary)  # value, knock, stock, pass
+    at = _dense(weights, at, context[: 2 * width], 4, summary)  # value, knock, stock, pass
     scores[TAKE] = -1e30
     for slot in range(SLOTS):
-        _dense(weights, at, layers.slots[shape.depth & 1, slot][:width], widen(3), extra)  # discard, knock, draw
+        _dense(weights, at, layers.slots[shape.depth & 1, slot][:width], 3, extra)  # discard, knock, draw
         card = int(seen[shape.cards_at + slot] * 51 + 0.5)
         scores[card], scores[KNOCK + card] = extra[0], extra[1] + summary[1]
         if slot < SLOTS - 1:
@@ -92,12 +87,12 @@ def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Rec
 
 @subroutine
 def _plain(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Record, scores: np.ndarray) -> float:
-    at, inputs = 0, widen(shape.size)
+    at, inputs = 0, as_int(shape.size)
     _copy(seen[:inputs], layers.rows[0])
     for layer in range(shape.depth + 3):
         outputs = 4 * shape.width if layer <= shape.depth else 2 * shape.width
         outputs = ACTIONS + 1 if layer == shape.depth + 2 else outputs
-        at = _dense(weights, widen(at), layers.rows[layer & 1][:inputs], widen(outputs), layers.rows[1 - (layer & 1)])
+        at = _dense(weights, at, layers.rows[layer & 1][:inputs], outputs, layers.rows[1 - (layer & 1)])
         inputs = outputs
         if layer < shape.depth + 2:
             _relu(layers.rows[1 - (layer & 1)][:outputs])

@@ -6,8 +6,10 @@ import numpy as np
 import wasmtime
 
 from gin_agents.players.scoring import ScoringPlayer
-from gin_env import MOVES
-from gin_env.game.cards import to_flags
+from gin_env import CARDS, MOVES, Position
+from gin_env.game.position import to_positions
+from gin_env.game.rules import pack_rules
+from gin_env.kernels import ORIGINAL_FIELDS
 
 
 class WasmPlayer(ScoringPlayer):
@@ -26,16 +28,18 @@ class WasmPlayer(ScoringPlayer):
             self.numbers[: len(numbers)] = numbers
         return int(self._exports[f"okgin_{name}"](self._store))  # type: ignore[operator]
 
-    def set_position(self, view: np.void) -> None:
-        moves = view["moves"][: view["move_count"]]
-        start = (*view["rules"].tolist(), *view["score"], view["dealer"], view["upcard"])
-        if problem := self.call("position", *start, *to_flags(np.array(view["hand"])), len(moves), *moves):
+    def set_position(self, position: Position) -> None:
+        rules, moves = pack_rules(position.rules).item(), [MOVES.index(move) for move in position.moves]
+        table = (*position.score, position.dealer, CARDS.index(position.upcard) if position.upcard else -1)
+        hand = np.isin(CARDS, position.hand)
+        self.call("more_rules", len(rules) - ORIGINAL_FIELDS, *rules[ORIGINAL_FIELDS:])
+        if problem := self.call("position", *rules[:ORIGINAL_FIELDS], *table, *hand, len(moves), *moves):
             raise ValueError(f"the module refuses a sound position, with problem {problem}")
 
     def _run_batch(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         outputs = np.empty((len(views), len(self.floats)), np.float32)
-        for row, view in enumerate(views):
-            self.set_position(view)
+        for row, position in enumerate(to_positions(views)):
+            self.set_position(position)
             self.call("assess")
             outputs[row] = self.floats
         return outputs[:, :-1], outputs[:, -1]

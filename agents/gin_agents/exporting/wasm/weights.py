@@ -4,8 +4,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from gin_agents.exporting.wasm.network import BLOCK, CANDIDATE, MLP, SHAPE
+from gin_agents.exporting.wasm.network import CANDIDATE, MLP, SHAPE
 from gin_agents.models.networks import ACTIONS, CandidateNetwork, InputLayer, PlainNetwork
+from gin_env.kernels import BLOCK
 
 
 @torch.no_grad()

@@ -7,12 +7,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from gin_agents.players.base import PlayerError
 from gin_agents.players.external.programs import StatefulProgram, start_now
 from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
 from gin_env import CARDS, Position, Rules, arrange
-from gin_env.events import Event
+from gin_env.game.events import Event
+from gin_env.game.player import PlayerError
 from gin_env.game.rules import as_rules
 
 _BRIDGE = Path(__file__).with_name("Bridge.java")
@@ -83,7 +83,7 @@ class EaaiPlayer(StatefulProgram):
             return "stock"
         question = f"discard {_BOT}" if position.phase == "discard" else f"willDraw {position.top_discard}"
         try:
-            answer = self._exchange(self._take_events() + question + "\n")
+            answer = self._exchange(self._lines_before() + question + "\n")
         except PlayerError:
             self._stop()  # an exception may have left its static state half changed
             raise

@@ -5,54 +5,43 @@ from typing import Any
 
 import numpy as np
 
-from gin_agents.players.base import FAULT, Player, PlayerError
 from gin_env import Position
-from gin_env.envs.opponents import ask, is_player
-from gin_env.errors import brief
-from gin_env.events import Event
+from gin_env.game.events import Event
+from gin_env.game.player import Decisions, Player, PlayerError, answers_of, is_player, overrides
 from gin_env.game.position import legal_action, to_positions
+from gin_env.io.errors import brief
 
 
 class GuardedPlayer(Player):
     slow = True
+    batched = False  # whether it gains from being asked about many positions at once
 
     def ask(self, position: Position) -> Any:
         """The player's answer, unchecked. Raises PlayerError if there is none."""
         raise NotImplementedError
 
-    def _ask_all(self, positions: list[Position]) -> list[Any]:
-        """An answer, or the PlayerError in its place, for each position."""
-        answers = []
-        for position in positions:
-            try:
-                answers.append(self.ask(position))
-            except PlayerError as error:
-                answers.append(error)
-        return answers
+    def ask_together(self, positions: list[Position]) -> list[Any] | None:
+        """An answer, or a PlayerError in its place, for each position; or None, to be asked one by one."""
+        return None
 
-    def _checked(self, views: np.ndarray) -> list[int | PlayerError]:
-        positions, actions = to_positions(views), list[int | PlayerError]()
-        for position, answer in zip(positions, self._ask_all(positions), strict=True):
+    def _ask_alone(self, position: Position) -> Any:
+        try:
+            return self.ask(position)
+        except PlayerError as error:
+            return error
+
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
+        positions, actions, faults = to_positions(views), np.zeros(len(views), np.int64), dict[int, PlayerError]()
+        answers = (self.ask_together(positions) if len(positions) > 1 else None) or map(self._ask_alone, positions)
+        for row, (position, answer) in enumerate(zip(positions, answers, strict=True)):
             try:
-                actions.append(answer if isinstance(answer, PlayerError) else legal_action(position, answer))
+                if isinstance(answer, PlayerError):
+                    faults[row] = answer
+                else:
+                    actions[row] = legal_action(position, answer)
             except ValueError as error:
-                actions.append(PlayerError(str(error)))
-        return actions
-
-    def _act_or_raise(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        for action in (actions := self._checked(views)):
-            if isinstance(action, PlayerError):
-                raise action
-        return np.array(actions)
-
-    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        actions = np.full(len(views), FAULT)
-        for row, action in enumerate(self._checked(views)):
-            if isinstance(action, PlayerError):
-                self._note_fault(action, views[row : row + 1])
-            else:
-                actions[row] = action
-        return actions
+                faults[row] = PlayerError(str(error))
+        return Decisions(actions, faults)
 
 
 def _crash(error: BaseException) -> PlayerError:
@@ -67,20 +56,22 @@ class ObjectPlayer(GuardedPlayer):
     def __init__(self, inner: Any) -> None:
         super().__init__(str(getattr(inner, "name", type(inner).__name__)))
         self.inner = inner
-        batched = inner._defines("moves") if isinstance(inner, Player) else callable(getattr(inner, "moves", None))
-        self._batched, self.slow = batched, not batched or self.remembers or getattr(inner, "slow", False)
+        batched = (
+            overrides(type(inner), "moves") if isinstance(inner, Player) else callable(getattr(inner, "moves", None))
+        )
+        self.batched, self.slow = batched, not batched or self.remembers or getattr(inner, "slow", False)
 
     def ask(self, position: Position) -> Any:
         try:
-            return ask(self.inner, [position])[0]
+            return answers_of(self.inner, [position])[0]
         except (Exception, SystemExit) as error:
             raise _crash(error) from error
 
-    def _ask_all(self, positions: list[Position]) -> list[Any]:
-        if self._batched and len(positions) > 1:
+    def ask_together(self, positions: list[Position]) -> list[Any] | None:
+        if self.batched:
             with contextlib.suppress(Exception, SystemExit):  # one by one, only the hands at fault are forfeited
-                return ask(self.inner, positions)
-        return super()._ask_all(positions)
+                return answers_of(self.inner, positions)
+        return None
 
 
 class RememberingObjectPlayer(ObjectPlayer):

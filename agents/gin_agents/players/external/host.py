@@ -5,9 +5,9 @@ import sys
 
 from gin_agents.players.external.guarded import guard
 from gin_agents.players.external.server import reply, serve
-from gin_agents.plugins import import_source
 from gin_env import CARDS, Position, arrange, deadwood
 from gin_env.game.position import legal_action
+from gin_env.io.plugins import import_source
 
 
 def _warm_up() -> None:
@@ -30,8 +30,9 @@ def main(source: str, attribute: str) -> None:
         reply(answers, {"error": f"{type(error).__name__}: {error}"})
         return
     _warm_up()
-    reply(answers, {"move": None, "remembers": player.remembers})  # the greeting: loaded and ready
-    serve(player, positions, answers)
+    traits = {"remembers": player.remembers, "batched": getattr(player, "batched", True), "slow": player.slow}
+    reply(answers, {"move": None, **traits})  # the greeting: loaded and ready
+    serve(player, positions, answers, batches=True)
 
 
 if __name__ == "__main__":

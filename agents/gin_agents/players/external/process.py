@@ -3,6 +3,7 @@
 import contextlib
 import os
 import selectors
+import signal
 import subprocess
 import sys
 import time
@@ -10,10 +11,12 @@ import uuid
 import weakref
 from pathlib import Path
 
-from gin_agents.players.base import PlayerError
+from gin_env.game.player import PlayerError
+from gin_env.io.errors import brief
 from gin_env.io.text import MAX_LINE, from_pipe
 
 _WATCHER = Path(__file__).with_name("watcher.py")
+_POLL_SECONDS = 0.05
 
 
 class TimeUpError(PlayerError):
@@ -48,6 +51,7 @@ class Process:
         watcher = subprocess.Popen(watching, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
         assert self._process.stdin and self._process.stdout
         self._input, self._output = self._process.stdin.fileno(), self._process.stdout.fileno()
+        self._unread = b""
         os.set_blocking(self._input, False)
         self.end = weakref.finalize(self, _end, self._process, watcher)
 
@@ -57,25 +61,60 @@ class Process:
             try:
                 lines = lines[os.write(self._input, lines) :]
             except BrokenPipeError:
-                raise self._crash() from None
+                raise self._crash("closed its input") from None
 
     def receive(self, deadline: float) -> str:
-        answer = b""
-        while b"\n" not in answer:
-            self._wait_for(self._output, selectors.EVENT_READ, deadline)
-            if not (chunk := os.read(self._output, MAX_LINE)):
-                raise self._crash()
-            answer = (answer + chunk).lstrip()
-            if len(answer) > MAX_LINE:
-                raise PlayerError(f"printed a line of over {MAX_LINE:,} bytes")
-        return from_pipe(answer).strip()
+        """The next line that is not blank."""
+        while b"\n" not in self._unread:
+            if len(self._unread) > MAX_LINE:
+                break
+            try:
+                self._read(deadline)
+            except TimeUpError:
+                if self._unread:
+                    raise PlayerError(f"printed {brief(from_pipe(self._unread))} with no newline after it") from None
+                raise
+        line, _, rest = self._unread.partition(b"\n")
+        if len(line) > MAX_LINE:
+            raise PlayerError(f"printed a line of over {MAX_LINE:,} bytes")
+        self._unread = rest.lstrip()
+        return from_pipe(line).strip()
 
-    def _wait_for(self, pipe: int, event: int, deadline: float) -> None:
+    def unasked_output(self, seconds: float = 0.0) -> str:
+        """Whatever it has printed beyond its answers, or prints within this time."""
+        if not self._unread and self._is_ready(self._output, selectors.EVENT_READ, seconds):
+            self._unread = os.read(self._output, MAX_LINE).lstrip()
+        return from_pipe(self._unread).strip()
+
+    def _read(self, deadline: float) -> None:
+        self._wait_for(self._output, selectors.EVENT_READ, deadline)
+        if not (chunk := os.read(self._output, MAX_LINE)):
+            raise self._crash("closed its output")
+        self._unread = (self._unread + chunk).lstrip()
+
+    def _is_ready(self, pipe: int, event: int, seconds: float) -> bool:
         with selectors.PollSelector() as selector:
             selector.register(pipe, event)
-            if time.monotonic() > deadline or not selector.select(deadline - time.monotonic()):
-                raise TimeUpError
+            return bool(selector.select(seconds))
 
-    def _crash(self) -> PlayerError:
+    def _wait_for(self, pipe: int, event: int, deadline: float) -> None:
+        """A child of the program may hold its pipes open, so they cannot be trusted to tell of its end."""
+        while (left := deadline - time.monotonic()) > 0:
+            has_ended = self._process.poll() is not None
+            if self._is_ready(pipe, event, 0 if has_ended else min(left, _POLL_SECONDS)):
+                return
+            if has_ended:
+                raise self._crash("ended")
+        raise TimeUpError
+
+    def _crash(self, if_running: str) -> PlayerError:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(0.5)
+        status = self._process.returncode
         self.end()
-        return PlayerError(f"crashed: it stopped without answering, with exit status {self._process.returncode}")
+        if status is None:
+            return PlayerError(f"{if_running} without answering")
+        how = (
+            f"with exit status {status}" if status >= 0 else f"killed by signal {-status} ({signal.strsignal(-status)})"
+        )
+        return PlayerError(f"crashed: it stopped without answering, {how}")

@@ -8,18 +8,20 @@ import sys
 import time
 from typing import Any
 
-from gin_agents.players.base import PlayerError
 from gin_agents.players.external.guarded import GuardedPlayer
 from gin_agents.players.external.process import Process, TimeUpError, search_path
 from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
 from gin_env import Position
-from gin_env.errors import brief
-from gin_env.events import Event
+from gin_env.game.events import Event
+from gin_env.game.player import PlayerError
+from gin_env.game.position import legal_action
+from gin_env.io.errors import brief
 from gin_env.io.text import parse_json
 
 START_SECONDS = 30.0  # on top of the time limit, for a program's first answer
 _SILENT_STARTS = 5  # a program that has never answered is not waited for more often than this
+_MOST_AT_ONCE, _ECHO_SECONDS = 1024, 0.02
 
 
 class ProgramPlayer(GuardedPlayer):
@@ -33,6 +35,8 @@ class ProgramPlayer(GuardedPlayer):
         self._process: Process | None = None
         self._start_seconds = START_SECONDS
         self._has_answered, self._timeouts = False, 0
+        self._last_move: Any = None
+        self._batch_size = _MOST_AT_ONCE
         self.greeting: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -46,13 +50,44 @@ class ProgramPlayer(GuardedPlayer):
             except OSError as error:
                 raise PlayerError(f"cannot start {self._command[0]}: {error.strerror}") from None
             if self._greets:
-                self.greeting = self._trade("", 2 * START_SECONDS)
+                self.greeting = self._trade("", 2 * START_SECONDS)[0]
                 if "error" in self.greeting:
                     self._stop()
                     raise PlayerError(self.greeting["error"])
 
     def ask(self, position: Position) -> Any:
-        return self._exchange(json.dumps(position.to_dict()) + "\n")["move"]
+        move, last_move = self._exchange(self._lines_before() + _as_line(position))["move"], self._last_move
+        self._last_move = move
+        if move == last_move and self._process and not _is_legal(position, move):
+            self._refuse_extra(self._process, _ECHO_SECONDS)  # it may be a second answer to the last position
+        return move
+
+    def _lines_before(self) -> str:
+        """What goes ahead of the next position."""
+        return ""
+
+    def ask_together(self, positions: list[Position]) -> list[Any] | None:
+        """A batch has the time of one move. One that takes longer is asked one by one, and later ones are smaller."""
+        if not self.batched:
+            return None
+        answers: list[Any] = []
+        while some := positions[len(answers) : len(answers) + self._batch_size]:
+            try:
+                self.start()
+                lines = json.dumps({"batch": len(some)}) + "\n" + "".join(map(_as_line, some))
+                replies = self._trade(lines, self._move_seconds, len(some))
+                answers += [each["move"] if "move" in each else PlayerError(each["error"]) for each in replies]
+            except PlayerError:
+                self._batch_size, self._timeouts = max(len(some) // 4, 1), 0
+                answers += map(self._ask_alone, some)
+        return answers
+
+    def _refuse_extra(self, process: Process, seconds: float = 0.0) -> None:
+        if extra := process.unasked_output(seconds):
+            self._stop()
+            raise PlayerError(
+                f"answered twice: it printed {brief(extra.splitlines()[0])} as well. Print one line a position"
+            )
 
     def _exchange(self, lines: str) -> dict[str, Any]:
         if not self._has_answered and self._timeouts >= _SILENT_STARTS:
@@ -60,7 +95,7 @@ class ProgramPlayer(GuardedPlayer):
         starting, began = self._process is None and not self._greets, time.monotonic()
         self.start()
         try:
-            answer = self._trade(lines, self._move_seconds + self._start_seconds * starting)
+            (answer,) = self._trade(lines, self._move_seconds + self._start_seconds * starting)
         finally:
             if starting and self._start_seconds == START_SECONDS:
                 # Restarts are allowed what the first start needed, with room to spare.
@@ -70,12 +105,16 @@ class ProgramPlayer(GuardedPlayer):
             raise PlayerError(str(answer["error"])[:500])
         return answer
 
-    def _trade(self, lines: str, seconds: float) -> dict[str, Any]:
+    def _trade(self, lines: str, seconds: float, count: int = 1) -> list[dict[str, Any]]:
         assert self._process
         deadline = time.monotonic() + seconds
         try:
+            if lines:
+                self._refuse_extra(self._process)
             self._process.send(lines.encode(), deadline)
-            return _parse_answer(self._process.receive(deadline))
+            answers = [_parse_answer(self._process.receive(deadline)) for _ in range(count)]
+            self._refuse_extra(self._process)
+            return answers
         except BaseException as error:
             self._stop()
             if isinstance(error, TimeUpError):
@@ -105,14 +144,14 @@ class StatefulProgram(ProgramPlayer):
             self._match = event
         self._unsent += (event,)
         if event["event"] == "result":
-            lines, self._unsent = self._take_events(), ()
+            lines, self._unsent = self._lines_before(), ()
             try:
                 if self._process:
                     self._process.send(lines.encode(), time.monotonic() + self._move_seconds)
             except PlayerError:
                 self._stop()
 
-    def _take_events(self) -> str:
+    def _lines_before(self) -> str:
         events, self._unsent = self._unsent, ()
         if self._process is None and self._match:
             hand = max((at for at, event in enumerate(events) if event["event"] == "hand"), default=len(events))
@@ -122,8 +161,17 @@ class StatefulProgram(ProgramPlayer):
     def _lines_for(self, event: Event) -> str:
         return json.dumps(event) + "\n"
 
-    def ask(self, position: Position) -> Any:
-        return self._exchange(self._take_events() + json.dumps(position.to_dict()) + "\n")["move"]
+
+def _as_line(position: Position) -> str:
+    return json.dumps(position.to_dict()) + "\n"
+
+
+def _is_legal(position: Position, move: Any) -> bool:
+    try:
+        legal_action(position, move)
+    except ValueError:
+        return False
+    return True
 
 
 def _parse_answer(text: str) -> dict[str, Any]:
@@ -133,7 +181,7 @@ def _parse_answer(text: str) -> dict[str, Any]:
             answer = {key.strip().lower(): value for key, value in answer.items()}
             if "move" in answer or "error" in answer:
                 return answer
-    raise PlayerError(f'printed {brief(text.splitlines()[0] if text else text)}, not one line of {{"move": ...}}')
+    raise PlayerError(f'printed {brief(text)}, not one line of {{"move": ...}}')
 
 
 def start_now(player: ProgramPlayer) -> ProgramPlayer:
@@ -155,7 +203,8 @@ def load_command(name: Name, options: LoadOptions) -> ProgramPlayer:
 def load_python(name: Name, options: LoadOptions) -> ProgramPlayer:
     command = [sys.executable, "-P", "-m", "gin_agents.players.external.host", *name.parts]
     player = start_now(ProgramPlayer(name.text, command, options.move_seconds, greets=True))
-    if not player.greeting.get("remembers"):
+    if not player.greeting["remembers"]:
+        player.batched, player.slow = player.greeting["batched"], player.greeting["slow"]
         return player
     remembering = StatefulProgram(name.text, command, options.move_seconds, greets=True)
     remembering._process = player._process

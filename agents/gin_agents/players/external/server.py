@@ -1,16 +1,20 @@
 """The answering side of the `exec:` protocol."""
 
+import itertools
 import json
 from collections.abc import Iterator
 from typing import IO, Any
 
-from gin_agents.players.base import Player, PlayerError
-from gin_env import Position
+import numpy as np
+
+from gin_env import MOVES, Position
+from gin_env.game.player import Player, PlayerError, draw_noise
+from gin_env.game.position import to_views
 from gin_env.io.text import MAX_LINE, from_pipe, parse_json
 
 
-def reply(output: IO[bytes], answer: dict[str, Any]) -> None:
-    output.write(json.dumps(answer).encode() + b"\n")
+def reply(output: IO[bytes], *answers: dict[str, Any]) -> None:
+    output.write("".join(json.dumps(answer) + "\n" for answer in answers).encode())
     output.flush()
 
 
@@ -25,20 +29,37 @@ def _lines(source: IO[bytes]) -> Iterator[str | None]:
             yield text
 
 
-def serve(player: Player, source: IO[bytes], output: IO[bytes]) -> None:
+def _answer(player: Player, line: str | None) -> dict[str, Any] | None:
+    try:
+        if line is None:
+            raise ValueError(f"the line is longer than {MAX_LINE:,} bytes")
+        if '"event"' in line and isinstance(event := parse_json(line), dict) and "event" in event:
+            if player.remembers:
+                player.observe(event)  # type: ignore[attr-defined]
+            return None
+        return {"move": player.move(Position.from_json(line))}
+    except (ValueError, PlayerError) as error:
+        return {"error": str(error)}
+
+
+def _answer_batch(player: Player, lines: list[Any]) -> list[dict[str, Any]]:
+    views = to_views([Position.from_json(line) for line in lines])
+    actions, faults = player.decide_views(views, draw_noise(np.random.default_rng(), len(views)))
+    return [
+        {"error": str(faults[row])[:500]} if row in faults else {"move": MOVES[actions[row]]}
+        for row in range(len(views))
+    ]
+
+
+def serve(player: Player, source: IO[bytes], output: IO[bytes], batches: bool = False) -> None:
     """Answer each position with `{"move": ...}` and each bad line with `{"error": ...}`, until the input ends.
 
-    An event gets no answer, and is passed on if the player remembers.
+    An event gets no answer, and is passed on if the player remembers. With `batches`, the positions that follow a line
+    of `{"batch": N}` are answered together.
     """
-    for line in _lines(source):
-        try:
-            if line is None:
-                raise ValueError(f"the line is longer than {MAX_LINE:,} bytes")
-            if '"event"' in line and isinstance(event := parse_json(line), dict) and "event" in event:
-                if player.remembers:
-                    player.observe(event)  # type: ignore[attr-defined]
-                continue
-            answer = {"move": player.move(Position.from_json(line))}
-        except (ValueError, PlayerError) as error:
-            answer = {"error": str(error)}
-        reply(output, answer)
+    lines = _lines(source)
+    for line in lines:
+        if batches and line and line.startswith('{"batch"'):
+            reply(output, *_answer_batch(player, list(itertools.islice(lines, parse_json(line)["batch"]))))
+        elif answer := _answer(player, line):
+            reply(output, answer)

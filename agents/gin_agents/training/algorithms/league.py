@@ -1,6 +1,5 @@
 """The learner's opponents: named players, its current self, and a pool of its past selves."""
 
-import copy
 import warnings
 from typing import Any
 
@@ -8,11 +7,12 @@ import numpy as np
 from torch import Tensor
 
 from gin_agents.models.bot import Bot
+from gin_agents.models.building import build_network
 from gin_agents.models.compute import Compute
 from gin_agents.models.torch_player import TorchPlayer
-from gin_agents.players.base import Player
 from gin_agents.training.config import POOL, SELF, TrainConfig
 from gin_env import Simulator
+from gin_env.game.player import Player
 
 _SPELL_STEPS = 128  # decisions at each table before another snapshot takes the pool's seats: several hands
 _TEMPERATURE = 0.05  # in reward a hand: a snapshot that is this much harder is chosen e times as often
@@ -32,6 +32,8 @@ def tables_for(config: TrainConfig, named: dict[str, Player]) -> int:
         if name in named and (most := named[name].most_tables):
             while (share_tables(list(weights.values()), tables) == index).sum() > most:
                 tables -= 1
+    if config.teacher and (most := named[config.teacher].most_tables):
+        tables = min(tables, most // 2)  # it follows both seats
     if tables < config.tables:
         warnings.warn(f"training at {tables} tables, as a program that remembers runs once for each", stacklevel=2)
     return tables
@@ -40,12 +42,14 @@ def tables_for(config: TrainConfig, named: dict[str, Player]) -> int:
 class League:
     """One snapshot at a time plays all the pool's tables, so that its inference is one batch."""
 
-    def __init__(self, config: TrainConfig, bot: Bot, compute: Compute, named: dict[str, Player]) -> None:
+    def __init__(
+        self, config: TrainConfig, bot: Bot, compute: Compute, named: dict[str, Player], both_seats: bool
+    ) -> None:
         self._config, self._learner = config, bot
-        self._snapshot = copy.deepcopy(bot).requires_grad_(False)
+        twin = build_network(bot.encoding, config.network).to(compute.device)  # not every module can be deep-copied
+        self._snapshot = Bot(twin, bot.encoding, bot.gives_q_values).requires_grad_(False).eval()
         own: dict[str, Player | None] = {
-            # PPO learns from both seats of a game against itself, which halves the cost of each decision.
-            SELF: None if config.algo == "ppo" else TorchPlayer(SELF, bot, compute, config.threads),
+            SELF: None if both_seats else TorchPlayer(SELF, bot, compute, config.threads),
             POOL: TorchPlayer(POOL, self._snapshot, compute, config.threads),
         }
         self.names = [name for name, weight in config.opponents.items() if weight > 0]
@@ -62,13 +66,13 @@ class League:
 
     def take_seats(self, simulator: Simulator) -> None:
         for index, player in enumerate(self.players):
-            if baseline := getattr(player, "compiled_baseline", None):
+            if baseline := player and player.compiled_baseline:
                 simulator.autoplay(baseline, 1, self.opponent_at == index)
 
     def play(self, simulator: Simulator) -> None:
         """Make the opponents' moves, until the learner is to move or the hand is over at every table."""
         for index, player in enumerate(self.players):
-            if player and not hasattr(player, "compiled_baseline"):
+            if player and not player.compiled_baseline:
                 while (rows := (self.opponent_at == index) & (simulator.to_move == 1) & ~simulator.done).any():
                     simulator.step(player.act(simulator, rows, forfeit=True), rows, forfeit=True)
 

@@ -1,10 +1,13 @@
-"""The Muon optimiser. Torch's always works in bfloat16, which takes most of a run where the CPU must emulate it."""
+"""Muon, for the stored runs and configs that ask for it. It measures no better than Adam.
 
-from collections.abc import Iterable
+Torch's own always works in bfloat16, which takes most of a run where the CPU must emulate it.
+"""
+
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 _MOMENTUM, _WEIGHT_DECAY = 0.9, 0.01
 # Each quintic is the closest to 1 over the range that the last one leaves, plus 3% for rounding. Three such take
@@ -41,3 +44,19 @@ class Muon(torch.optim.Optimizer):
                 direction = _orthogonalised(matrix.grad.lerp(momentum, _MOMENTUM).to(self._precision))
                 matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY)
                 matrix.add_(direction, alpha=-group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+
+
+def hidden_matrices(network: nn.Module, run: Callable[[], object]) -> list[Tensor]:
+    """The weights of the linear layers that feed another one when `run` is called. The rest are output layers."""
+    layers, inputs = [each for each in network.modules() if isinstance(each, nn.Linear)], list[Tensor]()
+    hooks = [layer.register_forward_pre_hook(lambda _, given: inputs.append(given[0].sum())) for layer in layers]
+    with torch.enable_grad():
+        run()
+        total = sum(inputs, torch.zeros((), requires_grad=True))
+    for hook in hooks:
+        hook.remove()
+    weights = list(
+        dict.fromkeys(layer.weight for layer in layers if layer.weight.requires_grad and layer.weight.is_leaf)
+    )
+    gradients = torch.autograd.grad(total, weights, allow_unused=True) if weights else ()
+    return [weight for weight, gradient in zip(weights, gradients, strict=True) if gradient is not None]

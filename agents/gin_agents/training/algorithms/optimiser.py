@@ -1,13 +1,12 @@
-"""One gradient step for either algorithm, on one worker or many, with the guard against divergence."""
+"""One gradient step for any learner, on one worker or many, with the guard against divergence."""
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
-from gin_agents.distributed.team import Team
+from gin_agents.parallel.group import WorkerGroup
 from gin_agents.training.algorithms.muon import Muon
 
 
@@ -15,45 +14,33 @@ class DivergenceError(RuntimeError):
     """The loss or its gradient stopped being a number."""
 
 
-def hidden_matrices(network: nn.Module, run: Callable[[], object]) -> list[Tensor]:
-    """The weights of the linear layers that feed another one when `run` is called. The rest are output layers."""
-    layers, inputs = [each for each in network.modules() if isinstance(each, nn.Linear)], list[Tensor]()
-    hooks = [layer.register_forward_pre_hook(lambda _, given: inputs.append(given[0].sum())) for layer in layers]
-    with torch.enable_grad():
-        run()
-        total = sum(inputs, torch.zeros((), requires_grad=True))
-    for hook in hooks:
-        hook.remove()
-    weights = list(dict.fromkeys(layer.weight for layer in layers if layer.weight.requires_grad))
-    gradients = torch.autograd.grad(total, weights, allow_unused=True) if weights else ()
-    return [weight for weight, gradient in zip(weights, gradients, strict=True) if gradient is not None]
-
-
 class Optimiser:
     """Muon for the `matrices`, and Adam for all else."""
 
-    def __init__(self, network: nn.Module, matrices: list[Tensor], bfloat16: bool, max_norm: float, team: Team) -> None:
-        self._named, self._max_norm, self._team = dict(network.named_parameters()), max_norm, team
+    def __init__(
+        self, parameters: dict[str, nn.Parameter], matrices: list[Tensor], bfloat16: bool, group: WorkerGroup
+    ) -> None:
+        self._named, self._group = parameters, group
         taken = set(matrices)
         rest = [each for each in self._named.values() if each not in taken]
         self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)]
         if matrices:
             self._parts.append(Muon(matrices, torch.bfloat16 if bfloat16 else torch.float32))
 
-    def step(self, loss: Tensor, learning_rate: float) -> None:
+    def step(self, loss: Tensor, learning_rate: float, max_norm: float) -> None:
         for parameter in self._named.values():
             parameter.grad = None
         loss.backward()
-        for parameter in self._named.values() if self._team.size > 1 else ():
+        for parameter in self._named.values() if self._group.size > 1 else ():
             if parameter.requires_grad and parameter.grad is None:  # another worker's batch may have used it
                 parameter.grad = torch.zeros_like(parameter)
         gradients, loss = [each.grad for each in self._named.values() if each.grad is not None], loss.detach().clone()
-        self._team.average([*gradients, loss])
+        self._group.average([*gradients, loss])
         norm = get_total_norm(gradients)
         if not torch.isfinite(norm + loss):
             raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
-        if norm > self._max_norm:
-            clip_grads_with_norm_(self._named.values(), self._max_norm, norm)
+        if norm > max_norm:
+            clip_grads_with_norm_(self._named.values(), max_norm, norm)
         for part in self._parts:
             part.param_groups[0]["lr"] = learning_rate
             part.step()
@@ -69,7 +56,7 @@ class Optimiser:
     def restore(self, state: dict[str, Tensor]) -> None:
         moments: dict[Tensor, dict[str, Any]] = {}
         for path, value in state.items():
-            name, key = path.split("/")
+            name, key = path.rsplit("/", 1)
             moments.setdefault(self._named[name], {})[key] = value.to(self._named[name].device)
         for part in self._parts:
             part.state.update({p: moments[p] for p in part.param_groups[0]["params"] if p in moments})

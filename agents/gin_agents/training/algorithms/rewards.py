@@ -5,13 +5,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from gin_agents.search.equity import match_equity
+from gin_agents.analysis.equity import match_equity
 from gin_env import ENDINGS, Rules
-from gin_env.registry import Registry, origin
+from gin_env.io.registry import Registry, origin
 
 
 class FinishedHands(NamedTuple):
-    """Hands played under one rule set, each seen from one seat. The other fields are arrays over those hands."""
+    """What a reward is given: hands played under one rule set, each seen from one seat.
+
+    The other fields are arrays over those hands.
+    """
 
     rules: Rules
     points: np.ndarray  # negative if the seat lost
@@ -21,7 +24,7 @@ class FinishedHands(NamedTuple):
 
 
 Reward = TypeVar("Reward", bound=Callable[[FinishedHands], Any])
-REWARDS = Registry[Callable[[FinishedHands], Any]]("reward")
+REWARDS = Registry[Callable[[FinishedHands], Any]]("reward", __name__)
 ENDING_NAMES = np.array(ENDINGS)
 
 

@@ -13,8 +13,8 @@ from gin_agents.training.algorithms.league import League
 from gin_agents.training.algorithms.rewards import ENDING_NAMES, FinishedHands, rewards_of
 from gin_agents.training.config import TrainConfig
 from gin_env import ENDINGS, Simulator
+from gin_env.game.tables import Outcomes
 from gin_env.observations import Encoding
-from gin_env.simulator import Outcomes
 
 
 class Inputs(NamedTuple):
@@ -27,6 +27,7 @@ class TrainingTables(TablesVecEnv):
     """The learner is seat 0, and seat 1 too where it plays itself. Each worker has table numbers of its own."""
 
     league: League
+    keeps_last_observations = False  # as `terminal_observation`, which only a callback reads
 
     def __init__(self, config: TrainConfig, encoding: Encoding, worker: int = 0, pinned: bool = False) -> None:
         super().__init__(config.tables, encoding)
@@ -59,8 +60,13 @@ class TrainingTables(TablesVecEnv):
             self.league.note_hands(rows, self.seat_rewards[rows, 0])
             np.add.at(self.endings, ((outcomes.winner != 0).astype(int), outcomes.ending), 1)
             self._points += int(outcomes.points @ (1 - 2 * outcomes.winner))
+        infos = self._monitor(self.seat_rewards[:, 0], done)
+        if self.keeps_last_observations:
+            for row, last in zip(rows, self.simulator.observe(self.encoding, 0, rows), strict=True):
+                infos[row]["terminal_observation"] = last
+        if len(rows):
             self._deal_on()
-        return self._observe(), self.seat_rewards[:, 0], done, self._monitor(self.seat_rewards[:, 0], done)
+        return self._observe(), self.seat_rewards[:, 0], done, infos
 
     def _rewards(self, rows: np.ndarray, outcomes: Outcomes) -> np.ndarray:
         """(hands, 2), by seat."""

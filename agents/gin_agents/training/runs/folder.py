@@ -12,7 +12,7 @@ from typing import Any
 
 import filelock
 
-from gin_agents.models import run_files
+from gin_agents.players import run_files
 from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.settings import read_toml
 from gin_env.io.files import PARTIAL_SUFFIX, write_atomically

@@ -4,20 +4,20 @@ import dataclasses
 import os
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gin_agents.failures import Failure
-from gin_agents.models.config import BUILT_IN_NETWORKS
-from gin_agents.training.algorithms.rewards import check_reward
+from gin_agents.training.checking import check_config
 from gin_agents.training.config import TrainConfig, apply_overrides, make_config
+from gin_agents.training.player_objects import PlayerObjects, resume_advice
+from gin_agents.training.recipes import find_recipe
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.settings import read_toml
+from gin_env.io.errors import Failure
 from gin_env.io.files import PathLike
 from gin_env.io.versions import DamagedFileError
-from gin_env.observations import ENCODINGS, get_encoding
 
 if TYPE_CHECKING:
     from gin_agents.training.runs.trainer import Status
@@ -49,8 +49,8 @@ class TrainingError(Failure):
         self.can_resume = can_resume
 
 
-def _as_overrides(settings: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    return [(key, os.fspath(value) if isinstance(value, os.PathLike) else value) for key, value in settings.items()]
+def _as_overrides(settings: Mapping[str, Any], objects: PlayerObjects) -> list[tuple[str, Any]]:
+    return [(key, objects.labelled(str(key), value)) for key, value in settings.items()]
 
 
 def train(
@@ -62,33 +62,41 @@ def train(
     ray: str | None = None,
     **overrides: Any,
 ) -> Run:
-    """Train a new run from a `TrainConfig`, a mapping of settings or a TOML file, with any settings overridden.
+    """Train a new run from a `TrainConfig`, a mapping of settings, a TOML file or a shipped recipe's name.
 
+    Keywords override settings. Opponents, the panel and a teacher may be player objects as well as names.
     `callback` is a stable-baselines3 callback, or a list of them. `ray` is a cluster for the workers after the first.
     """
+    objects = PlayerObjects()
     if isinstance(config, TrainConfig):
         settings = config.to_dict()
     elif config is None or isinstance(config, Mapping):
-        settings = dict(_as_overrides(config or {}))
+        settings = dict(_as_overrides(config or {}, objects))
     else:
-        settings = read_toml(config, "a config")
-    resolved = make_config(apply_overrides(settings, _as_overrides(overrides)))
+        settings = read_toml(find_recipe(config), "a config")
+    resolved = make_config(apply_overrides(settings, _as_overrides(overrides, objects)))
     if _follows_torchrun():
         return _follow_torchrun()
-    check_plugins(resolved)
+    check_config(resolved)
+    objects.check_all_given(resolved)
     folder = RunFolder(Path(resolved.out).expanduser()) if resolved.out else RunFolder.unused(resolved.algo)
     # Without `out`, the stored config can start another run, and the folder can move.
     resolved = dataclasses.replace(resolved, out=None)
     folder.check_unused()
-    with folder.locked():
-        folder.check_unused()
-        folder.write_config(resolved)
-        try:
-            return run_in(folder, resolved, on_status, callback=callback, ray=ray)
-        except Exception as error:
-            if not isinstance(error, TrainingError) or not error.can_resume:
-                folder.clear_if_untrained()
-            raise
+    if objects:
+        warnings.warn(f"a run cannot store player objects, so {resume_advice(list(objects))}", stacklevel=2)
+    claimed = False
+    try:
+        with folder.locked():
+            folder.check_unused()
+            folder.write_config(resolved)
+            claimed = True
+            return run_in(folder, resolved, on_status, objects, callback=callback, ray=ray)
+    except Exception as error:
+        # Only now that the lock is let go: Windows cannot delete a file that is open.
+        if claimed and not (isinstance(error, TrainingError) and error.can_resume):
+            folder.clear_if_untrained()
+        raise
 
 
 def resume(
@@ -98,17 +106,24 @@ def resume(
     on_status: OnStatus | None = None,
     callback: Any = None,
     ray: str | None = None,
+    players: Sequence[Any] = (),
     **overrides: Any,
 ) -> Run:
-    """Go on from a run's newest sound checkpoint. `minutes` or `steps` sets a new total budget."""
+    """Go on from a run's newest sound checkpoint. `minutes` or `steps` sets a new total budget.
+
+    A run that was given player objects needs them again, as `players`.
+    """
     run = RunFolder(Path(folder).expanduser())
     if "out" in overrides:
         raise ValueError("a resumed run stays in its folder, so it takes no --out")
     if _follows_torchrun():
         return _follow_torchrun()
-    stored = run.read_config()
-    config = make_config(apply_overrides(stored.to_dict(), _as_overrides(overrides)))
-    check_plugins(config)
+    stored, objects = run.read_config(), PlayerObjects()
+    for player in players:
+        objects.label(player)
+    config = make_config(apply_overrides(stored.to_dict(), _as_overrides(overrides, objects)))
+    check_config(config)
+    objects.check_all_given(config)
     with run.locked():
         spent = _spent(run)
         if (
@@ -120,34 +135,22 @@ def resume(
             warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
             _dismiss_torchrun()
             return spent
-        return run_in(run, config, on_status, callback=callback, ray=ray)
-
-
-def check_plugins(config: TrainConfig) -> None:
-    check_reward(config.objective, config.rule_sets[0])
-    if (
-        config.network.kind not in BUILT_IN_NETWORKS
-        or config.network.options
-        or config.observation in ENCODINGS.plugins
-    ):
-        from gin_agents.models.building import check_network
-
-        check_network(get_encoding(config.observation), config.network)
+        return run_in(run, config, on_status, objects, callback=callback, ray=ray)
 
 
 def run_in(
     folder: RunFolder,
     config: TrainConfig,
     on_status: OnStatus | None = None,
-    local_names: Mapping[str, str] | None = None,
+    local_names: Mapping[str, Any] | None = None,
     leg_seconds: float | None = None,
     callback: Any = None,
     ray: str | None = None,
 ) -> Run:
     """Train in a locked folder. `local_names` says where the config's players are on this machine, if elsewhere."""
-    from gin_agents.distributed.team import WorkerLostError
+    from gin_agents.parallel.group import WorkerLostError
     from gin_agents.training.algorithms.optimiser import DivergenceError
-    from gin_agents.training.runs.opening import open_trainer
+    from gin_agents.training.runs.startup import open_trainer
 
     try:
         with open_trainer(folder, config, local_names or {}, ray) as trainer:
@@ -172,21 +175,21 @@ def _follows_torchrun() -> bool:
 
 def _follow_torchrun() -> Run:
     """Only rank 0 has a folder, so the other ranks' `Run` names none."""
-    from gin_agents.distributed.launching import torchrun_team
-    from gin_agents.training.runs.opening import follow
+    from gin_agents.parallel.launching import torchrun_group
+    from gin_agents.training.runs.startup import follow
 
-    with torchrun_team() as team:
-        follow(team)
+    with torchrun_group() as group:
+        follow(group)
     return Run(Path(os.devnull), 0, 0.0, None)
 
 
 def _dismiss_torchrun() -> None:
     """Its other ranks are waiting to be told what to do."""
     if "TORCHELASTIC_RUN_ID" in os.environ:
-        from gin_agents.distributed.launching import torchrun_team
+        from gin_agents.parallel.launching import torchrun_group
 
-        with torchrun_team() as team:
-            team.share(None)
+        with torchrun_group() as group:
+            group.share(None)
 
 
 def _spent(folder: RunFolder) -> Run | None:

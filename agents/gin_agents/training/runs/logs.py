@@ -4,13 +4,14 @@ import csv
 import io
 import time
 import warnings
+from collections.abc import Iterable
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from gin_agents.plots import new_figure, plain_label, save_figure
-from gin_agents.spreadsheets import to_csv
+from gin_agents.reporting.plots import new_figure, plain_label, save_figure
+from gin_agents.reporting.spreadsheets import to_csv
 from gin_agents.training.runs.folder import RunFolder
 from gin_env.io.files import write_atomically
 from gin_env.io.text import read_text
@@ -50,10 +51,15 @@ class RunLog:
             raise OSError(error.errno, f"cannot write {self._events}: {error.strerror}") from None
 
     def add(self, steps: int, seconds: float, metrics: dict[str, float]) -> None:
-        self.rows.append({"steps": steps, "seconds": round(seconds, 2), **metrics})
+        earlier = self.rows.pop() if self.rows and self.rows[-1]["steps"] == steps else {}
+        self.rows.append(earlier | {"steps": steps, "seconds": round(seconds, 2), **metrics})
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
         self._write(Event(step=steps, summary=Summary(value=values)))
         write_atomically(self._folder.metrics, to_csv([row | {"steps": int(row["steps"])} for row in self.rows]))
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            self._write(event)
 
     def draw_curve(self) -> None:
         figure = new_figure()

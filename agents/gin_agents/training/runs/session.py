@@ -1,25 +1,25 @@
 """A run in one worker's memory: its parts, how they start, and how they go into a checkpoint and come back."""
 
 import dataclasses
+import pkgutil
 from typing import Any
 
 import torch
 
-from gin_agents.distributed.team import ALONE, Team
 from gin_agents.models.bot import Bot
 from gin_agents.models.building import prepare
 from gin_agents.models.checkpoints import Checkpoint, section, with_prefix
 from gin_agents.models.compute import Compute
 from gin_agents.models.networks import CandidateNetwork
-from gin_agents.players.base import Player
-from gin_agents.training.algorithms.dqn import DQNLearner
+from gin_agents.parallel.group import ALONE, WorkerGroup
+from gin_agents.training import algorithms
 from gin_agents.training.algorithms.league import League
-from gin_agents.training.algorithms.learner import Learner
-from gin_agents.training.algorithms.ppo import PPOLearner
+from gin_agents.training.algorithms.learner import Learner, Parts
 from gin_agents.training.algorithms.tables import TrainingTables
 from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.runs.validation import Best
 from gin_env import get_encoding
+from gin_env.game.player import Player
 
 
 class Session:
@@ -30,15 +30,16 @@ class Session:
         config: TrainConfig,
         compute: Compute,
         named: dict[str, Player],
-        team: Team = ALONE,
+        group: WorkerGroup = ALONE,
         version: int | None = None,
     ) -> None:
-        self.config, self.team = config, team
+        self.config, self.group = config, group
         encoding = get_encoding(config.observation, version)
-        self.tables = TrainingTables(config, encoding, team.rank, pinned=compute.device.type == "cuda")
-        self.learner: Learner = (PPOLearner if config.algo == "ppo" else DQNLearner)(config, self.tables, compute, team)
-        self.bot = Bot(self.learner.network, encoding, config.algo)
-        self.league = self.tables.league = League(config, self.bot, compute, named)
+        self.tables = TrainingTables(config, encoding, group.rank, pinned=compute.device.type == "cuda")
+        kind = pkgutil.resolve_name(f"{algorithms.__name__}.{algorithms.ALGORITHMS[config.algo].learner}")
+        self.learner: Learner = kind(Parts(config, self.tables, compute, group, named))
+        self.bot = Bot(self.learner.network, encoding, self.learner.gives_q_values)
+        self.league = self.tables.league = League(config, self.bot, compute, named, self.learner.plays_both_seats)
         self.best = Best()
         self.seconds = 0.0
 
@@ -56,11 +57,13 @@ class Session:
         if parent and parent.encoding.name == encoding.name:
             network.load_state_dict(parent.network.state_dict())
         else:
-            prepare(network, encoding, self.config.rule_sets, for_policy=self.config.algo == "ppo")
+            prepare(network, encoding, self.config.rule_sets, for_policy=not self.learner.gives_q_values)
             if parent and isinstance(network, CandidateNetwork) and isinstance(parent.network, CandidateNetwork):
                 network.inherit(parent.network)
         # Workers on different processors would round the first weights differently.
-        network.load_state_dict(self.team.share({name: value.cpu() for name, value in network.state_dict().items()}))
+        network.load_state_dict(self.group.share({name: value.cpu() for name, value in network.state_dict().items()}))
+        if heads := self.learner.heads:
+            heads.load_state_dict(self.group.share({name: value.cpu() for name, value in heads.state_dict().items()}))
         self.learner.take_new_weights()
         self.league.update(self.steps, self.learner.random)
         self.tables.reset()
@@ -69,24 +72,25 @@ class Session:
         self.league.update(self.steps, self.learner.random)
         self.learner.progress = self.progress
         # For a plug-in's dropout, so that a resumed run draws what an unbroken one would.
-        torch.default_generator.manual_seed(hash((self.config.seed, self.steps, self.team.rank)))
+        torch.default_generator.manual_seed(hash((self.config.seed, self.steps, self.group.rank)))
 
     def agree_on(self, value: Any) -> Any:
-        return self.team.share(value, timeout=self.team.step_timeout)
+        return self.group.share(value, timeout=self.group.step_timeout)
 
     def weights(self) -> Checkpoint:
         """Enough to play."""
         encoding = self.bot.encoding
         metadata: dict[str, Any] = {"observation": {"name": encoding.name, "version": encoding.version}}
         metadata |= {"config": self.config.to_dict(), "steps": self.steps, "seconds": self.seconds}
-        metadata["sure_wins"] = self.config.sure_wins
+        metadata |= self.learner.describe_weights()
         return Checkpoint(with_prefix("network", self.bot.network.state_dict()), metadata)
 
     def checkpoint(self) -> Checkpoint:
         """Enough to go on as if never stopped. Worker 0's own state is at the top, and the others' under `worker-N`."""
         weights = self.weights()
         tensors, metadata = weights.tensors | with_prefix("optimiser", self.learner.optimiser.state()), weights.metadata
-        for rank, (own_tensors, own_metadata) in enumerate(self.team.collect(self._own_state())):
+        tensors |= with_prefix("heads", self.learner.heads.state_dict()) if self.learner.heads else {}
+        for rank, (own_tensors, own_metadata) in enumerate(self.group.collect(self._own_state())):
             tensors |= with_prefix(f"worker-{rank}", own_tensors) if rank else own_tensors
             metadata |= {f"worker-{rank}": own_metadata} if rank else own_metadata
         return Checkpoint(tensors, metadata | {"best": dataclasses.asdict(self.best)})
@@ -100,8 +104,10 @@ class Session:
 
     def restore(self, checkpoint: Checkpoint) -> None:
         """A worker that the run did not have before takes the leader's league and target, and starts new games."""
-        tensors, metadata, own = checkpoint.tensors, checkpoint.metadata, f"worker-{self.team.rank}"
+        tensors, metadata, own = checkpoint.tensors, checkpoint.metadata, f"worker-{self.group.rank}"
         checkpoint.load_into(self.bot.network)
+        if self.learner.heads:
+            self.learner.heads.load_state_dict(section("heads", tensors))
         self.learner.optimiser.restore(section("optimiser", tensors))
         self.learner.num_timesteps, self.seconds = metadata["steps"], metadata["seconds"]
         before = make_config(metadata["config"])
@@ -110,7 +116,7 @@ class Session:
         if own in metadata:
             tensors, metadata = section(own, tensors), metadata[own]
         self.league.restore(section("pool", tensors), metadata["league"])
-        if self.team.leads or own in checkpoint.metadata:
+        if self.group.leads or own in checkpoint.metadata:
             self.learner.restore(section("learner", tensors))
             self.learner.random.bit_generator.state = metadata["random"]
             self.tables.simulator.restore_games(

@@ -8,22 +8,25 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from stable_baselines3.common.logger import Logger
+
 from gin_agents.arena.duplicate import play_pairs
-from gin_agents.distributed.launching import torchrun_size
-from gin_agents.distributed.team import SLOW_TIMEOUT
-from gin_agents.interrupts import deferred_interrupts
 from gin_agents.models.torch_player import TorchPlayer
-from gin_agents.players.base import Player
+from gin_agents.parallel.group import SLOW_TIMEOUT
+from gin_agents.parallel.interrupts import deferred_interrupts
 from gin_agents.players.loading import load_player
 from gin_agents.training.runs.saving import Saver
 from gin_agents.training.runs.session import Session
 from gin_agents.training.runs.validation import validate
+from gin_env.game.player import Player
 
 _MIN_REPORTS = 6  # even a short run gets a curve
 
 
 @dataclass(frozen=True)
 class Status:
+    """What `on_status` is told after each rollout."""
+
     progress: float
     steps: int
     steps_per_second: float
@@ -39,6 +42,8 @@ class Trainer:
         self._panel = {name: named[name] for name in config.panel}
         self._player = TorchPlayer("learner", session.bot, session.learner.compute, config.threads, config.sure_wins)
         self._strength: dict[str, float] = {}
+        self._callback_log: Any = None
+        self._signal = 0
         self._warned: set[str] = set()
         self._first = self._saved_at = (session.steps, session.seconds, session.progress)
         self._started, self._pause = time.monotonic() - session.seconds, 0.0
@@ -51,13 +56,18 @@ class Trainer:
         Returns the signal that stopped it early, if one did.
         """
         session, learner = self._session, self._session.learner
-        leg_seconds, may_pause = session.team.share(
+        leg_seconds, learner.has_callback = session.group.share(
             (math.inf if leg_seconds is None else leg_seconds, callback is not None)
         )
-        if may_pause:  # a callback runs on the leader alone, for as long as it likes
-            session.team.step_timeout = SLOW_TIMEOUT
-        # torchrun passes a signal on to every worker, and they must all last until the leader has saved.
-        with deferred_interrupts(self._saver is not None or torchrun_size() > 1) as signals:
+        if learner.has_callback:  # it runs on the leader alone, for as long as it likes
+            session.group.step_timeout = SLOW_TIMEOUT
+        if callback is not None and self._saver:
+            from gin_agents.training.runs.callback_log import CallbackLog  # late, as it loads much of TensorBoard
+
+            self._callback_log, session.tables.keeps_last_observations = CallbackLog(self._saver.log), True
+            learner.set_logger(Logger(str(self._saver.folder.path), [self._callback_log]))
+        # A scheduler or torchrun signals every worker, and they must all last until the leader has saved.
+        with deferred_interrupts() as signals:
             self._save(None)
             if session.progress < 1:
                 self._warm_up()
@@ -69,7 +79,9 @@ class Trainer:
                 if session.steps > self._saved_at[0]:
                     learner.policy.set_training_mode(False)
                     self._between_rollouts(signals, on_status, leg_seconds)
-        return signals[0] if signals else None
+                if self._callback_log:  # what was logged as training ended
+                    self._log_last_words()
+        return self._signal or None
 
     def _between_rollouts(
         self, signals: list[int], on_status: Callable[[Status], None] | None, leg_seconds: float
@@ -89,10 +101,10 @@ class Trainer:
                 on_status(Status(session.progress, session.steps, speed, self._strength))
             if saving and (session.progress >= 1 or session.seconds - first_seconds >= leg_seconds):
                 return False
-        signalled, told = session.team.share((bool(signals), session.learner.told_to_stop))
-        if signalled or told:
+        self._signal, told = session.group.highest([signals[0] if signals else 0, session.learner.told_to_stop])
+        if self._signal or told:
             if session.steps > self._saved_at[0]:
-                self._report_and_save(validating=not signalled, last=True)
+                self._report_and_save(validating=not self._signal, last=True)
             return False
         session.prepare_rollout()
         return True
@@ -101,14 +113,13 @@ class Trainer:
         """Compile and load what training uses, on a throw-away copy, so that the budget is not spent on it."""
         session = self._session
         config = dataclasses.replace(session.config, tables=2, opponents={"greedy": 1.0})
-        spare = Session(
-            config, session.learner.compute, {"greedy": load_player("greedy")}, version=session.bot.encoding.version
-        )
+        stand_ins = dict.fromkeys(["greedy", *config.players], load_player("greedy"))
+        spare = Session(config, session.learner.compute, stand_ins, version=session.bot.encoding.version)
         spare.start(session.bot)
         spare.learner.learn(1, log_interval=None)  # type: ignore[arg-type]
         for opponent in [player for player in self._named.values() if not player.slow]:
             play_pairs((self._player, opponent), config.rule_sets[0], 0, range(1), matches=False, deals="training")
-        session.team.gather(None)
+        session.group.gather(None)
 
     def _read_clock(self) -> None:
         self._session.seconds = self._session.agree_on(time.monotonic() - self._started)
@@ -117,17 +128,25 @@ class Trainer:
         session, began = self._session, time.monotonic()
         saved_steps, saved_seconds, _ = self._saved_at
         session.learner.check_sound()
-        metrics = session.learner.report() | session.tables.report()
+        metrics = self._logged_numbers() | session.learner.report() | session.tables.report()
         metrics["time/steps_per_second"] = (session.steps - saved_steps) / (session.seconds - saved_seconds)
         if validating:
-            verdict = validate(self._player, self._panel, session.config, session.team)
+            verdict = validate(self._player, self._panel, session.config, session.group)
             session.best.consider(session.steps, verdict.score)
             metrics |= verdict.metrics
             self._strength = {name: metrics[f"points_per_hand/{name}"] for name in self._panel}
         self._warn_of_faults()
         self._read_clock()
         self._save(metrics, last or session.progress >= 1)
-        self._pause = session.team.share(min(time.monotonic() - began, session.config.checkpoints.seconds / 3))
+        self._pause = session.group.share(min(time.monotonic() - began, session.config.checkpoints.seconds / 3))
+
+    def _logged_numbers(self) -> dict[str, float]:
+        self._session.learner.logger.dump(self._session.steps)
+        return self._callback_log.take_numbers() if self._callback_log else {}
+
+    def _log_last_words(self) -> None:
+        if self._saver and (numbers := self._logged_numbers()):
+            self._saver.log.add(self._session.steps, self._session.seconds, numbers)
 
     def _save(self, metrics: dict[str, float] | None, last: bool = False) -> None:
         session, checkpoint = self._session, self._session.checkpoint()

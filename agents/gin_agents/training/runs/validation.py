@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gin_agents.analysis.estimates import Estimate
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.statistics import match_win_rate, points_per_hand
 from gin_agents.arena.tally import Tally
-from gin_agents.distributed.team import Team
-from gin_agents.estimates import Estimate
-from gin_agents.players.base import Player
+from gin_agents.parallel.group import WorkerGroup
 from gin_agents.training.config import TrainConfig
+from gin_env.game.player import Player
 
 _HANDS_A_MATCH = 8
 _BATCH_PAIRS = 1024
@@ -24,7 +24,7 @@ class Verdict:
     metrics: dict[str, float]
 
 
-def validate(learner: Player, panel: dict[str, Player], config: TrainConfig, team: Team) -> Verdict:
+def validate(learner: Player, panel: dict[str, Player], config: TrainConfig, group: WorkerGroup) -> Verdict:
     """The workers share the deals out, and all get the whole result."""
     matches, rule_sets = config.objective == "match", config.rule_sets
     scores, metrics = [], {}
@@ -32,11 +32,11 @@ def validate(learner: Player, panel: dict[str, Player], config: TrainConfig, tea
         hands = config.validation.hands / len(panel) / (_SLOW_SHARE if opponent.slow else 1)
         pairs, tally = max(round(hands / (2 * _HANDS_A_MATCH if matches else 2)), 2), Tally()
         numbers = range(member * pairs, (member + 1) * pairs)
-        numbers = numbers[pairs * team.rank // team.size : pairs * (team.rank + 1) // team.size]
+        numbers = numbers[pairs * group.rank // group.size : pairs * (group.rank + 1) // group.size]
         for start in range(0, len(numbers), _BATCH_PAIRS):
             batch = numbers[start : start + _BATCH_PAIRS]
             tally.add(play_pairs((learner, opponent), rule_sets, 0, batch, matches=matches, deals="validation"))
-        shares, tally = team.gather(tally), Tally()
+        shares, tally = group.gather(tally), Tally()
         for share in shares:
             tally.add(share)
         points, wins = points_per_hand(tally), match_win_rate(tally)

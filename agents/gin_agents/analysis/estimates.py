@@ -1,0 +1,73 @@
+"""A mean with its 95% interval."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+ALPHA = 0.05
+_SEQUENTIAL_TUNING = 100  # the boundary is tightest at some ten times this many pairs
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, with the ends of its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, mean: float, margin: float) -> "Estimate":
+        return cls(mean, mean - margin, mean + margin)
+
+    @property
+    def margin(self) -> float:
+        """Half the interval's width."""
+        return (self.high - self.low) / 2
+
+    def scaled(self, factor: float) -> "Estimate":
+        return Estimate(self.mean * factor, self.low * factor, self.high * factor)
+
+    def mirrored(self, total: float = 0.0) -> "Estimate":
+        """The same figure for the other player."""
+        return Estimate(total - self.mean, total - self.high, total - self.low)
+
+
+def t_quantile(degrees: int, alpha: float = ALPHA) -> float:
+    """Student's two-sided point."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 1 - alpha / 2))
+
+
+def anytime_quantile(pairs: int) -> float:
+    """Robbins' normal-mixture boundary: with 95% probability, the interval holds at every sample size at once."""
+    growth = (pairs + _SEQUENTIAL_TUNING) / _SEQUENTIAL_TUNING
+    return math.sqrt((1 + _SEQUENTIAL_TUNING / pairs) * math.log(growth / ALPHA**2))
+
+
+def ratio_of(sums: np.ndarray, anytime: bool = False) -> Estimate:
+    """Total points over total hands, from the sums of products of (1, points, hands) over independent samples.
+
+    Matches differ in length, so the variance is that of a ratio.
+    """
+    pairs, moments = round(float(sums[0, 0])), sums.astype(float)
+    mean = moments[0, 1] / moments[0, 2]
+    squares = max(moments[1, 1] - 2 * mean * moments[1, 2] + mean**2 * moments[2, 2], 0.0)
+    error = math.sqrt(squares * pairs / (pairs - 1)) / moments[0, 2]
+    quantile = max(t_quantile(pairs - 1), anytime_quantile(pairs) if anytime else 0)
+    return Estimate.around(float(mean), float(quantile * error))
+
+
+def mean_of(values: Sequence[float] | np.ndarray, alpha: float = ALPHA) -> Estimate:
+    """The mean of two or more independent values."""
+    error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
+    return Estimate.around(float(np.mean(values)), t_quantile(len(values) - 1, alpha) * error)
+
+
+def show(estimate: Estimate | None, form: str, separator: str = " ") -> str:
+    if estimate is None:
+        return "–"
+    return f"{estimate.mean:{form}}{separator}({estimate.low:{form}} to {estimate.high:{form}})"

@@ -1,0 +1,53 @@
+"""`search:PLAYER`: a trained bot that tries its close decisions out on sampled worlds."""
+
+from functools import partial
+
+import numpy as np
+
+from gin_agents.analysis.playouts import play_out
+from gin_agents.analysis.race import SEARCH
+from gin_agents.analysis.racing import check_worlds, legal_from, run_races
+from gin_agents.players.constants import ILLEGAL_SCORE
+from gin_agents.players.loading import LoadOptions, load_trained
+from gin_agents.players.names import Name
+from gin_agents.players.scoring import ScoringPlayer, best_actions
+from gin_env import MOVES
+from gin_env.game.player import Decisions, Player
+
+_KNOCKS = np.array([move.startswith("knock") for move in MOVES])
+# A rival's gap is how far its log-preference lies below that of the bot's move.
+_MOST_RIVALS, _CLOSE_GAP = 4, 10
+_MOST_GAP = 25  # so that playouts can overrule a bot that is sure and wrong
+
+
+class SearchPlayer(Player):
+    slow = True
+
+    def __init__(self, name: str, bot: ScoringPlayer, worlds: int, seed: int | None = None) -> None:
+        super().__init__(name)
+        self.bot, self._worlds, self._seed = bot, worlds, seed or 0
+
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
+        """`noise` is fixed by the hidden deal, so it is left alone: the position and the seed decide."""
+        scores = self.bot.assess(views)[0]
+        usual, preferences = best_actions(scores), self.bot.log_preferences(scores)
+        gaps = np.minimum(preferences.max(axis=1, keepdims=True) - preferences, _MOST_GAP)
+        entrants = list(map(legal_from, usual.tolist(), _rivals(scores, usual, gaps < _CLOSE_GAP)))
+        races = run_races(partial(play_out, self.bot), views, entrants, SEARCH, self._worlds, self._seed, gaps=gaps)
+        return Decisions(np.array([race.recommended for race in races]))
+
+
+def _rivals(scores: np.ndarray, usual: np.ndarray, close: np.ndarray) -> np.ndarray:
+    """The `close` moves, the next best however far behind, and the best that decides on knocking the other way."""
+    rows, others = np.arange(len(scores))[:, None], scores.copy()
+    others[rows[:, 0], usual] = ILLEGAL_SCORE
+    opposite = np.where(_KNOCKS[usual, None] != _KNOCKS, others, ILLEGAL_SCORE).argmax(axis=1, keepdims=True)
+    chosen = np.zeros(scores.shape, bool)
+    ranked = np.argsort(-others, axis=1, kind="stable")[:, :_MOST_RIVALS]
+    chosen[rows, ranked] = close[rows, ranked] | (np.arange(_MOST_RIVALS) == 0)
+    chosen[rows, opposite] |= _KNOCKS[opposite] != _KNOCKS[usual, None]
+    return chosen & (others > ILLEGAL_SCORE)
+
+
+def load(name: Name, options: LoadOptions) -> SearchPlayer:
+    return SearchPlayer(name.text, load_trained(name), check_worlds(int(name.parts[0])), options.seed)

@@ -1,0 +1,83 @@
+"""`okgin grade`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from gin_agents.analysis import examining
+from gin_agents.analysis.estimates import show
+from gin_agents.analysis.grading import KINDS, SET_VERSION, STAGES, Grade
+from gin_agents.cli.options import JsonOption, MoveSecondsOption, PluginOption, WorkersOption
+from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped, tell
+from gin_agents.players.loading import MOVE_SECONDS
+from gin_agents.players.names import parse_name
+from gin_agents.reporting.pages import TextTable
+from gin_env import arrange
+from gin_env.io.files import check_writable
+from gin_env.render.words import position_line, spread_text
+
+
+def grade(
+    players: Annotated[list[str], Argument(help="Any players. The others are compared with the first.")],
+    positions: Annotated[int | None, Option(help="Ask about only the first so many; by default all 2,000.")] = None,
+    answers: Annotated[Path | None, Option(help="Keep the answers in this file, and reuse those in it.")] = None,
+    move_seconds: MoveSecondsOption = MOVE_SECONDS,
+    workers: WorkersOption = 1,
+    as_json: JsonOption = False,
+    plugin: PluginOption = None,
+) -> None:
+    """Give each player's error rate: the points that it loses a decision, on a fixed set of priced positions."""
+    names, grades, interrupted = [parse_name(player) for player in players], list[Grade](), False
+    if answers:
+        check_writable(answers, [file for name in names for file in name.files()])
+    for name in names:
+        try:
+            with progress_reporter(f"grading {name.text}", workers) as on_progress:
+                options = {"workers": workers, "move_seconds": move_seconds, "on_progress": on_progress}
+                grades.append(examining.grade(name.text, positions, answers=answers, **options))  # type: ignore[arg-type]
+        except KeyboardInterrupt as interruption:
+            grades, interrupted = grades + list(filter(None, [getattr(interruption, "grade", None)])), True
+            break
+    if interrupted and grades:
+        tell(f"Interrupted. To go on, run it again with: --answers {answers or examining.keep_answers(grades)}")
+    if as_json:
+        document = {"schema": 1, "set": SET_VERSION, "players": [each.to_dict() for each in grades]}
+        differences = [
+            {"name": each.name, "against": grades[0].name} | vars(each.minus(grades[0])) for each in grades[1:]
+        ]
+        print(json.dumps(document | {"differences": differences} | ({"interrupted": True} if interrupted else {})))
+    elif grades:
+        _print_grades(grades)
+    if interrupted:
+        raise typer.Exit(130)
+
+
+def _print_grades(grades: list[Grade]) -> None:
+    for each in grades:
+        _print_costliest(each, 3 if len(grades) == 1 else 1)
+    rates = [each.by_kind | each.by_stage for each in grades]
+    rows = [[part, *(show(each[part], ".2f") for each in rates)] for part in (*KINDS, *STAGES)]
+    print_table(TextTable("By kind of decision, and by stage of the hand", ["", *(each.name for each in grades)], rows))
+    rows = [
+        [each.name, f"{each.positions:,}", str(len(each.failures)), show(each.error_rate, ".2f")] for each in grades
+    ]
+    title = "Points lost a decision, with 95% intervals"
+    print_table(TextTable(title, ["player", "positions", "failed", "error rate"], rows))
+    for each in grades[1:]:
+        gap = each.minus(grades[0])
+        verdict = "is worse than" if gap.low > 0 else "is better than" if gap.high < 0 else "cannot be told from"
+        say_wrapped(f"{each.name} {verdict} {grades[0].name}: {show(gap, '+.2f')} on the same positions.")
+    for each in grades:
+        if each.replies:
+            say_wrapped(f"Replies of {each.name}: " + ", ".join(f"{n:,} {kind}" for kind, n in each.replies.items()))
+        if each.failures:
+            say_wrapped(f"A failed answer costs what the worst move does. The first of {each.name}: {each.failures[0]}")
+
+
+def _print_costliest(graded: Grade, count: int) -> None:
+    for slip in graded.costliest[:count]:
+        say(f"Position {slip.number}: {position_line(slip.position)}\n  {spread_text(arrange(slip.position.hand))}")
+        say(f"  {graded.name} played {slip.played}; {slip.better} is better by {slip.cost:.1f} points.\n")

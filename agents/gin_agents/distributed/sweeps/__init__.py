@@ -1,1 +1,0 @@
-"""Grids of training runs, evaluated on the same deals."""

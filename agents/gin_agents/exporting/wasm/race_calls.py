@@ -1,0 +1,41 @@
+"""The race between moves, as a small module of its own inside okgin.mjs.
+
+It needs no bot, so it serves the modules of every release, and a host keeps several races by copying `race` in and out.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from gin_agents.analysis.race import FIGURES, MOST_MOVES, RACE, add_world, end_round, start_race, verdict, write_figures
+from gin_env.kernels import Record, subroutine
+
+# The host writes a world's `results` straight into the race, and reads `done`, `stop` and `racing` from it.
+MEMORY = np.dtype(
+    [("race", RACE), ("arguments", "i4", (4,)), ("figures", "f8", (MOST_MOVES, FIGURES)), ("cost", "f8")], align=True
+)
+
+
+@subroutine
+def _start(memory: Record) -> int:
+    start_race(memory.race, memory.arguments[0], memory.arguments[1], memory.arguments[2])
+    return 0
+
+
+@subroutine
+def _add_world(memory: Record) -> int:
+    add_world(memory.race)
+    if memory.race.done == memory.race.stop:
+        end_round(memory.race)
+    return 0
+
+
+@subroutine
+def _finish(memory: Record) -> int:
+    for move in range(memory.race.moves):
+        write_figures(memory.race, move, memory.figures[move])
+    recommended, memory.cost = verdict(memory.race)
+    return recommended
+
+
+CALLS: dict[str, Callable[[Record], int]] = {"start": _start, "add_world": _add_world, "finish": _finish}

@@ -1,0 +1,227 @@
+"""Where independent jobs run: in this process, in local processes, or on a Ray cluster."""
+
+import contextlib
+import itertools
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+import warnings
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+from urllib.parse import urlsplit
+
+from gin_env.io.arguments import whole_number
+from gin_env.io.errors import Failure
+
+MAX_WORKERS = 256
+RETRIES = 3  # of a job whose worker died; a job's own exception is never retried
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+
+
+def available_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+class WorkerError(Failure):
+    """A job's worker died on every try."""
+
+
+class Executor(ABC):
+    """Runs jobs that each use `cores` cores."""
+
+    slots = 1  # how many jobs can run at once
+    shares_disk = True
+
+    @abstractmethod
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
+
+    def map(self, job: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
+        """`job(*arguments)` for each of `calls`, in order however they finish. `calls` is read only a little ahead."""
+        waiting, running = iter(calls), deque[Future[Any]]()
+        while True:
+            running.extend(
+                self.submit(job, *each) for each in itertools.islice(waiting, 4 * self.slots - 3 - len(running))
+            )
+            if not running:
+                return
+            yield running.popleft().result()
+
+    def share(self, value: Any) -> Any:
+        """A stand-in for an argument that many jobs take, so that it travels once."""
+        return value
+
+    def close(self) -> None:  # noqa: B027  nothing to stop by default
+        """Stop at once, abandoning unfinished jobs."""
+
+
+class InlineExecutor(Executor):
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        try:
+            future.set_result(job(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
+def _prepare_worker(parent: int) -> None:
+    def follow_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    os.setpgrp()  # Ctrl-C is the parent's to handle
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # also when a scheduler sends it to every process
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+class ProcessExecutor(Executor):
+    """Each worker is a pool of one, minded by a thread, so that one's death does not take the others' jobs with it."""
+
+    def __init__(self, workers: int, cores: int, retries: int = RETRIES) -> None:
+        self._tries = retries + 1
+        self.slots, self._environment = workers, dict.fromkeys(_THREAD_VARIABLES, str(cores))
+        self._environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or it takes loading torch for a leak, and restarts
+        self._minders, self._lock, self._closed = ThreadPoolExecutor(workers), threading.Lock(), False
+        self._pools: dict[int, tuple[Any, int]] = {}
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        return self._minders.submit(self._run, job, arguments)
+
+    def _run(self, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        for _ in range(self._tries):
+            try:
+                return self._pool().submit(job, *arguments).result()
+            except BrokenProcessPool:
+                self._pools.pop(threading.get_ident(), None)
+        raise WorkerError(
+            f"its worker process died {self._tries} times" if self._tries > 1 else "its worker process died"
+        )
+
+    def _pool(self) -> Any:
+        import loky
+
+        if self._closed:
+            raise WorkerError("the executor was closed")
+        if threading.get_ident() not in self._pools:
+            with self._lock:
+                pool = loky.ProcessPoolExecutor(
+                    1, initializer=_prepare_worker, initargs=(os.getpid(),), env=self._environment
+                )
+                worker = pool.submit(os.getpid)
+            self._pools[threading.get_ident()] = pool, worker.result()
+            if self._closed:
+                pool.shutdown()
+                raise WorkerError("the executor was closed")
+        return self._pools[threading.get_ident()][0]
+
+    def close(self) -> None:
+        self._closed = True
+        self._minders.shutdown(wait=False, cancel_futures=True)
+        pools = list(self._pools.values())
+        # SIGTERM lets a run save its checkpoint, and an idle or playing worker stop at once.
+        for _, worker in pools:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(worker, signal.SIGTERM)
+        self._minders.shutdown()
+        for pool, _ in pools:
+            pool.shutdown()
+
+
+def _run_on_ray(cores: int, job: Callable[..., Any], *arguments: Any) -> Any:
+    import numba
+
+    numba.set_num_threads(min(cores, numba.config.NUMBA_NUM_THREADS))  # Ray itself sets OMP_NUM_THREADS for torch
+    return job(*arguments)
+
+
+class RayExecutor(Executor):
+    shares_disk = False
+
+    def __init__(self, address: str, cores: int, retries: int = RETRIES) -> None:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "1")  # or Ray keeps to one machine there
+        try:
+            import ray
+        except ImportError:
+            raise ValueError("--ray needs the optional extra `ray`: in a clone, pip install '.[ray]'") from None
+        self._ray, self._cores, self._owns_connection = ray, cores, not ray.is_initialized()
+        self._running: set[Any] = set()
+        if self._owns_connection:
+            _check_reachable(address)
+            try:
+                ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+            except Exception as error:  # Ray raises several types, by the form of address
+                raise ValueError(f"cannot join the Ray cluster at {address}: {error}") from None
+        self.slots = sum(int(node["Resources"].get("CPU", 0)) // cores for node in ray.nodes() if node["Alive"])
+        if not self.slots:
+            self.close()
+            raise ValueError(f"no node of the Ray cluster at {address} has the {cores} core(s) that each job needs")
+        self._task: Any = ray.remote(num_cpus=cores, max_retries=retries)(_run_on_ray)
+
+    def own_address(self) -> str:
+        """This machine's, as the cluster's other nodes reach it."""
+        return str(self._ray.util.get_node_ip_address())
+
+    def share(self, value: Any) -> Any:
+        return self._ray.put(value)
+
+    def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
+        reference = self._task.remote(self._cores, job, *arguments)
+        self._running.add(reference)
+        outer: Future[Any] = Future()
+
+        def finish(inner: Future[Any]) -> None:
+            self._running.discard(reference)
+            if (error := inner.exception()) is None:
+                outer.set_result(inner.result())
+            else:  # the job's own exception, without Ray's traceback in its text
+                outer.set_exception(getattr(error, "cause", None) or WorkerError(str(error)))
+
+        reference.future().add_done_callback(finish)
+        return outer
+
+    def close(self) -> None:
+        for reference in list(self._running):
+            self._ray.cancel(reference, force=True)
+        if self._owns_connection:
+            self._ray.shutdown()
+
+
+def _check_reachable(address: str) -> None:
+    """Ray itself retries a dead address for minutes."""
+    if address == "auto":
+        return
+    try:
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if not parts.hostname or not parts.port:
+            raise ValueError("write HOST:PORT, ray://HOST:PORT or auto")
+        socket.create_connection((parts.hostname, parts.port), timeout=3).close()
+    except (OSError, ValueError) as error:
+        raise ValueError(f"cannot reach a Ray cluster at {address}: {error}") from None
+
+
+@contextlib.contextmanager
+def open_executor(
+    workers: int = 1, ray: str | None = None, cores: int = 1, isolated: bool = False
+) -> Iterator[Executor]:
+    """`isolated` puts even a single worker in a process of its own."""
+    whole_number("workers", workers, 1, MAX_WORKERS)
+    if ray is not None:
+        if workers > 1:
+            warnings.warn("workers has no effect with ray: the cluster's cores are all used", stacklevel=3)
+        executor: Executor = RayExecutor(ray.strip(), cores)
+    else:
+        executor = ProcessExecutor(workers, cores) if workers > 1 or isolated else InlineExecutor()
+    try:
+        yield executor
+    finally:
+        executor.close()

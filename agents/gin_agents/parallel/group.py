@@ -1,0 +1,104 @@
+"""The workers of one training run, and what passes between them. The transport is torch.distributed's Gloo."""
+
+import pickle
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+from typing import Any
+
+import cloudpickle
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from gin_env.io.errors import Failure
+
+# A dead process is noticed at once. These limits are for a machine that falls silent.
+STEP_TIMEOUT = timedelta(seconds=50)
+SLOW_TIMEOUT = timedelta(minutes=30)  # for compiling, validating and saving
+
+
+class WorkerLostError(Failure):
+    """Another worker of the run died, or stopped answering."""
+
+
+class WorkerGroup:
+    """Every worker makes the same calls in the same order. Worker 0 leads: it keeps the clock and the run's folder."""
+
+    def __init__(self, backend: Any = None) -> None:
+        self.step_timeout = STEP_TIMEOUT
+        self._backend = backend
+        self.rank: int = backend.rank() if backend else 0
+        self.size: int = backend.size() if backend else 1
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def average(self, tensors: list[Tensor]) -> None:
+        """In place, as one message."""
+        if self._backend:
+            flat = torch.cat([each.reshape(-1) for each in tensors]).cpu()
+            self._reduce(flat, dist.ReduceOp.SUM, self.step_timeout)
+            parts = flat.div_(self.size).to(tensors[0].device).split([each.numel() for each in tensors])
+            for each, part in zip(tensors, parts, strict=True):
+                each.copy_(part.view_as(each))
+
+    def highest(self, numbers: list[int]) -> list[int]:
+        """The highest that any worker has of each."""
+        if self._backend:
+            self._reduce(flat := torch.tensor(numbers, dtype=torch.int64), dist.ReduceOp.MAX, SLOW_TIMEOUT)
+            return flat.tolist()
+        return numbers
+
+    def share(self, value: Any, source: int = 0, timeout: timedelta = SLOW_TIMEOUT) -> Any:
+        """One worker's value, at every worker."""
+        if not self._backend:
+            return value
+        data = bytearray(cloudpickle.dumps(value) if self.rank == source else b"")
+        self._broadcast(length := torch.tensor([len(data)]), source, timeout)
+        data = data or bytearray(int(length))
+        self._broadcast(torch.frombuffer(data, dtype=torch.uint8), source, timeout)
+        return value if self.rank == source else pickle.loads(data)
+
+    def gather(self, value: Any) -> list[Any]:
+        """Every worker's value, in order, at every worker."""
+        return [self.share(value, source) for source in range(self.size)]
+
+    def collect(self, value: Any) -> list[Any]:
+        """`gather` for large values: only the leader gets them, and the others an empty list."""
+        if not self._backend:
+            return [value]
+        data = torch.frombuffer(bytearray(pickle.dumps(value)), dtype=torch.uint8)
+        lengths, values = self.gather(len(data)), [value] if self.leads else []
+        if not self.leads:
+            self._wait(partial(self._backend.send, [data], 0, 0))
+        for source in range(1, self.size) if self.leads else ():
+            data = torch.empty(lengths[source], dtype=torch.uint8)
+            self._wait(partial(self._backend.recv, [data], source, 0))
+            values.append(pickle.loads(data.numpy().data))
+        return values
+
+    def close(self) -> None:
+        """Hang up, so that the others stop waiting."""
+        self._backend = None
+
+    def _reduce(self, tensor: Tensor, operation: Any, timeout: timedelta) -> None:
+        options = dist.AllreduceOptions()
+        options.reduceOp, options.timeout = operation, timeout
+        self._wait(lambda: self._backend.allreduce([tensor], options))
+
+    def _broadcast(self, tensor: Tensor, source: int, timeout: timedelta) -> None:
+        options = dist.BroadcastOptions()
+        options.rootRank, options.timeout = source, timeout
+        self._wait(lambda: self._backend.broadcast([tensor], options))
+
+    def _wait(self, start: Callable[[], Any]) -> None:
+        """The time limit is in the operation's own options: one given to `wait` would leave it running."""
+        try:
+            start().wait()
+        except RuntimeError:
+            raise WorkerLostError("one of its workers died or stopped answering") from None
+
+
+ALONE = WorkerGroup()

@@ -1,0 +1,83 @@
+"""Players and plug-ins packed for a worker, which may not share this machine's disk."""
+
+import atexit
+import os
+import shutil
+import tempfile
+import uuid
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from gin_agents.parallel.executors import Executor, InlineExecutor
+from gin_agents.players.loading import MOVE_SECONDS, open_player
+from gin_agents.players.names import parse_name
+from gin_agents.players.run_files import BEST
+from gin_env.game.player import Player
+from gin_env.io.files import read_bytes
+from gin_env.io.plugins import pack_plugins, unpack_plugins
+
+MAX_PLAYER_BYTES = 1 << 30
+_FOLDER = "\0"  # stands for the folder that the files are unpacked into; no real name can contain it
+_KEPT_PLAYERS = 8
+_loaded: dict[str, Player] = {}  # a worker's players, by label, least recently used first
+
+
+@dataclass(frozen=True)
+class PackedPlayer:
+    source: Any  # a player's name, or the player itself
+    move_seconds: float = MOVE_SECONDS
+    files: dict[str, bytes] = field(default_factory=dict)
+    label: str = field(default_factory=lambda: uuid.uuid4().hex)
+    plugins: bytes = field(default_factory=pack_plugins)
+
+    def unpack(self) -> Any:
+        """The source, with its files written out and the sender's plug-ins registered."""
+        unpack_plugins(self.plugins)
+        if not self.files:
+            return self.source
+        folder = tempfile.mkdtemp(prefix="okgin-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        for name, content in self.files.items():
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(content)
+            Path(folder, name).chmod(0o700)
+        return self.source.replace(_FOLDER, folder)
+
+
+def pack(source: Any, move_seconds: float = MOVE_SECONDS, *, with_files: bool) -> PackedPlayer:
+    if isinstance(source, Player) and source.source is not None:
+        source = source.source
+    if not with_files or not isinstance(source, str | os.PathLike):
+        return PackedPlayer(source, move_seconds)
+    files: dict[str, bytes] = {}
+    folders: dict[Path, int] = {}  # files from one folder stay together, as they may refer to each other
+
+    def carry(text: str) -> str:
+        path = Path(text).expanduser()
+        path = path / BEST if (path / BEST).exists() else path
+        place = f"{folders.setdefault(path.resolve().parent, len(folders))}/{path.resolve().name}"
+        for file in filter(Path.is_file, path.rglob("*")) if path.is_dir() else [path]:  # a folder of Java classes
+            room = MAX_PLAYER_BYTES - sum(map(len, files.values()))
+            files[str(place / file.relative_to(path))] = read_bytes(file, "the rest of a player's files", room)
+        return f"{_FOLDER}/{place}"
+
+    return PackedPlayer(parse_name(source).with_files(carry), move_seconds, files)
+
+
+def send(executor: Executor, player: Player, move_seconds: float = MOVE_SECONDS) -> Any:
+    """What to hand a job in the player's place. The job gets the player back from `received`."""
+    if isinstance(executor, InlineExecutor):
+        return player
+    return executor.share(pack(player, move_seconds, with_files=not executor.shares_disk))
+
+
+def received(sent: Player | PackedPlayer) -> Player:
+    """A worker keeps the players of its latest jobs loaded."""
+    if isinstance(sent, Player):
+        return sent
+    player = _loaded.pop(sent.label, None) or open_player(sent.unpack(), sent.move_seconds)
+    _loaded[sent.label] = player
+    while len(_loaded) > _KEPT_PLAYERS:
+        _loaded.pop(next(iter(_loaded))).close()
+    return player

@@ -1,0 +1,22 @@
+"""Where a run keeps its weights. Does not import torch."""
+
+from pathlib import Path
+
+BEST = "best.safetensors"
+
+
+def checkpoint_path(run: Path, steps: int) -> Path:
+    return run / "checkpoints" / f"step-{steps:012d}.safetensors"
+
+
+def checkpoints(run: Path) -> list[Path]:
+    """Newest first."""
+    return sorted(run.glob("checkpoints/step-*.safetensors"), reverse=True)
+
+
+def playable(run: Path) -> list[Path]:
+    """The best checkpoint, then the others in case it is damaged."""
+    paths = [path for path in (run / BEST, *checkpoints(run)) if path.exists()]
+    if not paths:
+        raise ValueError(f"{run} is not a run folder with a checkpoint in it")
+    return paths

@@ -1,1 +1,0 @@
-"""What moves are worth: advice, review and search."""

@@ -1,0 +1,1 @@
+"""Experiments: many training runs, evaluated on the same deals."""

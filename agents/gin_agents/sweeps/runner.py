@@ -1,0 +1,161 @@
+"""Running a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
+
+import contextlib
+import json
+import warnings
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import Any
+
+from gin_agents.parallel.executors import Executor, available_cores, open_executor
+from gin_agents.players.loading import load_player
+from gin_agents.players.packing import pack
+from gin_agents.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_leg_remotely, unpack_run
+from gin_agents.sweeps.plan import SWEEP_VERSION, Plan, PlannedRun, read_plan
+from gin_agents.sweeps.plotting import plot_curves, plot_results
+from gin_agents.sweeps.summary import SweepResults, summarise
+from gin_agents.training.config import TrainConfig
+from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.launch import check_config
+from gin_env.io.files import PathLike, check_writable, write_atomically
+from gin_env.io.versions import DamagedFileError, read_document
+
+LEG_SECONDS = 120.0  # on a cluster, a run reports home this often, so this is the most that a lost node costs
+_EVALUATION = "evaluation.json"
+
+
+def sweep(
+    path: PathLike,
+    *,
+    out: PathLike | None = None,
+    workers: int | None = None,
+    ray: str | None = None,
+    on_event: Callable[[str], None] | None = None,
+) -> SweepResults:
+    """Train and evaluate every run of a sweep file, or of a shipped one by name. By default every core is used."""
+    plan = read_plan(path, out)
+    check_writable(plan.out / "results.json")
+    _check_players(plan)
+    for run in plan.runs:
+        _check_unchanged(plan, run)
+    cores = max(run.config.threads * run.config.workers for run in plan.runs)
+    if workers is None:
+        workers = 1 if ray else min(max(available_cores() // cores, 1), len(plan.runs))
+    with open_executor(workers, ray, cores, isolated=True) as executor, RunFolder(plan.out).locked(tidy=False):
+        return _Sweep(plan, executor, on_event or (lambda event: None)).run()
+
+
+def _check_players(plan: Plan) -> None:
+    configs = [run.config for run in plan.runs]
+    names = {name for config in configs for name in (*config.players, config.init) if name}
+    for name in sorted(names | {plan.evaluation["opponent"]}):
+        with load_player(name) as player:
+            for rules in {rules for config in configs if name in config.players for rules in config.rule_sets}:
+                player.check_rules(rules)
+    for run in plan.runs:
+        check_config(run.config)
+        if run.config.init and len({each.observation for each in configs if each.init == run.config.init}) > 1:
+            _check_observation_applies(run.config)
+
+
+def _check_observation_applies(config: TrainConfig) -> None:
+    from gin_agents.models.weights import read_any_weights
+    from gin_agents.training.runs.startup import inheriting
+
+    with warnings.catch_warnings(action="ignore"):
+        fixed = inheriting(config, read_any_weights(config.init or "")).observation
+    if fixed != config.observation:
+        raise ValueError(f"init {config.init} reads {fixed!r}, so the sweep cannot give it {config.observation!r}")
+
+
+def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
+    """Runs of different settings must not be averaged as one."""
+    folder = RunFolder(plan.out / run.name)
+    if folder.config.exists():
+        stored, wanted = folder.read_config().to_dict(), run.config.to_dict()
+        inherited = ("network", "observation") if run.config.init else ()
+        if stored["tables"] < wanted["tables"]:
+            wanted["tables"] = _tables_in_use(run.config)
+        for key in (stored | wanted).keys() - inherited:
+            if stored.get(key) != wanted.get(key):
+                raise ValueError(f"{folder.path} was trained with another {key!r}: undo the change, or use another out")
+
+
+def _tables_in_use(config: TrainConfig) -> int:
+    from gin_agents.training.algorithms.league import tables_for
+
+    with contextlib.ExitStack() as stack:
+        return tables_for(config, {name: stack.enter_context(load_player(name)) for name in config.players})
+
+
+class _Sweep:
+    def __init__(self, plan: Plan, executor: Executor, on_event: Callable[[str], None]) -> None:
+        self._plan, self._executor, self._tell = plan, executor, on_event
+        self._pairings: dict[str, dict[str, Any]] = {}
+        self._failures: dict[str, str] = {}
+
+    def run(self) -> SweepResults:
+        waiting = deque(run for run in self._plan.runs if not self._already_evaluated(run))
+        self._tell(f"{len(self._plan.runs)} runs in {self._plan.out}, of which {len(self._pairings)} are finished")
+        running: dict[Future[Outcome], PlannedRun] = {}
+        while waiting or running:
+            while waiting and len(running) < self._executor.slots:
+                running[self._submit(waiting[0])] = waiting[0]
+                waiting.popleft()
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                run = running.pop(future)
+                try:
+                    if not self._take_in(run, future.result()):
+                        waiting.appendleft(run)
+                except Exception as error:
+                    self._failures[run.name] = str(error) or type(error).__name__
+                    self._tell(f"failed: {run.name}")
+        results = summarise(self._plan, self._pairings, dict(sorted(self._failures.items())))
+        if results.settings:
+            plot_results(self._plan, results.settings)
+            plot_curves(self._plan, results.settings)
+        return results
+
+    def _already_evaluated(self, run: PlannedRun) -> bool:
+        path = self._plan.out / run.name / _EVALUATION
+        if path.exists():
+            try:
+                stored = read_document(path, "a run's evaluation", SWEEP_VERSION, {"evaluation": dict, "pairing": dict})
+            except DamagedFileError as error:
+                self._tell(f"{error}. The run will be evaluated again.")
+                return False
+            if stored["evaluation"] == self._plan.evaluation:
+                self._pairings[run.name] = stored["pairing"]
+        return run.name in self._pairings
+
+    def _submit(self, run: PlannedRun) -> Future[Outcome]:
+        folder, config, evaluation = RunFolder(self._plan.out / run.name), run.config, self._plan.evaluation
+        remote = not self._executor.shares_disk
+        names = {*config.players, evaluation["opponent"], *filter(None, [config.init])}
+        try:
+            packed_players = {name: pack(name, with_files=remote) for name in names}
+        except ValueError as error:
+            failed: Future[Outcome] = Future()
+            failed.set_exception(error)
+            return failed
+        if remote:
+            return self._executor.submit(
+                train_leg_remotely, pack_run(folder), config, evaluation, packed_players, LEG_SECONDS
+            )
+        return self._executor.submit(train_and_evaluate, folder.path, config, evaluation, packed_players)
+
+    def _take_in(self, run: PlannedRun, outcome: Outcome) -> bool:
+        """Store a job's outcome, and say whether the run is done."""
+        folder = RunFolder(self._plan.out / run.name)
+        if outcome.files:
+            with folder.locked():
+                unpack_run(outcome.files, folder)
+                folder.prune(folder.read_summary()["steps"], run.config.checkpoints.keep)
+        if outcome.pairing is None:
+            return False
+        stored = {"version": SWEEP_VERSION, "evaluation": self._plan.evaluation, "pairing": outcome.pairing}
+        write_atomically(folder.path / _EVALUATION, json.dumps(stored, indent=2) + "\n")
+        self._pairings[run.name] = outcome.pairing
+        self._tell(f"finished {len(self._pairings)} of {len(self._plan.runs)}: {run.name}")
+        return True

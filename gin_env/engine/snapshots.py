@@ -1,0 +1,206 @@
+"""From a snapshot of the table to a view, by making up a history that could have led there.
+
+The cards that went onto the pile belong to the two seats in turn, from the top down. A card that was taken again is no
+longer there, so those that the snapshot tells of are put back in between:
+
+    laid, newest first     KD        9C        4S (taken)    7H
+    by                     opponent  me        opponent      the deal
+"""
+
+import numpy as np
+
+from gin_env.engine import problems
+from gin_env.engine.bits import DECK, as_int, bit_of, card_at, count, highest_place, lowest_place
+from gin_env.engine.checks import replay_moves
+from gin_env.engine.jit import kernel, subroutine
+from gin_env.engine.melds import best_melds
+from gin_env.engine.problems import SOUND
+from gin_env.engine.rules import OPENS_WITH_DRAW, OPENS_WITH_ELEVEN, OPENS_WITH_OFFER, RULES
+from gin_env.engine.scoring import knock_limit, upcard_sets_limit
+from gin_env.engine.state import FORCED_DRAW, MAX_MOVES, ME, NONE, OPPONENT, PASS, STOCK, STOCK_SIZE, TAKE, Record
+from gin_env.engine.view import open_view, shows_upcard
+
+# What the app gave. Whatever it left out is NONE.
+SNAPSHOT = np.dtype(
+    [
+        ("hand", "i8"),
+        ("known", "i8"),  # the opponent's cards
+        ("rules", RULES),
+        ("score", "i4", (2,)),
+        *((name, "i2") for name in ("dealer", "upcard", "limit", "just_taken", "phase", "pile_size")),
+        ("pile", "u1", (52,)),  # from the bottom up
+    ],
+    align=True,
+)
+HISTORY = np.dtype([("laid", "u1", (80,)), ("taken", "u1", (80,)), ("moves", "u1", (MAX_MOVES,))], align=True)
+# From the most faithful to the least: (another opening or NONE, with the upcard, with the dealer). The last must fit.
+_ATTEMPTS = np.array(
+    [
+        (NONE, True, True),
+        (NONE, True, False),
+        (OPENS_WITH_DRAW, True, True),
+        (NONE, False, True),
+        (OPENS_WITH_ELEVEN, False, True),
+        (OPENS_WITH_DRAW, False, False),
+    ]
+)
+
+
+@kernel
+def agrees(given: int, known: int) -> bool:
+    """What a snapshot leaves out agrees with anything."""
+    return (given == NONE) | (given == known)
+
+
+@kernel
+def snapshot_problem(snapshot: Record) -> tuple[int, int]:
+    """(problem, its number), from the cards alone."""
+    hand, known, held, pile = snapshot.hand, snapshot.known, count(snapshot.hand), 0
+    for at in range(snapshot.pile_size):
+        if pile & bit_of(snapshot.pile[at]):
+            return problems.TWICE_IN_PILE, as_int(snapshot.pile[at])
+        pile |= bit_of(snapshot.pile[at])
+    clashes = (
+        (hand & pile, problems.HELD_IN_PILE),
+        (hand & known, problems.HELD_BY_BOTH),
+        (known & pile, problems.KNOWN_IN_PILE),
+    )
+    for cards, problem in clashes:
+        if cards:
+            return problem, card_at(lowest_place(cards))
+    if held != 10 and held != 11:
+        return problems.WRONG_HAND, held
+    if count(known) > 10:
+        return problems.WRONG_KNOWN, count(known)
+    if held + count(pile) + 10 > 52:
+        return problems.WRONG_PILE, count(pile)
+    if snapshot.just_taken != NONE and not (held == 11 and hand & bit_of(snapshot.just_taken)):
+        return problems.NOT_TAKEN, as_int(snapshot.just_taken)
+    if snapshot.phase != NONE and snapshot.rules.opening != OPENS_WITH_OFFER:
+        return problems.NO_OFFER, 0
+    at_the_start = held == 10 and count(pile) == 1 and not known and agrees(snapshot.upcard, snapshot.pile[0])
+    if snapshot.phase != NONE and not at_the_start:
+        return problems.NOT_THE_START, 0
+    if snapshot.phase == FORCED_DRAW and snapshot.dealer == 1:
+        return problems.DEALER_FORCED, 0
+    upcard = snapshot.pile[0] if snapshot.phase != NONE else snapshot.upcard
+    sets_limit = upcard != NONE and upcard_sets_limit(snapshot.rules)
+    if sets_limit and not agrees(snapshot.limit, knock_limit(snapshot.rules, upcard)):
+        return problems.OTHER_LIMIT, knock_limit(snapshot.rules, upcard)
+    return SOUND, 0
+
+
+@kernel
+def _likeliest_take(cards: int) -> int:
+    """A card from the pile has most often made a meld."""
+    sets, runs = best_melds(cards)
+    return card_at(highest_place(sets | runs if sets | runs else cards))
+
+
+@kernel
+def _lay_cards(snapshot: Record, first: int, known: int, spare: int, extra_at: int, history: Record) -> int:
+    """Lay the pile from `first` up, with the opponent's `known` cards evenly among this seat's discards.
+
+    This seat takes one of its `spare` cards wherever the turns would not alternate otherwise, and once more where no
+    more than `extra_at` of the pile's cards lie below. Returns how many were laid.
+    """
+    laid, left, all_known = 0, snapshot.pile_size - first, count(known)
+    if snapshot.just_taken != NONE:
+        history.laid[0], history.taken[0], laid = snapshot.just_taken, True, 1
+    while left or known or (extra_at >= 0 and laid & 1 == 0):
+        mine, taken = laid & 1, True
+        if mine and known and left * (all_known + 1) <= (snapshot.pile_size - first) * count(known):
+            card = card_at(highest_place(known))
+            known ^= bit_of(card)
+        elif not mine and spare and (left == 0 or (laid and left <= extra_at)):
+            card, extra_at = _likeliest_take(spare), NONE
+            spare ^= bit_of(card)
+        elif left:
+            left -= 1
+            card, taken = as_int(snapshot.pile[first + left]), False
+        else:
+            break
+        history.laid[laid], history.taken[laid], laid = card, taken, laid + 1
+    return laid
+
+
+@subroutine
+def _try_history(snapshot: Record, upcard: int, dealer: int, extra_at: int, history: Record, view: Record) -> bool:
+    """Whether there is a legal history of this shape under the view's rules. An `upcard` or `dealer` may be NONE."""
+    eleven, upcard_bit = view.rules.opening == OPENS_WITH_ELEVEN, 0 if upcard == NONE else bit_of(upcard)
+    first = max(snapshot.pile_size + (snapshot.just_taken != NONE) - (STOCK_SIZE - view.rules.stock_wall), 0)
+    stays = not eleven and snapshot.pile_size > 0 and snapshot.pile[0] == upcard
+    spare = snapshot.hand & ~upcard_bit & ~(0 if snapshot.just_taken == NONE else bit_of(snapshot.just_taken))
+    laid = _lay_cards(snapshot, first + stays, snapshot.known & ~upcard_bit, spare, extra_at, history)
+    if not eleven and upcard != NONE and not (laid == 1 and upcard == snapshot.just_taken):
+        history.laid[laid], history.taken[laid], laid = upcard, not stays, laid + 1
+    turns, moves, made = laid - (not eleven), history.moves, 0
+    if turns < 0:
+        return False
+    i_begin = turns & 1 == 0
+    dealer = (not i_begin) if dealer == NONE else dealer
+    if view.rules.opening == OPENS_WITH_OFFER:
+        passes = 2 if not history.taken[laid - 1] else i_begin == dealer
+        moves[0], moves[1], made = PASS, PASS, passes
+    for at in range(laid - 1, -1, -1):
+        if eleven or at < laid - 1:
+            moves[made], made = history.laid[at], made + 1
+        if at or count(snapshot.hand) == 11:
+            moves[made], made = TAKE if history.taken[at] else STOCK, made + 1
+    open_view(view, max(upcard, 0) if eleven else history.laid[laid - 1], dealer != 0)
+    if replay_moves(view, moves[:made])[0] != SOUND or view.phase == FORCED_DRAW:
+        return False
+    return view.known[OPPONENT] & snapshot.known == snapshot.known
+
+
+@kernel
+def _try_histories(snapshot: Record, upcard: int, dealer: int, history: Record, view: Record) -> bool:
+    """If the turns do not come out right, then somebody took a card that the snapshot does not tell of."""
+    for extra_at in (NONE, snapshot.pile_size // 2, 2, 1, 0):
+        if _try_history(snapshot, upcard, dealer, extra_at, history, view):
+            return True
+    return False
+
+
+@kernel
+def _open_at_the_offer(snapshot: Record, upcard: int, phase: int, history: Record, view: Record) -> None:
+    dealer, view.rules.opening = snapshot.dealer == 1 and phase != FORCED_DRAW, OPENS_WITH_OFFER
+    open_view(view, upcard, dealer)
+    history.moves[0] = history.moves[1] = PASS
+    replay_moves(view, history.moves[: 2 if phase == FORCED_DRAW else dealer])
+
+
+@kernel
+def make_up_view(snapshot: Record, history: Record, view: Record) -> int:
+    """Of a snapshot that has no problem with its cards. Returns a problem if it does not say enough.
+
+    The view keeps the snapshot's rules where some history fits them. Otherwise, as after a reshuffle, it gets the
+    nearest rules that give the same legal moves.
+    """
+    rules, upcard = view.rules, as_int(snapshot.pile[0]) if snapshot.phase != NONE else as_int(snapshot.upcard)
+    view.rules, view.hand = snapshot.rules, snapshot.hand
+    view.score[ME], view.score[OPPONENT] = snapshot.score[ME], snapshot.score[OPPONENT]
+    if upcard == NONE and (rules.spades_double or (upcard_sets_limit(rules) and snapshot.limit == NONE)):
+        return problems.NO_UPCARD if rules.spades_double else problems.NO_LIMIT
+    limit = knock_limit(rules, max(upcard, 0)) if snapshot.limit == NONE else snapshot.limit
+    if upcard == NONE or limit != knock_limit(rules, upcard):
+        rules.knock_limit, rules.ace_means_gin = limit, False
+    if snapshot.phase != NONE:
+        _open_at_the_offer(snapshot, upcard, snapshot.phase, history, view)
+        return SOUND
+    stock_before = STOCK_SIZE + 1 - snapshot.pile_size - (snapshot.just_taken != NONE)
+    rules.stock_wall = max(min(rules.stock_wall, stock_before - 1), 0)
+    if not shows_upcard(rules):
+        upcard = NONE
+    has_history = snapshot.pile_size > 0 or count(snapshot.hand) == 11
+    for attempt in range(len(_ATTEMPTS) * has_history):
+        opening, keeps_upcard, keeps_dealer = _ATTEMPTS[attempt, 0], _ATTEMPTS[attempt, 1], _ATTEMPTS[attempt, 2]
+        rules.opening = snapshot.rules.opening if opening == NONE else opening
+        if not keeps_upcard:
+            rules.knock_limit, rules.ace_means_gin, rules.spades_double, upcard = limit, False, False, NONE
+        if _try_histories(snapshot, upcard, snapshot.dealer if keeps_dealer else NONE, history, view):
+            return SOUND
+    # The whole pile went back into the stock, so there is nothing to take. A forced draw has the same one move.
+    rules.knock_limit, rules.ace_means_gin, rules.spades_double = limit, False, False
+    _open_at_the_offer(snapshot, card_at(lowest_place(DECK & ~snapshot.hand)), FORCED_DRAW, history, view)
+    return SOUND

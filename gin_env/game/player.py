@@ -1,0 +1,203 @@
+"""What every player offers. However it is asked, the question reaches `decide_views` by way of `_ask`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self, final
+
+import numpy as np
+
+from gin_env.engine.state import PASS
+from gin_env.game.cards import MOVES
+from gin_env.game.listeners import Listeners
+from gin_env.game.position import Position, PositionLike, as_position, legal_action, to_positions, to_views
+from gin_env.game.rules import Rules
+from gin_env.game.tables import Rows, Tables
+from gin_env.game.views import have_a_move
+from gin_env.io.arguments import as_rows
+from gin_env.io.errors import Failure
+
+FAULT = -1  # the action of a player that failed to move; like any illegal one, it forfeits the hand
+
+
+def draw_noise(random: np.random.Generator, count: int) -> np.ndarray:
+    """Random words for the kernels, which use all 64 bits."""
+    return random.integers(1 << 64, size=count, dtype=np.uint64).view(np.int64)
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a player failed to move, and in which position."""
+
+    reason: str
+    position: dict[str, Any]
+
+
+class PlayerError(Failure):
+    """A player moved illegally, crashed, printed rubbish or ran out of time."""
+
+
+class Decisions(NamedTuple):
+    actions: np.ndarray
+    faults: Mapping[int, PlayerError] = MappingProxyType({})  # by row, where the action means nothing
+
+
+def is_player(player: Any) -> bool:
+    return not isinstance(player, type) and any(callable(getattr(player, name, None)) for name in ("move", "moves"))
+
+
+def answers_of(player: Any, positions: list[Position]) -> list[Any]:
+    """Those of a user's object, unchecked: in one batch if it has `moves`."""
+    if not callable(getattr(player, "moves", None)):
+        return [player.move(position) for position in positions]
+    if len(answers := list(player.moves(positions))) != len(positions):
+        raise ValueError(f"moves() gave {len(answers)} moves for {len(positions)} positions")
+    return answers
+
+
+class Player:
+    """A gin rummy player. A subclass defines `move` or `moves`, and `observe(event)` too if it remembers.
+
+    `load_player` makes one; `close` it, or use `with`, to end any program behind it.
+    """
+
+    slow = False  # the arena hands slow players smaller batches
+    source: Any = None  # what `load_player` was given, from which a worker can load it again
+    compiled_baseline: str | None = None  # its name for `Simulator.autoplay`, if it has one
+    samples = False  # it draws its moves, so two of it on the same deal should not draw alike
+    threads = 1
+    most_tables: int | None = None  # that it can follow at once, if it remembers
+    faults = 0
+    first_fault: Fault | None = None
+
+    def __new__(cls, *_: Any, **__: Any) -> Self:
+        if not overrides(cls, "move", "moves", "act_on_views", "decide_views"):
+            raise TypeError(f"{cls.__name__} must define move(position) or moves(positions)")
+        return super().__new__(cls)
+
+    def __init__(self, name: str | None = None, seed: int | None = None) -> None:
+        if name is not None:
+            self.name = name
+        self._random = np.random.default_rng(seed)
+
+    @cached_property
+    def name(self) -> str:
+        """What results call it."""
+        return type(self).__name__
+
+    @property
+    def remembers(self) -> bool:
+        """Whether it follows events, through `observe`."""
+        return callable(getattr(self, "observe", None))
+
+    @property
+    def reads_positions(self) -> bool:
+        """Whether its moves come from a subclass's own `move` or `moves`."""
+        return not overrides(type(self), "decide_views", "act_on_views")
+
+    def check_rules(self, rules: Rules) -> None:
+        """Raises ValueError if the player cannot play under these."""
+
+    def reseed(self, seed: int | Sequence[int]) -> None:
+        """Fix the random choices of `move` and `moves` from here on."""
+        self._random = np.random.default_rng(seed)
+
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
+        """The one method that a built-in player defines. Each view has a move to make, and comes with a random word.
+
+        This one serves a user's subclass, whose mistakes are raised.
+        """
+        if overrides(type(self), "act_on_views"):
+            return Decisions(self.act_on_views(views, noise))
+        positions = to_positions(views)
+        answers = answers_of(self, positions)
+        try:
+            return Decisions(np.array(list(map(legal_action, positions, answers)), np.int64))
+        except ValueError as error:
+            raise PlayerError(f"{self.name}: {error}") from None
+
+    def _ask(self, views: np.ndarray, noise: np.ndarray, forfeit: bool, instance: "Player | None" = None) -> np.ndarray:
+        """`pass` where there is no move to make. A fault is raised, or with `forfeit` counted and given as FAULT."""
+        actions, due = np.full(len(views), PASS), have_a_move(views).nonzero()[0]
+        if len(due) < len(views):
+            views, noise = views.take(due), noise[due]
+        if len(due):
+            actions[due], faults = (instance or self).decide_views(views, noise)
+            for row, error in faults.items():
+                if not forfeit:
+                    raise error
+                actions[due[row]], self.faults = FAULT, self.faults + 1
+                self.first_fault = self.first_fault or Fault(
+                    str(error), to_positions(views[row : row + 1])[0].to_dict()
+                )
+        return actions
+
+    def move(self, position: PositionLike) -> str:
+        """Its move in a position or a snapshot, such as `"discard QH"`."""
+        return self.moves([as_position(position)])[0]
+
+    def moves(self, positions: Sequence[PositionLike]) -> list[str]:
+        """A move for each position; `pass` where the hand is over."""
+        views = to_views(positions)
+        if self.reads_positions:
+            return ["pass" if each.phase == "over" else self.move(each) for each in to_positions(views)]
+        return [MOVES[action] for action in self._ask(views, draw_noise(self._random, len(views)), forfeit=False)]
+
+    def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """An action for each view of `Simulator.views`, given its random word. A fault gives an illegal action."""
+        views, noise = to_views(views), np.asarray(noise)
+        if noise.shape != views.shape or noise.dtype.kind not in "iu":
+            raise ValueError(f"expected {len(views)} random words, one for each view, as Simulator.views() gives them")
+        return self._ask(views, noise.astype(np.int64), forfeit=True)
+
+    @final
+    def act(self, simulator: Tables, rows: Rows = None, *, forfeit: bool = False, stream: int = 0) -> np.ndarray:
+        """An action for the seat to move at each table, from what that seat may see.
+
+        With `forfeit`, a fault of an outside player or a network gives an illegal action where it would have raised.
+        A `sampled:` player draws other moves from the same deal for each `stream`.
+        """
+        views, noise = simulator.views(rows)
+        if stream and self.samples:
+            noise ^= draw_noise(np.random.default_rng(stream), 1)
+        if not self.remembers:
+            return self._ask(views, noise, forfeit)
+        seats, actions, numbers = simulator.to_move, np.full(len(views), PASS), _numbers(simulator, rows)
+        for at in have_a_move(views).nonzero()[0]:
+            listener = self._listeners.catch_up(self, simulator, numbers[at], int(seats[numbers[at]]))
+            (actions[at],) = self._ask(views[at : at + 1], noise[at : at + 1], forfeit, listener)
+        return actions
+
+    @final
+    def watch(self, simulator: Tables, rows: Rows, seat: int) -> None:
+        """Show a player that remembers how the hands at these tables ended. Call it before they are dealt again."""
+        for row in _numbers(simulator, rows) if self.remembers else ():
+            self._listeners.catch_up(self, simulator, row, seat)
+
+    @cached_property
+    def _listeners(self) -> Listeners:
+        return Listeners(self.most_tables)
+
+    def close(self) -> None:
+        """Release what the player holds."""
+        for listener in self._listeners.copies:
+            listener.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<player {self.name!r}>"
+
+
+def overrides(kind: type[Player], *methods: str) -> bool:
+    """Whether a subclass has its own version of any of these."""
+    return any(getattr(kind, method) is not getattr(Player, method) for method in methods)
+
+
+def _numbers(simulator: Tables, rows: Rows) -> list[int]:
+    return list(range(len(simulator))) if rows is None else as_rows(rows, len(simulator)).tolist()

@@ -1,0 +1,29 @@
+"""Following one player through the snapshots that an app gives."""
+
+from collections.abc import Mapping
+
+from gin_env.game.cards import parse_move
+from gin_env.game.position import Position, PositionLike, as_position
+from gin_env.game.rules import RulesLike, as_rules
+from gin_env.game.snapshot import is_snapshot, new_memory, read_snapshot
+
+
+class Seat:
+    """Follows one player through successive snapshots, and works out the moves between them.
+
+    A snapshot that does not follow from the last, as after a new deal or an undo, starts afresh. `rules` are for
+    snapshots that give none.
+    """
+
+    def __init__(self, rules: RulesLike = "oklahoma") -> None:
+        self._rules, self._memory = as_rules(rules), new_memory()
+
+    def position(self, snapshot: PositionLike) -> Position:
+        """The position, with all the history that the snapshots show. A bad one raises ValueError, and is forgotten."""
+        if isinstance(snapshot, Mapping) and is_snapshot(snapshot):
+            return Position(read_snapshot(snapshot, self._memory, self._rules))
+        return as_position(snapshot)
+
+    def played(self, move: str | int) -> None:
+        """Note the seat's own move. If the next snapshot shows another, that one counts."""
+        self._memory["played"] = parse_move(move)
