@@ -1,30 +1,58 @@
-/** A rank from A23456789TJQK and then a suit from SHDC, such as "TD". */
-export type Card = string;
+export type Rank = "A" | "2" | "3" | "4" | "5" | "6" | "7" | "8" | "9" | "T" | "J" | "Q" | "K";
+export type Suit = "S" | "H" | "D" | "C";
+/** A rank and then a suit, such as "TD". */
+export type Card = `${Rank}${Suit}`;
 /** "discard QH", "knock QH", "stock", "take" or "pass". */
-export type Move = string;
+export type Move = `discard ${Card}` | `knock ${Card}` | "stock" | "take" | "pass";
+export type Preset = "oklahoma" | "club" | "standard";
 export type Seat = 0 | 1;
+/** A list, or one string such as "AS 2S 3S". */
+export type Cards = readonly Card[] | string;
+/** Any whole number. */
+export type Seed = number | bigint;
 
 export interface HouseRules {
-  knock_limit: number | null;
-  ace_means_gin: boolean;
-  spades_double: boolean;
-  gin_bonus: number;
-  undercut_bonus: number;
-  big_gin_bonus: number | null;
-  winning_score: number;
-  next_dealer: "winner" | "loser" | "alternate";
+  [exportListsTheFields: string]: any;
 }
-/** "oklahoma", "club", "standard", or the fields that differ from "oklahoma". */
-export type Rules = string | Partial<HouseRules>;
+/** A preset, or the fields that differ from `base`. Without `base` that is "oklahoma", whose limit is the upcard. */
+export type Rules = Preset | (Partial<HouseRules> & { base?: Preset });
 
 /** All that the seat about to move knows. `score` is its own, then the opponent's. */
 export interface Position {
   rules?: Rules;
-  score?: number[];
+  score?: readonly number[];
   dealer: boolean;
+  /** Under the "eleven" opening, it is null unless the rules depend on it. */
+  upcard: Card | null;
+  moves: readonly Move[];
+  hand: Cards;
+}
+
+export interface FullPosition extends Required<Position> {
+  score: number[];
   upcard: Card;
   moves: Move[];
-  hand: Card[] | string;
+  hand: Card[];
+}
+
+/** The table as the seat about to move sees it. */
+export interface Snapshot {
+  /** Ten cards when a draw is due, and eleven when a discard is. */
+  hand: Cards;
+  /** From the bottom up. */
+  discard_pile: Cards;
+  rules?: Rules;
+  score?: readonly number[];
+  dealer?: boolean;
+  /** Give this or `knock_limit` where the rules depend on the upcard. */
+  upcard?: Card | null;
+  knock_limit?: number | null;
+  /** The card just taken from the pile. */
+  just_took?: Card | null;
+  /** Those that the opponent took and still holds. */
+  opponent_cards?: Cards | null;
+  /** Needed only for the first two, at the start of a hand. */
+  phase?: "offer" | "forced draw" | "draw" | "discard" | null;
 }
 
 export interface Spread {
@@ -46,18 +74,34 @@ export interface Option {
   move: Move;
   preference: number;
   hand: Spread;
-  /** These three come from playouts. */
+  /** The rest come from playouts. */
   points?: Estimate;
   cost?: Estimate;
+  match_win?: Estimate;
   worlds?: number;
 }
 
 export interface Advice {
   schema: 1;
+  /** The bot's own. */
   move: Move;
   value: number;
   /** Best first. */
   options: Option[];
+  /** The bot's move, unless the playouts clearly beat it. */
+  recommended: Move;
+  /** One to three sentences about the recommended move. */
+  reasons: string[];
+}
+
+export interface Hint {
+  /** The bot's move, unless the playouts clearly beat it. */
+  move: Move;
+  reasons: string[];
+  /** `move` first, and then the best. */
+  options: Option[];
+  /** The other moves that may be as good. */
+  close: Move[];
 }
 
 export interface HandResult {
@@ -97,24 +141,71 @@ export interface Game {
   /** Throws on an illegal move, and changes nothing. */
   play(move: Move): void;
   /** What the seat to move knows, or what the given seat does. */
-  position(seat?: Seat): Required<Position> & { hand: Card[] };
+  position(seat?: Seat): FullPosition;
   /** Every hand so far, the one in play included. */
   records(players?: string[]): HandRecord[];
+}
+
+export interface PlayOptions {
+  /** For positions and snapshots that give none. */
+  rules?: Rules;
+  /** Any number from 0 to 5, the default. */
+  level?: number;
+  /** The same position, level and seed always give the same move. */
+  seed?: Seed;
+}
+
+/** One player at an app's table. It works out the moves between one snapshot and the next. */
+export interface BotSeat {
+  /** As `Bot.move`, but it remembers the hand and its own move. A snapshot that does not follow starts afresh. */
+  move(snapshot: Snapshot | Position, options?: { level?: number }): Move;
+  /** The position with all the history that the snapshots show, as for a person's hints. */
+  position(snapshot: Snapshot | Position): FullPosition;
+  /** Notes a move that `move` did not choose. */
+  played(move: Move): void;
 }
 
 export interface Bot {
   /** The recipe, and the rules trained on. */
   readonly metadata: Record<string, unknown>;
-  /** `level` is 1 to 5. The same position, level and seed always give the same move. Throws on a bad position. */
-  move(position: Position, options?: { level?: number; seed?: number }): Move;
+  move(position: Position | Snapshot, options?: PlayOptions): Move;
+  newSeat(options?: PlayOptions): BotSeat;
+  /** Plays the moves out for about so many milliseconds, 300 by default, without holding up the thread. */
+  hint(
+    position: Position | Snapshot,
+    options?: { milliseconds?: number; signal?: AbortSignal; seed?: Seed; rules?: Rules },
+  ): Promise<Hint>;
   /** With `worlds`, each move is also played out, which takes about a second for 64. */
-  advise(position: Position, options?: { worlds?: number; seed?: number }): Advice;
+  advise(position: Position | Snapshot, options?: { worlds?: number; seed?: Seed }): Advice;
   /** `advise` in steps of one playout, for a page that must not freeze. Each yields the share that is done. */
-  adviseInSteps(position: Position, options?: { worlds?: number; seed?: number }): Generator<number, Advice>;
+  adviseInSteps(position: Position | Snapshot, options?: { worlds?: number; seed?: Seed }): Generator<number, Advice>;
   /** Up to eleven cards, laid out with the least deadwood. */
-  arrange(cards: Card[] | string): Spread;
-  newGame(options?: { rules?: Rules; seed?: number }): Game;
+  arrange(cards: Cards): Spread;
+  newGame(options?: { rules?: Rules; seed?: Seed }): Game;
 }
 
-/** From the bytes of a module that `okgin export` wrote, a response that holds them, or their URL or path. */
-export function loadBot(source: BufferSource | Response | URL | string): Promise<Bot>;
+export type ErrorCode =
+  | "bad-card"
+  | "bad-move"
+  | "bad-value"
+  | "duplicate-card"
+  | "wrong-count"
+  | "missing-key"
+  | "missing-limit"
+  | "unknown-key"
+  | "unknown-option"
+  | "unknown-rule"
+  | "impossible-position"
+  | "illegal-move"
+  | "bad-module"
+  | "old-module";
+
+/** What every call throws on bad input. The bot, its games and its seats go on working. */
+export class OkginError extends Error {
+  readonly code: ErrorCode;
+}
+
+export type ModuleSource = BufferSource | Blob | Response | Request | WebAssembly.Module | URL | string;
+
+/** From a module that `okgin export` wrote, or its URL or path. In the npm package, it needs no argument. */
+export function loadBot(source?: ModuleSource | PromiseLike<ModuleSource>): Promise<Bot>;

@@ -1,26 +1,20 @@
 // Cards and moves as text, read as Python reads them.
+import { OkginError, brief } from "./errors.mjs";
+
+/** @typedef {import("../okgin.d.mts").Card} Card */
+/** @typedef {import("../okgin.d.mts").Move} Move */
+
 export const RANKS = "A23456789TJQK";
 export const SUITS = "SHDC";
-export const CARDS = [...SUITS].flatMap((suit) => [...RANKS].map((rank) => rank + suit));
-export const MOVES = [
+export const CARDS = /** @type {Card[]} */ ([...SUITS].flatMap((suit) => [...RANKS].map((rank) => rank + suit)));
+export const MOVES = /** @type {Move[]} */ ([
   ...["discard", "knock"].flatMap((verb) => CARDS.map((card) => `${verb} ${card}`)),
-  "stock",
-  "take",
-  "pass",
-];
+  ...["stock", "take", "pass"],
+]);
 const RUN_TOGETHER = new RegExp(`^(?:(?:[${RANKS}][${SUITS}])+|(?:[${SUITS}][${RANKS}])+)$`);
 
-/** A value for a message. @param {unknown} value */
-export function brief(value) {
-  const text = typeof value === "string" ? `'${value}'` : (JSON.stringify(value) ?? String(value));
-  return text.length <= 60 ? text : `${text.slice(0, 57)}...`;
-}
-
-/** @param {string} what @param {unknown} value @param {number} low @param {number} high */
-export function wholeNumber(what, value, low, high) {
-  if (typeof value === "number" && Number.isInteger(value) && value >= low && value <= high) return value;
-  throw new Error(`${what} must be a whole number from ${low} to ${high}, not ${brief(value)}`);
-}
+/** The card that a discard or a knock names. @param {string} move */
+export const cardOf = (move) => /** @type {Card | undefined} */ (move.split(" ")[1]);
 
 /** @param {string} text */
 function plainCard(text) {
@@ -35,21 +29,23 @@ function plainCard(text) {
 /** @param {unknown} card */
 export function parseCard(card) {
   const plain = typeof card === "string" ? plainCard(card) : "";
-  const index = Math.max(CARDS.indexOf(plain), CARDS.indexOf([...plain].reverse().join("")));
-  if (index < 0) throw new Error(`${brief(card)} is not a card: write a rank from ${RANKS}, then a suit from ${SUITS}`);
-  return index;
+  const index = CARDS.findIndex((each) => each === plain || each[1] + each[0] === plain);
+  if (index >= 0) return index;
+  const how = `write a rank from ${RANKS}, then a suit from ${SUITS}`;
+  throw new OkginError("bad-card", `${brief(card)} is not a card: ${how}`);
 }
 
 /** @param {unknown} cards */
-export function parseCards(cards) {
+export function parseCards(cards, what = "the hand") {
   const split = (/** @type {string} */ word) =>
     RUN_TOGETHER.test(plainCard(word)) ? plainCard(word).match(/../g) : word;
   const listed = typeof cards === "string" ? (cards.match(/[^\s,;]+/g) ?? []).flatMap(split) : cards;
-  if (!Array.isArray(listed))
-    throw new Error(`the hand must be a list of cards or one string of them, not ${brief(cards)}`);
-  const indices = Array.from(listed, parseCard);
+  if (!Array.isArray(listed)) {
+    throw new OkginError("bad-value", `${what} must be a list of cards or one string of them, not ${brief(cards)}`);
+  }
+  const indices = Array.from(listed.slice(0, CARDS.length + 1), parseCard); // any more must hold a duplicate
   const repeated = indices.find((card, at) => indices.indexOf(card) < at);
-  if (repeated !== undefined) throw new Error(`duplicate card ${CARDS[repeated]} in the hand`);
+  if (repeated !== undefined) throw new OkginError("duplicate-card", `duplicate card ${CARDS[repeated]} in ${what}`);
   return indices;
 }
 
@@ -57,17 +53,20 @@ export function parseCards(cards) {
 export function parseMove(move) {
   const [verb, card, ...rest] = typeof move === "string" ? move.trim().toLowerCase().split(/\s+/) : [];
   const withCard = (verb === "discard" || verb === "knock") && card && !rest.length;
-  const action = withCard ? MOVES.indexOf(`${verb} ${CARDS[parseCard(card)]}`) : card ? -1 : MOVES.indexOf(verb);
+  const text = withCard ? `${verb} ${CARDS[parseCard(card)]}` : card ? "" : verb;
+  const action = MOVES.findIndex((each) => each === text);
   if (action >= 0) return action;
-  throw new Error(`${brief(move)} is not a move: write 'discard CARD', 'knock CARD', 'stock', 'take' or 'pass'`);
+  const how = "write 'discard CARD', 'knock CARD', 'stock', 'take' or 'pass'";
+  throw new OkginError("bad-move", `${brief(move)} is not a move: ${how}`);
 }
 
-/** The discard pile, from the bottom up. @param {string} upcard @param {string[]} moves */
-export function pileAfter(upcard, moves) {
-  const pile = [upcard];
+/** The discard pile, from the bottom up. @param {Card[]} dealt the upcard, if there is one @param {readonly Move[]} moves */
+export function pileAfter(dealt, moves) {
+  const pile = [...dealt];
   for (const move of moves) {
-    if (move === "take") pile.pop();
-    else if (move.includes(" ")) pile.push(move.slice(-2));
+    const card = cardOf(move);
+    if (card) pile.push(card);
+    else if (move === "take") pile.pop();
   }
   return pile;
 }

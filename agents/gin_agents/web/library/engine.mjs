@@ -1,8 +1,13 @@
-// The WebAssembly module's calls. Every rule of the game is on the other side of them.
+// The WebAssembly modules' calls. Every rule of the game is on the other side of them.
 import { CARDS, MOVES } from "./cards.mjs";
+import { OkginError } from "./errors.mjs";
+import { compileSource, fromBase64 } from "./sources.mjs";
 
 const MODULE_VERSION = 1;
+const RACE_MODULE = "$race_module"; // export fills it in
 const [IN_SET, IN_RUN, LOOSE, LAID_OFF] = [1, 2, 3, 4];
+
+/** @typedef {{name: string, default: any, meaning: string, low: number, high: number, choices: any[]}} RuleField */
 
 /** @param {number[]} cards */
 export const asFlags = (cards) => CARDS.map((_, card) => Number(cards.includes(card)));
@@ -25,54 +30,88 @@ function spreadOf(labels) {
   };
 }
 
+/** What a module of the first revision does not say of itself. @param {any} metadata */
+function withLaterKeys(metadata) {
+  const fields = Object.entries(metadata.presets.oklahoma).map(([name, usual]) => {
+    const [low, high] = metadata.rule_ranges[name] ?? [];
+    const choices = typeof usual === "boolean" ? [false, true] : ["winner", "loser", "alternate"];
+    return { name, default: usual, low, high, choices: high ? [] : choices };
+  });
+  const temperature = metadata.config.algo === "dqn" ? 0.04 : 1;
+  return { revision: 1, rule_fields: fields, temperature, problem_codes: [], ...metadata };
+}
+
+/** @param {WebAssembly.Module} module */
+function readMetadata(module) {
+  let metadata;
+  try {
+    const ascii = new Uint8Array(WebAssembly.Module.customSections(module, "oklahoma_gin")[0]);
+    metadata = JSON.parse(Array.from(ascii, (code) => String.fromCharCode(code)).join("")); // jsdom has no TextDecoder
+  } catch (cause) {
+    throw new OkginError("bad-module", "this module is not a bot from `okgin export`, or it is truncated", { cause });
+  }
+  if (metadata.version === MODULE_VERSION) return withLaterKeys(metadata);
+  const advice = "load it with the okgin.mjs that came with it";
+  throw new OkginError("bad-module", `the bot has format version ${metadata.version}: ${advice}`);
+}
+
 export class Engine {
-  /** @param {BufferSource} bytes */
-  static async load(bytes) {
-    let module, metadata;
-    try {
-      module = await WebAssembly.compile(bytes);
-    } catch (error) {
-      throw new Error(`this is not a WebAssembly module, or it is truncated (${error})`, { cause: error });
-    }
-    try {
-      metadata = JSON.parse(new TextDecoder().decode(WebAssembly.Module.customSections(module, "oklahoma_gin")[0]));
-    } catch (error) {
-      throw new Error("this module is not a bot from `okgin export`, or it is truncated", { cause: error });
-    }
-    if (metadata.version !== MODULE_VERSION) {
-      throw new Error(`the bot has format version ${metadata.version}: load it with the okgin.mjs that came with it`);
-    }
-    return new Engine((await WebAssembly.instantiate(module)).exports, metadata);
+  /** @param {unknown} source */
+  static async load(source) {
+    const module = await compileSource(source);
+    const metadata = readMetadata(module);
+    const { instance: race } = await WebAssembly.instantiate(fromBase64(RACE_MODULE));
+    return new Engine((await WebAssembly.instantiate(module)).exports, race.exports, metadata);
   }
 
-  /** @param {any} exports @param {any} metadata */
-  constructor(exports, metadata) {
+  /** @param {any} exports @param {any} race @param {any} metadata */
+  constructor(exports, race, metadata) {
     this.exports = exports;
+    this.race = race;
     this.metadata = metadata;
+    /** @type {RuleField[]} */
+    this.ruleFields = metadata.rule_fields;
     this.numbers = new Int32Array(exports.memory.buffer, exports.okgin_numbers(), 512);
     this.floats = new Float32Array(exports.memory.buffer, exports.okgin_floats(), MOVES.length + 1);
-    this.game = new Uint8Array(exports.memory.buffer, exports.okgin_game(), exports.okgin_game_size());
+  }
+
+  /** @param {string} name */
+  has(name) {
+    return `okgin_${name}` in this.exports;
   }
 
   /** @param {string} name @param {number[]} numbers @returns {number} */
   call(name, numbers = []) {
+    if (!this.has(name)) throw new OkginError("old-module", `the module has no '${name}' call: export the bot again`);
     this.numbers.set(numbers);
     return this.exports[`okgin_${name}`]();
   }
 
-  /** The wording of the problem that the last call returned. @param {number} problem @returns {string} */
-  describe(problem) {
+  /** The bytes of the module's one game or seat. @param {"game" | "seat"} name */
+  bytesOf(name) {
+    return new Uint8Array(this.exports.memory.buffer, this.call(name), this.call(`${name}_size`));
+  }
+
+  /** The problem that the last call returned. @param {number} problem @param {import("../okgin.d.mts").ErrorCode} [code] */
+  error(problem, before = "", code = this.metadata.problem_codes[problem] ?? "impossible-position") {
     const [number, , limit] = this.numbers;
-    return this.metadata.problems[problem]
-      .replace("{card}", CARDS[number])
-      .replace("{number}", number)
-      .replace("{limit}", limit);
+    const parts = { card: CARDS[number], number, limit, rule: this.ruleFields[number]?.name };
+    return new OkginError(code, before + filled(this.metadata.problems[problem], parts));
   }
 
   /** In the position that was last set. */
   legalMoves() {
     this.call("legal");
     return MOVES.filter((_, action) => this.numbers[action]);
+  }
+
+  /** For a move in the position that was last set. @param {import("../okgin.d.mts").Move} move */
+  reasons(move) {
+    const count = this.has("explain") ? this.call("explain", [MOVES.indexOf(move)]) : 0;
+    return Array.from({ length: count }, (_, at) => {
+      const [sentence, card, a, b] = this.numbers.subarray(4 * at);
+      return filled(this.metadata.reasons[sentence], { card: CARDS[card], a, b });
+    });
   }
 
   /** @param {number[]} cards */
@@ -87,3 +126,6 @@ export class Engine {
     return { knocker: spreadOf(this.numbers), defender: spreadOf(this.numbers.subarray(CARDS.length)) };
   }
 }
+
+/** @param {string} sentence @param {Record<string, unknown>} parts */
+const filled = (sentence, parts) => sentence.replace(/\{(\w+)\}/g, (_, name) => String(parts[name]));

@@ -1,100 +1,137 @@
-// Reading rules and positions into the module's numbers.
-import { MOVES, brief, parseCard, parseCards, parseMove, wholeNumber } from "./cards.mjs";
+// Handing positions and snapshots to the module.
+import { CARDS, MOVES, parseCard, parseCards, parseMove, pileAfter } from "./cards.mjs";
 import { asFlags } from "./engine.mjs";
+import { OkginError, brief, choose, knownKeys, trueOrFalse, wholeNumber } from "./errors.mjs";
+import { callWithRules, parseRules, rulesFromNumbers, writtenRules } from "./rules.mjs";
 
-const NEXT_DEALERS = ["winner", "loser", "alternate"];
+/** A position in numbers; a card that is left out is -1.
+ * @typedef {{rules: import("./rules.mjs").AllRules, score: number[], dealer: boolean, upcard: number, hand: number[], actions: number[]}} Checked */
+
 const POSITION_KEYS = ["rules", "score", "dealer", "upcard", "moves", "hand"];
+const SNAPSHOT_KEYS = [
+  ...["rules", "score", "dealer", "upcard", "knock_limit"],
+  ...["hand", "discard_pile", "just_took", "opponent_cards", "phase"],
+];
+const PHASES = ["offer", "forced draw", "draw", "discard"]; // the last two follow from the hand
 const MAX_MOVES = 202;
-
-/** @param {string} what @param {unknown} value @param {string[]} choices */
-function choose(what, value, choices) {
-  const word = typeof value === "string" ? value.trim().toLowerCase() : "";
-  if (choices.includes(word)) return word;
-  throw new Error(`unknown ${what} ${brief(value)}. Choose from ${choices.join(", ")}`);
-}
-
-/** @param {string} what @param {object} data @param {string[]} keys @returns {Record<string, any>} */
-function knownKeys(what, data, keys) {
-  return Object.fromEntries(Object.entries(data).map(([key, value]) => [choose(what, key, keys), value]));
-}
-
-/** @param {import("./engine.mjs").Engine} engine @param {unknown} given @returns {import("../okgin.d.mts").HouseRules} */
-export function parseRules({ metadata: { presets, rule_ranges: ranges } }, given) {
-  if (!given || typeof given !== "object") return { ...presets[choose("rules preset", given, Object.keys(presets))] };
-  const rules = { ...presets.oklahoma, ...knownKeys("rule", given, Object.keys(presets.oklahoma)) };
-  for (const [name, usual] of Object.entries(presets.oklahoma)) {
-    if (name in ranges && (usual !== null || rules[name] !== null))
-      wholeNumber(name, rules[name], ranges[name][0], ranges[name][1]);
-    if (typeof usual === "boolean" && typeof rules[name] !== "boolean") {
-      throw new Error(`${name} must be true or false, not ${brief(rules[name])}`);
-    }
-  }
-  return { ...rules, next_dealer: choose("next_dealer", rules.next_dealer, NEXT_DEALERS) };
-}
-
-/** @param {import("../okgin.d.mts").HouseRules} rules */
-export const ruleNumbers = (rules) =>
-  Object.values(rules).map((value) => (typeof value === "string" ? NEXT_DEALERS.indexOf(value) : Number(value ?? -1)));
-
-/** What sets these rules far from those that the bot was trained on, as Python's `far_from` has it.
- * @param {import("./engine.mjs").Engine} engine @param {import("../okgin.d.mts").HouseRules} rules */
-export function rulesWarning(engine, rules) {
-  const all = [rules, ...engine.metadata.rules.map((/** @type {unknown} */ each) => parseRules(engine, each))];
-  for (const field of ["gin_bonus", "undercut_bonus", "big_gin_bonus", "winning_score"]) {
-    const [value, ...known] = all.map((each) => each[field] ?? each.gin_bonus);
-    const [low, high] = [Math.min(...known), Math.max(...known)];
-    const far = field === "winning_score" ? value < low / 3 || value > 3 * high : value < low - 25 || value > high + 25;
-    if (far) return `The bot may play these rules badly: ${field} is ${value}, and it was trained on ${low} to ${high}`;
-  }
-  return "";
-}
 
 /** @param {unknown} given */
 function parseMoves(given) {
   const moves = typeof given === "string" ? given.split(/[,;]/).filter((move) => move.trim()) : given;
   if (!Array.isArray(moves) || moves.length > MAX_MOVES) {
-    throw new Error(`moves must be a list of at most ${MAX_MOVES} moves, not ${brief(moves)}`);
+    throw new OkginError("bad-value", `moves must be a list of at most ${MAX_MOVES} moves, not ${brief(moves)}`);
   }
   return Array.from(moves, (move, at) => {
     try {
       return parseMove(move);
     } catch (error) {
-      throw new Error(`move ${at + 1}: ${/** @type {Error} */ (error).message}`, { cause: error });
+      const { code, message } = /** @type {OkginError} */ (error);
+      throw new OkginError(code, `move ${at + 1}: ${message}`, { cause: error });
     }
   });
 }
 
-/** Hands a position to the module, or throws. `numbers` hands it over again.
- * @param {import("./engine.mjs").Engine} engine @param {unknown} position */
-export function setPosition(engine, position) {
-  if (!position || typeof position !== "object" || Array.isArray(position)) {
-    throw new Error(`a position is an object with the keys ${POSITION_KEYS.join(", ")}, not ${brief(position)}`);
+/** @param {import("./engine.mjs").Engine} engine @param {Record<string, any>} data @param {unknown} usualRules */
+function rulesAndScore(engine, data, usualRules) {
+  const [rules, score] = [parseRules(engine, data.rules ?? usualRules), data.score ?? [0, 0]];
+  if (!Array.isArray(score) || score.length !== 2) {
+    throw new OkginError("bad-value", `score must be two numbers, not ${brief(score)}`);
   }
-  if ("top_discard" in position && !("moves" in position)) throw new Error(engine.metadata.no_moves);
-  const data = knownKeys("position key", position, POSITION_KEYS);
-  const missing = POSITION_KEYS.slice(2).find((key) => !(key in data));
-  if (missing) throw new Error(missing === "moves" ? engine.metadata.no_moves : `the position has no '${missing}'`);
-  if (typeof data.dealer !== "boolean") throw new Error(`dealer must be true or false, not ${brief(data.dealer)}`);
-  const rules = parseRules(engine, data.rules ?? "oklahoma");
-  const score = data.score ?? [0, 0];
-  if (!Array.isArray(score) || score.length !== 2) throw new Error(`score must be two numbers, not ${brief(score)}`);
-  for (const points of score) wholeNumber("a score in a running match", points, 0, rules.winning_score - 1);
-  const [hand, upcard, actions] = [parseCards(data.hand), parseCard(data.upcard), parseMoves(data.moves)];
-  const numbers = [
-    ...ruleNumbers(rules),
-    ...score,
-    Number(data.dealer),
-    upcard,
-    ...asFlags(hand),
-    actions.length,
-    ...actions,
-  ];
-  const problem = engine.call("position", numbers);
-  if (problem) {
-    const at = engine.numbers[1];
-    throw new Error(
-      (at < 0 ? "" : `move ${at + 1}, '${MOVES[actions[at]]}', is impossible: `) + engine.describe(problem),
+  const check = (/** @type {unknown} */ points) =>
+    wholeNumber("a score in a running match", points, 0, rules.winning_score - 1);
+  return { rules, score: Array.from(score, check) };
+}
+
+/** Makes it the module's position. @param {import("./engine.mjs").Engine} engine @param {Checked} position */
+export function setPosition(engine, { rules, score, dealer, upcard, hand, actions }) {
+  const numbers = [...score, Number(dealer), upcard, ...asFlags(hand), actions.length, ...actions];
+  const problem = callWithRules(engine, "position", rules, numbers);
+  const at = engine.numbers[1];
+  if (problem) throw engine.error(problem, at < 0 ? "" : `move ${at + 1}, '${MOVES[actions[at]]}', is impossible: `);
+}
+
+/** @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules @returns {Checked} */
+function readHistory(engine, given, usualRules) {
+  const data = knownKeys("position key", given, POSITION_KEYS, "unknown-key");
+  const { rules, score } = rulesAndScore(engine, data, usualRules);
+  const mayLackUpcard =
+    rules.opening === "eleven" && rules.knock_limit !== null && !rules.ace_means_gin && !rules.spades_double;
+  const missing = POSITION_KEYS.slice(2).find((key) => !(key in data) && !(key === "upcard" && mayLackUpcard));
+  if (missing) {
+    throw new OkginError(
+      "missing-key",
+      missing === "moves" ? engine.metadata.no_moves : `the position has no '${missing}'`,
     );
   }
-  return { rules, hand, upcard, actions, numbers };
+  const [dealer, hand] = [trueOrFalse("dealer", data.dealer), parseCards(data.hand)];
+  const upcard = mayLackUpcard && (data.upcard ?? null) === null ? -1 : parseCard(data.upcard);
+  const checked = { rules, score, dealer, upcard, hand, actions: parseMoves(data.moves) };
+  setPosition(engine, checked);
+  return checked;
 }
+
+/** @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules @param {string} call @returns {Checked} */
+function readSnapshot(engine, given, usualRules, call) {
+  const entries = Object.entries(knownKeys("snapshot key", given, SNAPSHOT_KEYS, "unknown-key"));
+  const data = Object.fromEntries(entries.filter(([, value]) => value !== null));
+  const missing = ["hand", "discard_pile"].find((key) => !(key in data));
+  if (missing) throw new OkginError("missing-key", `the snapshot has no '${missing}'`);
+  const optional = (/** @type {string} */ key, /** @type {(value: unknown) => number} */ read) =>
+    key in data ? read(data[key]) : -1;
+  const { rules, score } = rulesAndScore(engine, data, usualRules);
+  const [hand, pile] = [parseCards(data.hand), parseCards(data.discard_pile, "'discard_pile'")];
+  const phase = optional("phase", (value) => PHASES.indexOf(choose("phase", value, PHASES)));
+  if (phase >= 0 && hand.length === (PHASES[phase] === "discard" ? 10 : 11)) {
+    throw new OkginError("wrong-count", `'phase' is '${PHASES[phase]}', but the hand has ${hand.length} cards`);
+  }
+  const problem = callWithRules(engine, call, rules, [
+    ...score,
+    optional("dealer", (value) => Number(trueOrFalse("dealer", value))),
+    optional("upcard", parseCard),
+    ...asFlags(hand),
+    optional("knock_limit", (value) => wholeNumber("knock_limit", value, 0, 10)),
+    optional("just_took", parseCard),
+    phase < 2 ? phase : -1,
+    ...asFlags(parseCards(data.opponent_cards ?? [], "'opponent_cards'")),
+    pile.length,
+    ...pile,
+  ]);
+  if (problem) throw engine.error(problem);
+  const [dealer, upcard, count] = engine.numbers;
+  const actions = Array.from(engine.numbers.subarray(64, 64 + count));
+  return {
+    rules: rulesFromNumbers(engine, engine.numbers.subarray(3)),
+    score,
+    dealer: dealer === 1,
+    upcard,
+    hand,
+    actions,
+  };
+}
+
+/** Checks a position or a snapshot, and makes it the module's. `call` is "follow" for the module's seat.
+ * @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules */
+export function readPosition(engine, given, usualRules = "oklahoma", call = "snapshot") {
+  const keys = Object.keys(given ?? {}).map((key) => key.trim().toLowerCase());
+  if (keys.includes("moves")) return readHistory(engine, given, usualRules);
+  if (keys.includes("discard_pile")) return readSnapshot(engine, given, usualRules, call);
+  if (keys.includes("top_discard")) throw new OkginError("missing-key", engine.metadata.no_moves);
+  return readHistory(engine, given, usualRules);
+}
+
+/** @param {import("./engine.mjs").Engine} engine @param {Checked} position @returns {import("../okgin.d.mts").FullPosition} */
+export const writtenPosition = (engine, { rules, score, dealer, upcard, hand, actions }) => ({
+  rules: writtenRules(engine, rules),
+  score,
+  dealer,
+  upcard: CARDS[upcard] ?? null,
+  moves: actions.map((action) => MOVES[action]),
+  hand: hand.map((card) => CARDS[card]),
+});
+
+/** @param {Checked} position */
+export const pileOf = ({ rules, upcard, actions }) =>
+  pileAfter(
+    rules.opening === "eleven" ? [] : [CARDS[upcard]],
+    actions.map((action) => MOVES[action]),
+  );

@@ -1,88 +1,65 @@
 // Drawing the table as you see it.
-import { byId, make } from "./dom.mjs";
-import { layOut, printed, showCard, spoken, stillCard } from "./faces.mjs";
+import { cardOf } from "../library/cards.mjs";
+import { byId, make } from "../viewer/dom.mjs";
+import { printed, showCard, spoken, stillCard } from "../viewer/faces.mjs";
 import { YOU } from "./match.mjs";
+import { matchOutcome } from "./results.mjs";
+import { promptFor } from "./words.mjs";
 
-/** @param {import("./match.mjs").Match} match */
-function promptFor({ choices, game }) {
-  if (!choices.length) return "The bot is to move.";
-  if (choices.includes("pass")) return "Take the upcard, or pass.";
-  if (choices.includes("stock"))
-    return choices.includes("take") ? "Draw from the stock or the pile." : "Draw from the stock.";
-  const last = game.stockLeft === 2 ? " This is the last turn." : "";
-  return (
-    (choices.some((move) => move.startsWith("knock")) ? "Discard, or knock with a dotted card." : "Choose a discard.") +
-    last
-  );
-}
+/** A control that is not allowed still takes a tap, so that it can say why. @param {string} id @param {boolean} allowed */
+const allow = (id, allowed) => (byId(id).ariaDisabled = String(!allowed));
 
-/** @param {import("./match.mjs").Match} match @param {string} selected @param {string} fresh */
-function drawHand({ bot, game, choices }, selected, fresh) {
-  const { hand } = game.position(YOU);
+/** @param {import("./match.mjs").Match} match @param {import("./hand.mjs").HandOfCards} cards @param {string} advised */
+function drawHand(match, cards, advised) {
+  const [{ bot, game, choices }, { chosen }] = [match, cards];
+  const [{ hand }, [drawn]] = [game.position(YOU), match.stepsOfHand(game.results.length).slice(-2, -1)];
   const without = (/** @type {string} */ gone) => bot.arrange(hand.filter((card) => card !== gone)).deadwood;
   const discards = hand.filter((card) => choices.includes(`discard ${card}`));
-  const deadwood = selected || !discards.length ? without(selected) : Math.min(...discards.map(without));
-  const button = (/** @type {string} */ card) => {
-    const element = showCard(Object.assign(make("button", ""), { disabled: !discards.includes(card) }), card);
-    element.ariaPressed = String(card === selected);
-    element.classList.toggle("fresh", card === fresh);
-    if (selected) element.style.animation = "none";
-    if (element.classList.toggle("can-knock", choices.includes(`knock ${card}`))) element.ariaLabel += ", can knock";
-    return element;
-  };
-  byId("hand").replaceChildren(...layOut(bot.arrange(hand), button));
-  /** @type {HTMLElement | null} */ (byId("hand").querySelector('[aria-pressed="true"]'))?.focus();
-  byId("deadwood").textContent =
-    `Deadwood ${deadwood}${selected ? printed(` without ${selected}`) : discards.length ? " at best" : ""}`;
+  const thrown = discards.length ? chosen : "";
+  const deadwood = thrown || !discards.length ? without(thrown) : Math.min(...discards.map(without));
+  cards.draw(bot.arrange(hand), (card) => ({
+    fresh: drawn?.seat === YOU && card === drawn.card,
+    advised: card === cardOf(advised),
+    "can-knock": choices.includes(`knock ${card}`),
+  }));
+  const when = thrown ? printed(` without the ${thrown}`) : discards.length ? " at best" : "";
+  byId("deadwood").textContent = `Deadwood ${deadwood}${when}`;
   byId("deadwood").classList.toggle("ready", deadwood <= game.knockLimit);
-  Object.assign(byId("discard"), {
-    hidden: !discards.length,
-    disabled: !selected,
-    textContent: printed(`Discard ${selected}`),
-  });
-  Object.assign(byId("knock"), {
-    hidden: !choices.some((move) => move.startsWith("knock")),
-    disabled: !choices.includes(`knock ${selected}`),
-    textContent: deadwood ? "Knock" : "Gin",
-  });
+  byId("discard").textContent = printed(`Discard ${thrown}`);
+  byId("knock").textContent = thrown && !deadwood ? "Gin" : "Knock";
 }
 
-/** @param {import("./match.mjs").Match} match @param {string} name @param {string} selected @param {string} fresh the card just drawn */
-export function drawTable(match, name, selected, fresh) {
-  const { game, choices } = match;
-  const waiting = game.over || match.showdownDue;
+/** @param {import("./match.mjs").Match} match @param {string} name @param {import("./hand.mjs").HandOfCards} cards
+ * @param {string} advised the move of the hint on show */
+export function drawTable(match, name, cards, advised) {
+  const [{ game, inPlay }, choices] = [match, /** @type {string[]} */ (match.choices)];
   byId("sheet").textContent = `You ${game.scores[YOU]} · Bot ${game.scores[1 - YOU]}`;
-  byId("sheet").ariaLabel = `Score sheet: ${byId("sheet").textContent}`;
   byId("opponent-name").textContent = `${name}, level ${match.settings.level} · game at ${game.rules.winning_score}`;
-  Object.assign(byId("pass"), { hidden: !choices.includes("pass") });
-  byId("hint").disabled = choices.length < 2;
-  byId("undo").disabled = match.lastDecision < 0;
-  byId("stock").disabled = !choices.includes("stock");
-  byId("top").disabled = !choices.includes("take");
-  byId("pile").disabled = waiting;
-  if (waiting) {
-    for (const id of ["hand", "opponent", "news", "deadwood"]) byId(id).replaceChildren();
-    byId("discard").hidden = byId("knock").hidden = byId("deadwood").hidden = true;
-    byId("prompt").textContent = game.over ? "The match is over." : "";
+  byId("pass").hidden = !choices.includes("pass");
+  byId("discard").hidden = choices.includes("pass");
+  for (const verb of ["discard", "knock"]) allow(verb, choices.includes(`${verb} ${cards.chosen}`));
+  allow("stock", choices.includes("stock"));
+  allow("top", choices.includes("take"));
+  allow("hint", choices.length > 1);
+  allow("undo", match.lastDecision >= 0);
+  byId("pile").disabled = byId("sort").disabled = !inPlay;
+  const { pile, known, held } = inPlay ? match.seen : { pile: [], known: [], held: 0 };
+  const top = pile.at(-1);
+  showCard(byId("top"), top).ariaLabel = top ? `Take the ${spoken(top)}` : "The pile is empty";
+  const backs = Array.from({ length: held - known.length }, () => make("span", "card back"));
+  byId("opponent").replaceChildren(...backs, ...known.map(stillCard));
+  if (!inPlay) {
+    for (const id of ["hand", "deadwood", "stock-left", "prompt"]) byId(id).replaceChildren();
+    byId("limit").textContent = "Rules";
+    byId("news").textContent = game.over ? matchOutcome(game) : "";
     return;
   }
-  const { pile, taken, held, news } = match.seen;
-  const top = pile.at(-1);
-  byId("deadwood").hidden = false;
-  byId("limit").textContent =
-    (game.knockLimit ? `Knock at ${game.knockLimit}` : "Gin only") + (game.multiplier > 1 ? ", doubled" : "");
-  byId("opponent").replaceChildren(
-    ...Array.from({ length: held - taken.length }, () => make("span", "card back")),
-    ...taken.map(stillCard),
-  );
-  byId("news").textContent = news.length
-    ? printed(`The bot ${news.join(" and ")}.`)
-    : game.position(YOU).dealer
-      ? "You deal."
-      : "The bot deals.";
+  const limit = game.knockLimit ? `Knock at ${game.knockLimit}` : "Gin only";
+  byId("limit").textContent = game.multiplier > 1 ? `${limit}, doubled` : limit;
+  byId("news").textContent =
+    match.botsTurn(game.results.length) || (game.position(YOU).dealer ? "You deal." : "The bot deals.");
   byId("stock").ariaLabel = `Draw from the stock, ${game.stockLeft} cards left`;
   byId("stock-left").textContent = `${game.stockLeft} left`;
-  showCard(byId("top"), top).ariaLabel = top ? `Take the ${spoken(top)}` : "The pile is empty";
   byId("prompt").textContent = promptFor(match);
-  drawHand(match, selected, fresh);
+  drawHand(match, cards, advised);
 }

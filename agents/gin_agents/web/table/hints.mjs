@@ -1,71 +1,48 @@
-// A hint: the bot's move at once, and then what the moves are worth. The playouts run in slices between frames.
-import { byId, make, makeTable } from "./dom.mjs";
-import { printed } from "./faces.mjs";
+// A hint: the bot's move and its reasons at once, and then what the coach's playouts make of it.
+import { byId, make, makeButton, makeList, makeTable } from "../viewer/dom.mjs";
+import { printed } from "../viewer/faces.mjs";
+import { asAdvice, signed } from "../viewer/steps.mjs";
+import { openPanel } from "./panel.mjs";
 
-const HINT_WORLDS = 128;
-const SLICE_MILLISECONDS = 12;
-let hintTimer = 0;
+const HINT_MILLISECONDS = 750; // so that it is final within a second
 
-export function hideHint() {
-  clearTimeout(hintTimer);
-  byId("advice").hidden = true;
+/** @param {import("../okgin.d.mts").Hint} hint */
+function openFigures({ options, close }) {
+  const rows = options.map(({ move, points, match_win: wins }, at) => [
+    printed(move),
+    at === 0 ? "the hint" : close.includes(move) ? "close" : "worse",
+    points ? `${signed(points.mean, 1)} ± ${(points.high - points.mean).toFixed(1)}` : "",
+    wins ? `${Math.round(100 * wins.mean)}%` : "",
+  ]);
+  const worlds = Math.max(...options.map((option) => option.worlds ?? 0));
+  const method = `The bot played each move out for both sides, on up to ${worlds} guesses at the hidden cards. Points are this
+    hand's, with 95% intervals. The hint is the bot's own move, unless another is clearly better for the match.`;
+  openPanel("The figures", [makeTable(["Move", "Verdict", "Points", "Match"], rows), make("small", "", method)]);
 }
 
-/** @param {import("../okgin.d.mts").Option[]} options */
-function worthTable(options) {
-  const knock = options.find(({ move }) => move.startsWith("knock"));
-  const playOn = options.find(({ move }) => !move.startsWith("knock"));
-  const shown = options.filter(
-    (option, at) => at < 3 || option === knock || option === playOn,
-  );
-  const rows = shown.map(({ move, points, cost }, at) => {
-    const worth = points
-      ? `${points.mean.toFixed(1)} ± ${(points.high - points.mean).toFixed(1)}`
-      : "";
-    return [
-      printed(move),
-      worth,
-      at === 0
-        ? "best"
-        : cost && cost.low > 0
-          ? cost.mean.toFixed(1)
-          : "too close",
-    ];
-  });
-  return [
-    makeTable(["Move", "Points", "Cost"], rows),
-    make(
-      "small",
-      "",
-      "This hand's points, if the bot plays on for both. The bot itself may give some up to win the match. 95% intervals.",
-    ),
-  ];
+/** @param {{move: string, reasons: string[], close?: string[]}} hint @param {string | undefined} top @param {Node} corner */
+function drawHint({ move, reasons, close = [] }, top, corner) {
+  const headline = make("span", "", make("strong", "", `${asAdvice(move, top)}.`), close.length ? " It is close." : "");
+  byId("advice").replaceChildren(make("p", "", headline, corner), makeList(reasons.map(printed)));
 }
 
-/** @param {import("./match.mjs").Match} match */
-export function showHint({ bot, game }) {
-  hideHint();
-  const position = game.position();
-  const steps = bot.adviseInSteps(position, { worlds: HINT_WORLDS });
-  const progress = Object.assign(document.createElement("progress"), {
-    ariaLabel: "Playing the moves out",
-  });
-  byId("advice").replaceChildren(
-    make("p", "", printed(`The bot would play: ${bot.move(position)}`)),
-    progress,
+/** @param {import("./match.mjs").Match} match @param {import("./coaching.mjs").Coach} coach
+ * @param {(move: string) => void} onAdvice */
+export function giveHint({ bot, game, seen }, coach, onAdvice) {
+  const [position, top] = [game.position(), seen.pile.at(-1)];
+  const { move, reasons } = bot.advise(position);
+  drawHint(
+    { move, reasons },
+    top,
+    makeButton("Checking…", () => {}, { className: "quiet", disabled: true }),
   );
-  byId("advice").hidden = false;
-  const work = () => {
-    for (
-      const until = performance.now() + SLICE_MILLISECONDS;
-      performance.now() < until;
-    ) {
-      const step = steps.next();
-      if (step.done)
-        return progress.replaceWith(...worthTable(step.value.options));
-      progress.value = step.value;
-    }
-    hintTimer = window.setTimeout(work);
-  };
-  hintTimer = window.setTimeout(work);
+  onAdvice(move);
+  coach.ask({ hint: { position, milliseconds: HINT_MILLISECONDS } }, (hint) => {
+    drawHint(
+      hint,
+      top,
+      makeButton("Figures", () => openFigures(hint), { className: "quiet", id: "figures" }),
+    );
+    onAdvice(hint.move);
+  });
 }

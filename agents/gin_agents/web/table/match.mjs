@@ -1,22 +1,29 @@
 // A match against the bot. Its settings and its moves are all that it takes to bring it back.
-import { pileAfter, wholeNumber } from "../library/cards.mjs";
+import { cardOf, pileAfter } from "../library/cards.mjs";
+import { anyNumber, wholeNumber } from "../library/errors.mjs";
+import { asNews, stepsOf } from "../viewer/steps.mjs";
 
 export const YOU = 0;
 
-/** @typedef {{ rules: import("../okgin.d.mts").Rules, level: number, seed: number, settle: boolean }} Settings */
+/** @typedef {import("../okgin.d.mts").Move} Move */
+/** @typedef {{rules: import("../okgin.d.mts").Rules, level: number, seed: number, settle: boolean}} Settings */
 
 export class Match {
-  /** @type {{ move: string, yours: boolean, forced: boolean }[]} */
+  /** @type {{move: Move, hand: number, yours: boolean, forced: boolean}[]} */
   history = [];
   /** The hands whose showdown has been seen. */
   handsSeen = 0;
+  /** Each hand's knock limit and multiplier. @type {{limit: number, multiplier: number}[]} */
+  stakes = [];
+  /** By hand, where one has been made. @type {(import("./coaching.mjs").HandReview | null)[]} */
+  reviews = [];
 
   /** Throws if the settings or the moves are impossible.
-   * @param {import("../okgin.d.mts").Bot} bot @param {Settings} settings @param {string[]} moves */
+   * @param {import("../okgin.d.mts").Bot} bot @param {Settings} settings @param {Move[]} moves */
   constructor(bot, settings, moves = []) {
     this.bot = bot;
     this.settings = settings;
-    wholeNumber("level", settings.level, 1, 5);
+    anyNumber("level", settings.level, 0, 5);
     this.game = bot.newGame({ rules: settings.rules, seed: wholeNumber("seed", settings.seed, 0, 2 ** 32 - 1) });
     for (const move of moves) this.play(move);
     this.handsSeen = this.game.results.length;
@@ -30,13 +37,18 @@ export class Match {
     return this.handsSeen < this.game.results.length;
   }
 
+  /** Whether there are cards on the table. */
+  get inPlay() {
+    return !this.game.over && !this.showdownDue;
+  }
+
   /** The moves that you may make now. */
   get choices() {
-    return this.game.toMove === YOU && !this.showdownDue ? this.game.legalMoves() : [];
+    return this.inPlay && this.game.toMove === YOU ? this.game.legalMoves() : [];
   }
 
   get botIsDue() {
-    return !this.game.over && !this.showdownDue && this.game.toMove !== YOU;
+    return this.inPlay && this.game.toMove !== YOU;
   }
 
   /** Where your last real decision is in the history, or -1. */
@@ -44,36 +56,58 @@ export class Match {
     return this.history.findLastIndex(({ yours, forced }) => yours && !forced);
   }
 
-  /** @param {string} move */
+  /** Those of the finished hands, which alone may be shown whole. @param {string} [botName] */
+  records(botName = "the bot") {
+    return this.game.records(["you", botName]).filter(({ result }) => result);
+  }
+
+  /** @param {number} hand */
+  stepsOfHand(hand) {
+    return stepsOf(this.game.records()[hand], this.game.rules.opening === "eleven");
+  }
+
+  /** @param {Move} move */
   play(move) {
-    const entry = { move, yours: this.game.toMove === YOU, forced: this.game.legalMoves().length === 1 };
-    this.game.play(move);
+    const { game } = this;
+    const entry = {
+      move,
+      hand: game.results.length,
+      yours: game.toMove === YOU,
+      forced: game.legalMoves().length === 1,
+    };
+    this.stakes[entry.hand] = { limit: game.knockLimit, multiplier: game.multiplier };
+    game.play(move);
     this.history.push(entry);
   }
 
   playForBot() {
-    this.play(this.bot.move(this.game.position(), this.settings));
+    this.play(this.bot.move(this.game.position(), { level: this.settings.level, seed: this.settings.seed }));
   }
 
-  undone() {
-    return new Match(this.bot, this.settings, this.moves.slice(0, this.lastDecision));
+  /** The match as it stood after so many moves. @param {number} count */
+  rewound(count) {
+    const match = new Match(this.bot, this.settings, this.moves.slice(0, count));
+    match.reviews = this.reviews.slice(0, match.game.results.length);
+    return match;
   }
 
-  /** What you have seen of this hand: the pile, the cards that the bot took and holds, and what it last did. */
+  /** What you saw of the bot's latest turn in a hand, or "". @param {number} hand */
+  botsTurn(hand) {
+    let told = /** @type {string[]} */ ([]);
+    for (const { seat, move, card } of this.stepsOfHand(hand)) {
+      if (seat === YOU || !move) continue;
+      told = [...(cardOf(move) ? told.slice(-1) : []), asNews(move, move === "stock" ? undefined : card)];
+    }
+    return told.length ? `The bot ${told.join(" and ")}.` : "";
+  }
+
+  /** What you have seen of this hand: the pile, how many cards the bot holds, and those of them that you know. */
   get seen() {
-    const { upcard, moves, dealer } = this.game.position(YOU);
-    const taken = new Set(/** @type {string[]} */ ([]));
-    let [botsTurn, news] = [dealer, /** @type {string[]} */ ([])];
-    moves.forEach((move, at) => {
-      const top = pileAfter(upcard, moves.slice(0, at)).at(-1) ?? "";
-      const card = move.split(" ")[1];
-      if (botsTurn && !card) news = [{ take: `took the ${top}`, stock: "drew from the stock" }[move] ?? "passed"];
-      if (botsTurn && move === "take") taken.add(top);
-      if (botsTurn && card) news.push(`discarded the ${card}`);
-      if (card) taken.delete(card);
-      if (card || move === "pass") botsTurn = !botsTurn;
-    });
-    const drawn = botsTurn && ["take", "stock"].includes(moves.at(-1) ?? "");
-    return { pile: pileAfter(upcard, moves), taken: [...taken], held: 10 + Number(drawn), news };
+    const [{ upcard, moves, dealer }, steps] = [this.game.position(YOU), this.stepsOfHand(this.game.results.length)];
+    const [eleven, theirs] = [this.game.rules.opening === "eleven", steps[steps.length - 1].held[1 - YOU]];
+    const shown = steps.filter(({ seat, move }) => seat !== YOU && move === "take").map(({ card }) => card);
+    if (eleven && dealer) shown.push(upcard);
+    const pile = pileAfter(eleven ? [] : [upcard], moves);
+    return { pile, held: theirs.length, known: theirs.filter((card) => shown.includes(card)) };
   }
 }

@@ -76,10 +76,16 @@ export function showCard(element, card) {
 /** @param {string} card */
 export const stillCard = (card) => showCard(Object.assign(make("span", ""), { role: "img" }), card);
 
-/** A hand's elements, with each meld in a group. @param {import("../okgin.d.mts").Spread} spread @param {(card: string) => HTMLElement} draw */
-export function layOut({ melds, layoffs, unmelded }, draw = stillCard) {
+/** A hand's cards in a row, with a line under each meld.
+ * @param {import("../okgin.d.mts").Spread} spread @param {Record<string, string>} marks a class for some cards */
+export function laidOut({ melds, layoffs, unmelded }, marks = {}) {
+  const draw = (/** @type {string} */ card) => {
+    const element = stillCard(card);
+    if (marks[card]) element.classList.add(marks[card]);
+    return element;
+  };
   const group = (/** @type {string[]} */ cards, ariaLabel = "meld", className = "meld") =>
-    Object.assign(make("span", className, ...cards.map((card) => draw(card))), { role: "group", ariaLabel });
+    Object.assign(make("span", className, ...cards.map(draw)), { role: "group", ariaLabel });
   const laidOff = layoffs.length ? [group(layoffs, "laid off", "meld laid-off")] : [];
-  return [...melds.map((meld) => group(meld)), ...laidOff, ...unmelded.map((card) => draw(card))];
+  return make("div", "row", ...melds.map((meld) => group(meld)), ...laidOff, ...unmelded.map(draw));
 }

@@ -1,0 +1,115 @@
+// What `loadBot` gives. okgin.d.mts describes it.
+import { adviceSteps, hintFor } from "./advice.mjs";
+import { MOVES, parseCards, parseMove } from "./cards.mjs";
+import { OkginError, anyNumber, brief, knownOptions, seedWords, wholeNumber } from "./errors.mjs";
+import { startGame } from "./game.mjs";
+import { readPosition, writtenPosition } from "./position.mjs";
+import { parseRules, rulesWarning } from "./rules.mjs";
+
+const [TOP_LEVEL, FINE] = [5, 1000];
+
+/** @param {unknown} seed */
+const shortSeed = (seed = 0) => seedWords(seed).reduce((low, high) => low ^ high);
+
+/** In the position that was last set. @param {import("./engine.mjs").Engine} engine @param {number} level @param {number} seed */
+function chooseMove(engine, level, seed) {
+  const isOriginal = Number.isInteger(level) && level > 0;
+  const numbers = [isOriginal ? level : Math.round(level * FINE), seed];
+  return MOVES[engine.call(isOriginal ? "choose" : "choose_finely", numbers)];
+}
+
+/** @param {import("./engine.mjs").Engine} engine @returns {import("../okgin.d.mts").Bot} */
+export function botOf(engine) {
+  let warned = false;
+
+  /** @param {unknown} position @param {unknown} [rules] @param {string} [call] */
+  function consider(position, rules, call) {
+    const checked = readPosition(engine, position, rules, call);
+    const warning = !warned && rulesWarning(engine, checked.rules);
+    if (warning) console.warn(warning);
+    warned ||= Boolean(warning);
+    return checked;
+  }
+
+  /** @param {unknown} options */
+  function playingOptions(options) {
+    const { rules = "oklahoma", level = TOP_LEVEL, seed } = knownOptions(options, "rules", "level", "seed");
+    return { rules: parseRules(engine, rules), level: anyNumber("level", level, 0, TOP_LEVEL), seed: shortSeed(seed) };
+  }
+
+  /** @type {import("../okgin.d.mts").Bot["adviseInSteps"]} */
+  function adviseInSteps(position, options) {
+    const { worlds, seed } = knownOptions(options, "worlds", "seed");
+    const count = worlds === undefined ? 0 : wholeNumber("worlds", worlds, 2, 65536);
+    return adviceSteps(engine, consider(position), count, shortSeed(seed));
+  }
+
+  /** @type {import("../okgin.d.mts").Bot["newSeat"]} */
+  function newSeat(options) {
+    const { rules, level, seed } = playingOptions(options);
+    const [held, memory] = [engine.bytesOf("seat"), engine.bytesOf("seat").slice().fill(0)];
+    /** The module holds one seat at a time. @template T @param {() => T} act */
+    function seated(act) {
+      held.set(memory);
+      const result = act();
+      memory.set(held);
+      return result;
+    }
+    const played = (/** @type {string} */ move) => void seated(() => engine.call("played", [parseMove(move)]));
+    const follow = (/** @type {unknown} */ snapshot) => seated(() => consider(snapshot, rules, "follow"));
+    return {
+      played,
+      position: (snapshot) => writtenPosition(engine, follow(snapshot)),
+      move(snapshot, options) {
+        const now = anyNumber("level", knownOptions(options, "level").level ?? level, 0, TOP_LEVEL);
+        follow(snapshot);
+        const move = chooseMove(engine, now, seed);
+        played(move);
+        return move;
+      },
+    };
+  }
+
+  return {
+    metadata: engine.metadata,
+    adviseInSteps,
+    newSeat,
+    move(position, options) {
+      const { rules, level, seed } = playingOptions(options);
+      consider(position, rules);
+      return chooseMove(engine, level, seed);
+    },
+    async hint(position, options) {
+      const {
+        milliseconds = 300,
+        signal,
+        seed,
+        rules,
+      } = knownOptions(options, "milliseconds", "signal", "seed", "rules");
+      if (signal && !("aborted" in Object(signal))) {
+        throw new OkginError("bad-value", `signal must be an AbortSignal, not ${brief(signal)}`);
+      }
+      const settings = {
+        milliseconds: anyNumber("milliseconds", milliseconds, 0, Infinity),
+        seed: shortSeed(seed),
+        signal,
+      };
+      return hintFor(engine, consider(position, rules), settings);
+    },
+    advise(position, options) {
+      for (const steps = adviseInSteps(position, options); ;) {
+        const step = steps.next();
+        if (step.done) return step.value;
+      }
+    },
+    arrange(cards) {
+      const hand = parseCards(cards);
+      if (hand.length > 11) throw new OkginError("wrong-count", `a hand has at most 11 cards, not ${hand.length}`);
+      return engine.arrange(hand);
+    },
+    newGame(options) {
+      const { rules = "oklahoma", seed = Math.floor(Math.random() * 2 ** 53) } = knownOptions(options, "rules", "seed");
+      return startGame(engine, rules, seedWords(seed));
+    },
+  };
+}

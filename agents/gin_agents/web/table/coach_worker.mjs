@@ -1,0 +1,61 @@
+// The coach's worker. It gives hints, and reviews hands as `okgin review --worlds` does.
+import { runInSlices } from "../library/advice.mjs";
+import { botOf } from "../library/bot.mjs";
+import { CARDS, MOVES } from "../library/cards.mjs";
+import { Engine, asFlags } from "../library/engine.mjs";
+import { readPosition, setPosition } from "../library/position.mjs";
+import { Race, legalFrom } from "../library/race.mjs";
+import { Match, YOU } from "./match.mjs";
+
+const REVIEW_WORLDS = 128;
+/** @type {Promise<Engine>} */
+let loading;
+let current = new AbortController();
+
+/** @param {Engine} engine @param {unknown} position @param {import("../okgin.d.mts").Move} played */
+function* judgeDecision(engine, position, played) {
+  const checked = readPosition(engine, position);
+  const settings = { purpose: "review", worlds: REVIEW_WORLDS, seed: 0, kept: MOVES[engine.call("assess")] };
+  const race = new Race(engine, checked, legalFrom(engine, played), settings);
+  yield* race.steps();
+  const { recommended, values, checkedCost } = race.finish();
+  const note = { chance: values[0].match_win?.mean, error: checkedCost };
+  if (recommended === played) return note;
+  setPosition(engine, checked);
+  const asGood = race.moves.filter((_, at) => values[at].cost.low <= 0);
+  return { ...note, better: recommended, cost: values[0].cost.mean, reasons: engine.reasons(recommended), asGood };
+}
+
+/** @param {Engine} engine @param {Match} whole @param {number} hand @param {(answer: object) => void} answer */
+function* reviewHand(engine, whole, hand, answer) {
+  const { game } = whole.rewound(whole.history.findIndex((entry) => entry.hand === hand));
+  let luck = 0;
+  for (const [at, { seat, move, stock }] of whole.stepsOfHand(hand).entries()) {
+    if (!move) break;
+    if (seat === YOU && game.legalMoves().length > 1) {
+      answer({ hand, note: { at, ...(yield* judgeDecision(engine, game.position(), move)) } });
+    }
+    game.play(move);
+    if (move !== "stock") continue;
+    const [drawn, ...others] = stock.map((card) => CARDS.indexOf(card));
+    readPosition(engine, game.position());
+    engine.call("luck", [drawn, ...asFlags(others)]);
+    luck += seat === YOU ? engine.floats[0] : -engine.floats[0];
+  }
+  answer({ hand, luck });
+}
+
+self.onmessage = async ({ data: { module, number, hint, review } }) => {
+  loading ??= Engine.load(module);
+  current.abort();
+  const { signal } = (current = new AbortController());
+  const answer = (/** @type {object} */ content) => self.postMessage({ number, answer: content });
+  try {
+    const engine = await loading;
+    if (hint) answer(await botOf(engine).hint(hint.position, { milliseconds: hint.milliseconds, signal }));
+    const whole = review && new Match(botOf(engine), review.settings, review.moves);
+    for (const hand of review?.hands ?? []) await runInSlices(reviewHand(engine, whole, hand, answer), signal);
+  } catch (error) {
+    if (!signal.aborted) self.reportError(error);
+  }
+};
