@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 DEVELOPING := .venv/installed-dev
 
-.PHONY: install demo test lint bench wasm test-pythons
+.PHONY: install demo test lint bench wasm reference docs test-pythons
 
 install: $(DEVELOPING)
 
@@ -44,6 +44,12 @@ bench: $(DEVELOPING)
 
 wasm: $(INSTALLED)
 	$(BIN)/python -m tools.build_wasm
+
+reference: $(INSTALLED)
+	$(BIN)/python -m tools.write_reference
+
+docs: $(DEVELOPING) reference
+	$(BIN)/mkdocs build --strict
 
 test-pythons:
 	$(OLDEST_PYTHON) tools/install.py .venv-oldest --lowest --extras ray

@@ -17,7 +17,7 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 import gin_agents
-from benchmarks import peers
+from benchmarks import matrix_rate, peers
 from benchmarks.reporting import compare, report, use_cores
 from gin_agents.models.compute import Compute
 from gin_env import Game, Simulator
@@ -111,6 +111,9 @@ def start_up(scratch: str) -> None:
     code = f"import gymnasium; env = gymnasium.make({ENV!r}, observation='lookahead'); env.reset(); env.step(105)"
     cold, *warm = (in_new_process(code, NUMBA_CACHE_DIR=scratch)[0] for _ in range(4))
     report("first compilation, to a first step", f"{cold:.1f} s", "< 30 s", cold < 30)
+    code = "import gin_agents, gin_env; gin_agents.load_player('champion').move(gin_env.Game().position())"
+    cold, _ = in_new_process(code, NUMBA_CACHE_DIR=f"{scratch}/champion")
+    report("first compilation, to the champion's move", f"{cold:.1f} s", "< 30 s", cold < 30)
     report("warm import and first step", f"{statistics.median(warm):.2f} s", "< 2 s", statistics.median(warm) < 2)
 
 
@@ -180,8 +183,9 @@ def on_two_cores() -> None:
         report(
             name, f"{np.median(ours):,.0f} vs {np.median(other):,.0f}: {ratio:.2f}×", f"≥ {target}×", ratio >= target
         )
-    one_thread, two_threads = (partial(simulator_decisions, 4096, "lookahead", threads) for threads in (1, 2))
-    compare(one_thread, 0.7, ("4,096 tables, lookahead, two threads vs one", two_threads, 1.6))
+    for observation, least in (("lookahead", 1.6), ("foresight", 1.7)):
+        one_thread, two_threads = (partial(simulator_decisions, 4096, observation, threads) for threads in (1, 2))
+        compare(one_thread, 0.7, (f"4,096 tables, {observation}, two threads vs one", two_threads, least))
     two_workers()
 
 
@@ -218,6 +222,8 @@ def main() -> None:
         ("simulator, 1,024 tables, planes, decisions/s", partial(simulator_decisions, 1024, "planes", 1), 150),
         ("1,024 tables, planes, decisions/s", partial(env_decisions, 1024, "planes"), 100),
         ("1,024 tables, lookahead, decisions/s", partial(env_decisions, 1024, "lookahead"), 15),
+        ("simulator, 1,024 tables, history, decisions/s", partial(simulator_decisions, 1024, "history", 1), 75),
+        ("1,024 tables, foresight, decisions/s", partial(env_decisions, 1024, "foresight"), 1),
         ("single environment, planes, decisions/s", partial(env_decisions, None, "planes"), 2),
     )
     compare(
@@ -225,7 +231,15 @@ def main() -> None:
         0.4,
         ("1,024 tables, planes, against RLCard", partial(env_decisions, 1024, "planes"), 100),
     )
-    compare(peers.openspiel_hands, 0.7, ("greedy against greedy, hands/s", partial(hands, "greedy", 50_000), 300))
+    compare(
+        peers.openspiel_hands,
+        0.7,
+        ("greedy against greedy, hands/s", partial(hands, "greedy", 50_000), 300),
+        ("the champion against greedy, hands/s", partial(hands, "champion", 1024), 3),
+    )
+    compare(
+        matrix_rate.peak_megaflops, 0.3, ("belief network against torch.mm, MFLOP/s", matrix_rate.belief_megaflops, 0.6)
+    )
     with tempfile.TemporaryDirectory() as scratch:
         start_up(scratch)
         sizes(scratch)

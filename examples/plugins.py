@@ -5,8 +5,6 @@ okgin train --plugin examples/plugins.py --set observation=suits --set network.k
 okgin train --plugin examples/plugins.py --set objective=gin-lover
 """
 
-from typing import Any
-
 import numba
 import numpy as np
 import torch
@@ -20,7 +18,7 @@ import gin_env
 class Attention(nn.Module):
     """The eleven candidate cards and one token for the table attend to each other."""
 
-    def __init__(self, encoding: Any, width: int = 32, heads: int = 2) -> None:
+    def __init__(self, encoding: gin_env.Encoding, width: int = 32, heads: int = 2) -> None:
         super().__init__()
         self.encoding = encoding
         self.card = nn.Linear(encoding.blocks["candidates"].shape[1], width)
@@ -56,6 +54,6 @@ def suits(planes: np.ndarray) -> np.ndarray:
 
 
 @gin_agents.register_reward("gin-lover")
-def gin_lover(hands: Any) -> np.ndarray:
+def gin_lover(hands: gin_agents.FinishedHands) -> np.ndarray:
     """Points, with a gin counted double."""
     return np.where(hands.ending == "gin", 2 * hands.points, hands.points)

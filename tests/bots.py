@@ -109,9 +109,13 @@ def misbehave(how, log=None):
         elif position["dealer"] and how != "plain":
             if how == "crashes":
                 sys.exit(3)
+            if how == "orphans":
+                subprocess.Popen(["sleep", "600"])  # which holds its output open
+                sys.exit(4)
             if how == "hangs":
                 time.sleep(600)
-            answer = {"rubbish": "hello", "floods": "x" * 10**6, "illegal": '{"move": "knock AS"}'}[how]
+            answers = {"rubbish": "hello", "floods": "x" * 10**6, "illegal": '{"move": "knock AS"}'}
+            answer = answers.get(how, f"{answer}\n{answer}")
         try:
             print(answer, flush=True)
         except BrokenPipeError:

@@ -19,6 +19,17 @@ def runs(tmp_path_factory):
     return {algo: gin_agents.train(TINY, algo=algo, steps=1024, out=folder / algo).folder for algo in ("ppo", "dqn")}
 
 
+@pytest.fixture(scope="session")
+def module(tmp_path_factory):
+    """The champion as WebAssembly, with okgin.mjs beside it."""
+    return gin_agents.export("champion", tmp_path_factory.mktemp("web") / "bot.wasm")
+
+
+@pytest.fixture(scope="session")
+def champion():
+    return gin_agents.load_player("champion")
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs `okgin` in this process, which is much quicker than a new one, and returns (status, output, errors)."""

@@ -26,6 +26,11 @@ POSITION = {
     "moves": ["pass", "pass", "stock", "discard KD", "take", "discard 9C", "stock"],
     "hand": ["AS", "2S", "3S", "5H", "5D", "5C", "8D", "9D", "JC", "QH", "4C"],
 }
+HOUSE_RULES = {
+    "loose": {"base": "standard", "opening": "draw", "rediscard": True, "tie": "nobody", "stock_wall": 1},
+    "eleven": {"base": "standard", "opening": "eleven", "stock_wall": 0},
+    "eleven-up": {"base": "club", "opening": "eleven", "rediscard": True},
+}
 TINY = {
     "tables": 16,
     "network": {"width": 8},
@@ -61,6 +66,37 @@ def positions(count, rules="oklahoma", seed=0, player="gin-hunter"):
             found.append(game.position())
             game.play(player.move(found[-1]))
     return found
+
+
+def snapshot_of(position, *more):
+    """What an app would give: the hand, the pile, and what the rules need. `more` names further keys."""
+    rules, start = position.rules, position.phase in ("offer", "forced draw")
+    known = {
+        "dealer": position.dealer,
+        "just_took": position.just_took,
+        "opponent_cards": list(position.opponent_cards),
+    }
+    return (
+        {"rules": rules.to_json(), "score": list(position.score), "hand": list(position.hand)}
+        | {"discard_pile": list(position.discard_pile)}
+        | ({"upcard": position.upcard} if rules.knock_limit is None else {})
+        | ({"phase": position.phase} if start else {})
+        | {key: known[key] for key in more}
+    )
+
+
+def node(module, code, given=None):
+    """Runs code that has `bot`, `given` and `attempt`, beside an exported module, and returns what it returns."""
+    script = f"""
+    import {{ readFileSync }} from "node:fs";
+    import {{ loadBot, OkginError }} from "./okgin.mjs";
+    const bot = await loadBot("{module.name}"), given = JSON.parse(readFileSync(0, "utf8"));
+    const attempt = (act) => Promise.resolve().then(act).catch((error) => `${{error.code}}: ${{error.message}}`);
+    console.log(JSON.stringify(await (async () => {{ {code} }})()));"""
+    command = ["node", "--input-type=module", "-e", script]
+    done = subprocess.run(command, input=json.dumps(given), cwd=module.parent, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
 
 def okgin(*arguments, **options):

@@ -15,8 +15,8 @@ import torch
 from helpers import BOTS, DATA, ROOT, TINY, wait_until, with_variables
 
 import gin_agents
-from gin_agents.distributed.sweeps import runner
 from gin_agents.models.checkpoints import read_checkpoint
+from gin_agents.sweeps import runner
 from gin_agents.training.runs.folder import RunFolder
 
 HERE, THERE = "10.77.0.1", "10.77.0.2"  # the two ends of a cable that leads nowhere else

@@ -61,7 +61,12 @@ def showdowns(knocker, defender, rules, big_gin=False):
     outcomes = set()
     for melds in (melds for melds in best if len(openings(melds, knocker)) == fewest):
         theirs = min(least_after_layoffs(left, melds) for _, left in arrangements(frozenset(defender)))
-        outcomes.add(("knock", theirs - mine) if mine < theirs else ("undercut", rules.undercut_bonus + mine - theirs))
+        if mine == theirs and rules.tie == "nobody":
+            outcomes.add(("draw", 0))
+        else:
+            outcomes.add(
+                ("knock", theirs - mine) if mine < theirs else ("undercut", rules.undercut_bonus + mine - theirs)
+            )
     return outcomes
 
 
@@ -77,11 +82,13 @@ class Hand:
         self.rules, self.limit = rules, limit(upcard, rules)
         self.factor = 2 if rules.spades_double and upcard[1] == "S" else 1
         self.to_move, self.moves, self.taken, self.turns = 1 - dealer, [], None, 0
+        if rules.opening == "eleven":
+            self.hands[self.to_move].add(self.pile.pop())
         self.outcomes = None  # the possible (kind, winner, points), once it is over
 
     def legal_moves(self):
         hand = self.hands[self.to_move]
-        if self.moves in ([], ["pass"]):
+        if self.rules.opening == "offer" and self.moves in ([], ["pass"]):
             return {"take", "pass"}
         if self.moves == ["pass", "pass"]:
             return {"stock"}
@@ -95,7 +102,7 @@ class Hand:
         self.moves.append(move)
         if move in ("stock", "take"):
             card = self.stock.pop(0) if move == "stock" else self.pile.pop()
-            self.taken = card if move == "take" else None
+            self.taken = card if move == "take" and not self.rules.rediscard else None
             hand.add(card)
             return
         self.to_move = 1 - me
@@ -108,6 +115,7 @@ class Hand:
         self.turns += 1
         if verb == "knock":
             endings = showdowns(hand, self.hands[1 - me], self.rules, big_gin)
-            self.outcomes = {(kind, 1 - me if kind == "undercut" else me, n * self.factor) for kind, n in endings}
-        elif len(self.stock) == 2 or self.turns == 100:
+            winners = {"gin": me, "knock": me, "undercut": 1 - me, "draw": None}
+            self.outcomes = {(kind, winners[kind], n * self.factor) for kind, n in endings}
+        elif len(self.stock) == self.rules.stock_wall or self.turns == 100:
             self.outcomes = {("draw", None, 0)}

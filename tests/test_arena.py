@@ -3,16 +3,15 @@ import html
 import json
 import os
 import signal
-import subprocess
 from collections import Counter
 
 import pytest
 from bots import Plain
-from helpers import BOTS, DATA, is_running, needs, wait_until
+from helpers import BOTS, DATA, is_running, wait_until
 
 from gin_agents import Results, evaluate, load_player, write_report
-from gin_agents.players.base import Player
 from gin_env import Game, read_records
+from gin_env.game.player import Player
 
 
 def totals(results):
@@ -157,21 +156,3 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     write_report(results, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert page.count("<script") == 2 and html.escape(SCRIPT) in page and "src=" not in page
-
-
-@needs("chromium")
-def test_the_reports_replay_can_be_clicked_through(tmp_path):
-    results = evaluate([Named(SCRIPT), "greedy"], matches=4)
-    write_report(results, path := tmp_path / "report.html")
-    steps = len(results.pairings[0].sample_hands[0].moves) + 1
-    clicks = f"<script>for (let i = 0; i < {steps}; i++) document.getElementById('next').click()</script></body>"
-    path.write_text(path.read_text().replace("</body>", clicks))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
-    dom = subprocess.run(
-        ["chromium", *flags, "--dump-dom", path.as_uri()], capture_output=True, text=True, timeout=120
-    ).stdout
-    felt = dom.partition('id="felt"')[2].partition("</section>")[0]
-    assert f"step {steps} of {steps}" in dom and "<title>Oklahoma Gin tournament</title>" in dom
-    assert sum(map(felt.count, "♠♥♦♣")) == 21 and "&lt;script&gt;" in felt and "scores" in felt

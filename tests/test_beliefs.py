@@ -5,10 +5,10 @@ import pytest
 from helpers import POSITION
 
 from gin_env import CARDS, get_encoding
-from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
+from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
 from gin_env.beliefs.network import LARGE, SMALL, form_beliefs
 from gin_env.game.position import to_views
-from tools.fit_belief_network import BeliefNetwork, fit, holding_losses, lesson, watch
+from tools.fit_belief_network import BeliefNetwork, fit, holding_losses, inputs_and_targets, watch
 
 both_encodings = pytest.mark.parametrize("name", ["insight", "foresight"])
 
@@ -28,27 +28,28 @@ def features(position, name):
     }
 
 
-@pytest.mark.parametrize("design", [SMALL, LARGE], ids=["small", "large"])
-def test_the_compiled_network_equals_the_model_that_was_fitted(games, design):
+@pytest.mark.parametrize("architecture", [SMALL, LARGE], ids=["small", "large"])
+def test_the_compiled_network_equals_the_model_that_was_fitted(games, architecture):
     views, examples = (each[::20] for each in games)
-    model = BeliefNetwork(design, design.weights).requires_grad_(False)
-    assert model.packed() == design.weights.tobytes()
-    cards, table = (logits.sigmoid().numpy() for logits in model(*lesson(views, examples)[:2]))
-    evidence, beliefs = np.zeros(1, EVIDENCE)[0], np.zeros(1, design.beliefs_type)[0]
+    model = BeliefNetwork(architecture, architecture.stored).requires_grad_(False)
+    assert model.packed() == architecture.stored.tobytes()
+    cards, table = (logits.sigmoid().numpy() for logits in model(*inputs_and_targets(views, examples)[:2]))
+    evidence, beliefs = np.zeros(1, EVIDENCE)[0], np.zeros(1, architecture.beliefs_type)[0]
     for row, view in enumerate(views):
         gather_evidence(view, evidence)
-        form_beliefs(evidence, design.weights[0], beliefs)
+        gather_order(view, evidence)
+        form_beliefs(evidence, architecture.weights[0], beliefs)
         guesses = beliefs["cards"].reshape(-1, 4, 16)[..., :13].T
         assert guesses == pytest.approx(cards[:, :, row], abs=1e-3)
         assert beliefs["table"] == pytest.approx(table[row], abs=1e-3)
 
 
 def test_the_networks_guess_better_than_the_rules_of_thumb_and_the_large_one_best(games):
-    even, by_rules, small = holding_losses(BeliefNetwork(SMALL, SMALL.weights), *games).values()
-    large = holding_losses(BeliefNetwork(LARGE, LARGE.weights), *games)["the network"]
+    even, by_rules, small = holding_losses(BeliefNetwork(SMALL, SMALL.stored), *games).values()
+    large = holding_losses(BeliefNetwork(LARGE, LARGE.stored), *games)["the network"]
     assert max(small, large) + 0.02 < by_rules < even - 0.02
     games = [each[::3] for each in watch(["champion"], moves=70, seed=9, tables=256)]
-    small, large = (holding_losses(BeliefNetwork(each, each.weights), *games)["the network"] for each in (SMALL, LARGE))
+    small, large = (holding_losses(BeliefNetwork(each, each.stored), *games)["the network"] for each in (SMALL, LARGE))
     assert large + 0.005 < small
 
 

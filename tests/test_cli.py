@@ -32,7 +32,7 @@ RECORD = DATA / "v1" / "record.jsonl"
         ("train --set ppo.entrophy=1", "did you mean 'ppo.entropy'"),
         ("train --resume nowhere", "not a run folder"),
         ("export greedy", "no network"),
-        ("export champion --out bot.txt", "must end in .onnx, .zip, .wasm or .html"),
+        ("export champion --out bot.txt", "must end in .onnx, .zip, .tgz, .wasm or .html"),
         ("advise missing.json", "missing.json"),
         (f"advise {RECORD}", "not valid JSON"),
         (f"review {ROOT / 'README.md'}", "line 1"),
@@ -107,7 +107,7 @@ def test_a_match_in_the_terminal_with_typos_is_played_and_saved(cli, tmp_path, m
     path, expert, typos = (
         tmp_path / "match.jsonl",
         load_player("expert"),
-        ["zz", "discard", "k 1x", "", "h", "pile", "knock as 2s"],
+        ["zz", "discard", "k 1x", "", "h", "figures", "pile", "knock as 2s"],
     )
 
     def answer(prompt):
@@ -125,8 +125,8 @@ def test_a_match_in_the_terminal_with_typos_is_played_and_saved(cli, tmp_path, m
     status, output, errors = cli("play", "greedy", "--seed", 5, "--record", path)
     hands = list(read_records(path))
     assert (
-        (status, errors) == (0, "")
-        and "would play" in output
+        (status, re.sub("Compiling.*\n", "", errors)) == (0, "")
+        and "Recommended: " in output
         and "'zz' is not a card" in output
         and "End of hand 1" in output
     )

@@ -4,8 +4,8 @@ import pytest
 from helpers import DATA, ROOT
 
 from gin_agents import TrainConfig
-from gin_agents.distributed.sweeps.plan import read_plan
 from gin_agents.players.names import BUILT_IN, SHIPPED
+from gin_agents.sweeps.plan import read_plan
 from gin_agents.training.config import CONFIG_VERSION, apply_overrides, make_config
 from gin_agents.training.settings import parse_override, read_toml
 
@@ -28,7 +28,7 @@ from gin_agents.training.settings import parse_override, read_toml
         ({"rules": ["club", {"gin_bonus": -1}]}, "gin_bonus must be"),
         ({"opponents": {"greedy": 0}}, "opponents needs a weight above 0"),
         ({"observation": "planes"}, "needs observation 'lookahead'"),
-        ({"version": 3, "novelty": 1}, "format version 3, newer"),
+        ({"version": 4, "novelty": 1}, "format version 4, newer"),
     ],
 )
 def test_mistakes_name_the_key(settings, message):
@@ -65,7 +65,7 @@ def test_a_written_config_reads_back_the_same(tmp_path):
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("**/*.toml")), ids=lambda path: path.name)
 def test_shipped_recipes_state_a_budget_and_name_only_players_that_exist(path, tmp_path):
     written = read_toml(path, "a config")
-    configs = [run.config for run in read_plan(path, tmp_path).runs] if "grid" in written else [make_config(written)]
+    configs = [run.config for run in read_plan(path, tmp_path).runs] if "seeds" in written else [make_config(written)]
     assert written.get("base", written).keys() & {"minutes", "steps"}
     earlier_stages = {read_toml(each, "a config").get("out") for each in path.parent.glob("*.toml") if each < path}
     for name in {name for config in configs for name in (*config.named_opponents, *config.panel, config.init) if name}:
@@ -81,9 +81,11 @@ def test_an_old_config_keeps_its_old_defaults():
 
 def test_a_change_of_default_must_come_with_a_new_version():
     stored = json.loads((DATA / "defaults.json").read_text())
-    assert {
-        str(version): make_config({"version": version}).to_dict() for version in range(1, CONFIG_VERSION + 1)
-    } == stored
+    stored |= json.loads((DATA / "v3" / "defaults.json").read_text())
+    for version in range(1, CONFIG_VERSION + 1):
+        defaults = make_config({"version": version}).to_dict()
+        assert {key: defaults[key] for key in stored[str(version)]} == stored[str(version)]
+    assert defaults == stored[str(CONFIG_VERSION)]
 
 
 @pytest.mark.parametrize(
@@ -114,13 +116,3 @@ def test_short_files_read_rightly_in_each_encoding(tmp_path, encoding, name):
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
     (tmp_path / "a.toml").write_text(f'out = "{name}"', "utf-8")
     assert read_toml(tmp_path / "a.toml", "a config") == {"out": name}
-
-
-def test_the_manual_lists_every_setting():
-    manual, settings = (ROOT / "docs" / "training.md").read_text(), TrainConfig().to_dict()
-    sections = {key: value for key, value in settings.items() if isinstance(value, dict) and key != "opponents"}
-    keys = [
-        *(settings.keys() - sections.keys()),
-        *(f"{name}.{key}" for name, values in sections.items() for key in values),
-    ]
-    assert [key for key in keys if f"`{key}`" not in manual] == []

@@ -12,7 +12,7 @@ from helpers import BOTS, TINY
 import gin_agents
 from gin_agents import evaluate, load_player
 from gin_env import Game, Simulator, read_records, settle
-from gin_env.events import hand_events
+from gin_env.game.events import hand_events
 
 PROGRAM = f"stateful:{sys.executable} {BOTS} follows"
 
@@ -32,9 +32,9 @@ def test_no_event_changes_with_the_cards_that_the_seat_cannot_see():
         twin = simulator.clone()
         twin.redeal(move)
         for row in np.flatnonzero(~simulator.done):
-            seat, tables = int(simulator.to_move[row]), (simulator._tables[row], twin._tables[row])
-            assert hand_events(tables[0], seat) == hand_events(tables[1], seat)
-            changed += hand_events(tables[0], 1 - seat) != hand_events(tables[1], 1 - seat)
+            seat = int(simulator.to_move[row])
+            assert hand_events(simulator, row, seat) == hand_events(twin, row, seat)
+            changed += hand_events(simulator, row, 1 - seat) != hand_events(twin, row, 1 - seat)
         simulator.step(player.act(simulator))
     assert changed > 500
 
@@ -108,5 +108,5 @@ def test_the_same_seed_again_is_a_new_match():
     env = gymnasium.make("gin_env:OklahomaGin-v0", opponent=Follows(), seat="dealer")
     for _ in range(2):
         env.reset(seed=0)
-    heard = [event["event"] for event in env.unwrapped._episodes._opponent._inner.events]
+    heard = [event["event"] for event in env.unwrapped._episodes._opponent.inner.events]
     assert heard == ["match", "hand"] * 2

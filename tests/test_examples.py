@@ -22,9 +22,9 @@ def run(name, size, folder):
 
 @pytest.mark.parametrize(
     ("name", "size", "least"),
-    [("self_play_ppo.py", 12, -25), ("monte_carlo.py", 40, -8), ("clone_champion.py", 300, -25)],
+    [("self_play_ppo.py", 40, -10), ("monte_carlo.py", 40, -8), ("clone_champion.py", 800, -10)],
 )
-def test_an_example_plays_far_better_than_random(name, size, least, tmp_path):
+def test_an_example_comes_near_greedy(name, size, least, tmp_path):
     assert float(re.search(r"mean=(\S+),", run(name, size, tmp_path))[1]) > least  # random loses about 50 a hand
 
 

@@ -7,23 +7,21 @@ from gymnasium import spaces
 from helpers import TINY
 
 import gin_agents
-from gin_agents.estimates import Estimate
+from gin_agents.analysis.equity import MatchEquity
+from gin_agents.analysis.estimates import Estimate
 from gin_agents.models.compute import CPU
-from gin_agents.players.base import draw_noise
-from gin_agents.search.equity import MatchEquity
+from gin_agents.players.sampling import MOST_LEGAL, sample_actions
+from gin_agents.training.algorithms.dqn import CompactReplay
 from gin_agents.training.algorithms.league import share_tables
-from gin_agents.training.algorithms.muon import Muon
-from gin_agents.training.algorithms.optimiser import hidden_matrices
-from gin_agents.training.algorithms.ppo import _knock_balance
-from gin_agents.training.algorithms.replay import CompactReplay
-from gin_agents.training.algorithms.rollout import Rollout
-from gin_agents.training.algorithms.sampling import MOST_LEGAL, sample_actions
+from gin_agents.training.algorithms.muon import Muon, hidden_matrices
+from gin_agents.training.algorithms.ppo import Rollout, _knock_balance
 from gin_agents.training.algorithms.tables import Inputs
 from gin_agents.training.config import make_config
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.session import Session
 from gin_agents.training.runs.validation import Best
 from gin_env import Rules
+from gin_env.game.player import draw_noise
 from gin_env.observations.critic import CRITIC
 
 SMALL = {"steps": 150_000, "tables": 256, "network": {"width": 24}, "validation": {"hands": 100}}
@@ -158,7 +156,7 @@ def test_a_luck_adjusted_learner_notes_its_draws_and_hides_the_next_card_from_it
     drew, surprised = rollout.options[..., 0] == 104, rollout.surprises.any(axis=2)
     assert surprised.any() == adjusted and not surprised[~drew].any()
     observations, _, hidden = map(torch.from_numpy, run.tables.inputs)
-    values = [run.learner._judge(observations, hidden + step * (torch.arange(24) == 12))[1] for step in (0, 1)]
+    values = [run.learner.judge(observations, hidden + step * (torch.arange(24) == 12))[1] for step in (0, 1)]
     assert torch.equal(*values) == adjusted
 
 
@@ -166,7 +164,7 @@ def test_hidden_features_reach_the_critic_and_not_the_policy():
     learner = session().learner
     observations, _, hidden = map(torch.from_numpy, learner.tables.inputs)
     (output, value), (other_output, other_value) = (
-        learner._judge(observations, auxiliary) for auxiliary in (hidden, 1 - hidden)
+        learner.judge(observations, auxiliary) for auxiliary in (hidden, 1 - hidden)
     )
     assert torch.equal(output.scores, other_output.scores) and torch.equal(output.value, other_output.value)
     assert not torch.equal(value, other_value)
@@ -260,7 +258,7 @@ def test_muon_keeps_a_gradients_directions_and_evens_their_strengths(strengths, 
 def test_an_epoch_learns_from_each_step_once(batch_size):
     learner = session(ppo={"batch_size": batch_size}).learner
     steps = torch.arange(256).view(16, 16)
-    batches = list(learner._batches([steps, -steps]))
+    batches = list(learner.batches([steps, -steps]))
     assert all(len(first) <= batch_size and torch.equal(first, -second) for first, second in batches)
     order = torch.cat([first for first, _ in batches]).tolist()
     assert order != sorted(order) == list(range(256))
@@ -306,8 +304,9 @@ def test_each_seat_is_paid_what_its_hand_was_worth(objective):
 
 def test_match_equity_is_a_fair_chance_priced_in_points():
     equity, scores = MatchEquity(Rules(winning_score=100)), np.arange(0, 100, 7)
-    assert equity.chance(scores, scores) == pytest.approx(0.5)
-    assert equity.chance(scores, scores[::-1]) + equity.chance(scores[::-1], scores) == pytest.approx(1)
+    assert equity.chance_and_price(np.c_[scores, scores])[0] == pytest.approx(0.5)
+    chances = equity.chance_and_price(np.c_[scores, scores[::-1]])[0]
+    assert chances + chances[::-1] == pytest.approx(1)
     assert equity.reward(np.zeros((2, 2), int), np.array([[25, 0], [0, 25]])) == pytest.approx([25, -25])
     # Under a winning score of 1 the first point is the whole match, and a point is priced at a fiftieth of it.
     assert MatchEquity(Rules(winning_score=1)).reward(np.zeros((1, 2), int), np.array([[3, 0]])) == pytest.approx(25)

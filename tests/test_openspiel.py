@@ -9,7 +9,7 @@ from helpers import meld_rich_deal
 from gin_agents import load_player
 from gin_env import Game, Rules
 
-RULES = Rules(ace_means_gin=True, undercut_bonus=25)
+RULES = Rules(ace_means_gin=True, undercut_bonus=25, rediscard=True, tie="nobody")
 TAKE, STOCK, PASS, KNOCK = 52, 53, 54, 55
 DRAWS = {"take": TAKE, "stock": STOCK, "pass": PASS}
 UTILS = pyspiel.gin_rummy.GinRummyUtils(13, 4, 10)
@@ -44,16 +44,14 @@ def check_legal_moves(state, position):
     if position.phase != "discard":
         assert theirs == {DRAWS[move] for move in ours}
         return
-    # Difference: OpenSpiel lets the card just taken be discarded, and so be knocked with.
-    taken = {number(card) for card in position.hand} - {number(move[-2:]) for move in ours}
-    assert theirs - {KNOCK} == {number(card) for card in position.hand}
+    assert theirs - {KNOCK} == {number(move[-2:]) for move in ours if move.startswith("discard")}
     if KNOCK in theirs:
         knocks = set(state.child(KNOCK).legal_actions())
     else:
         # OpenSpiel melds all eleven cards before it picks the discard, and so misses the odd knock. Its count of ten
         # cards is exact, so that is the check.
         knocks = {card for card in theirs if UTILS.min_deadwood(list(theirs - {card})) <= state.knock_card()}
-    assert knocks - taken == {number(move[-2:]) for move in ours if move.startswith("knock")}
+    assert knocks == {number(move[-2:]) for move in ours if move.startswith("knock")}
 
 
 def replay(cards, players):
@@ -87,7 +85,7 @@ def test_hands_agree_with_openspiel():
             seen[result] += 1  # Differences: the 50th take ends the hand, and the odd knock is missed.
             continue
         seen[result.kind] += 1
-        if result.kind == "draw":
+        if not result.showdown:
             # Difference: OpenSpiel still offers the last discard, to knock with.
             state.apply_action_with_legality_check(PASS)
             assert state.is_terminal() and state.returns() == [0, 0]
@@ -95,9 +93,8 @@ def test_hands_agree_with_openspiel():
         showdown, defender = result.showdown, 1 - state.current_player()
         lay_melds(state, showdown.knocker.melds)
         expected = result.points if result.winner == defender else -result.points
-        if result.kind == "undercut" and showdown.knocker.deadwood == showdown.defender.deadwood:
-            expected = 0  # Difference: equal deadwood scores nothing.
+        seen["tie"] += result.kind == "draw"
         assert best_defence(state, defender, {}) == expected
         seen["layoff"] += bool(showdown.defender.layoffs)
     assert min(seen[kind] for kind in ("knock", "gin", "undercut", "layoff")) >= 10
-    assert seen["missed knock"] <= 2
+    assert seen["missed knock"] <= 2 and seen["tie"]

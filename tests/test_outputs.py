@@ -13,9 +13,9 @@ import pytest
 from helpers import DATA, OKGIN, POSITION, case
 
 from gin_agents import Results, evaluate
-from gin_agents.search import review_jobs
-from gin_agents.search.review_jobs import review_record
-from gin_agents.search.reviewing import ReviewPlan
+from gin_agents.analysis import review_jobs, review_summary
+from gin_agents.analysis.review_jobs import review_record
+from gin_agents.analysis.reviewing import ReviewPlan
 from gin_env import Game, Position, deadwood, read_records, write_records
 from gin_env.game.record import from_line
 from gin_env.io.files import write_atomically
@@ -93,6 +93,7 @@ def test_whatever_record_we_write_we_read(tmp_path):
 def test_a_review_of_ten_times_the_hands_takes_no_more_memory(tmp_path, monkeypatch):
     peaks = []
     monkeypatch.setattr(review_jobs, "HANDS_AT_ONCE", 32)
+    monkeypatch.setattr(review_summary, "MOST_HANDS_LISTED", 10)
     for hands in (8, 64, 640):  # the first loads what is loaded once
         evaluate(["greedy", "greedy"], hands=hands, rules="standard", record=tmp_path / "hands.jsonl")
         tracemalloc.start()
@@ -110,7 +111,7 @@ def test_review_follows_you_from_seat_to_seat_and_skips_a_hand_without_moves(cli
     write_records(tmp_path / "a.jsonl", hands)
     listed = json.loads(cli("review", tmp_path / "a.jsonl", "--json", "--top", 99)[1])["strongest"]
     assert {(each["hand"], each["seat"], each["player"]) for each in listed} == {(1, 0, "you"), (2, 1, "you")}
-    assert "in 2 hand(s)" in cli("review", tmp_path / "a.jsonl")[1]
+    assert "in 2 hands" in cli("review", tmp_path / "a.jsonl")[1]
 
 
 def test_in_a_file_a_number_is_no_card_and_no_move(cli):

@@ -82,6 +82,8 @@ def test_outside_players_score_what_they_would_in_this_process(name, monkeypatch
     ("how", "reason"),
     [
         ("crashes", "exit status 3"),
+        ("orphans", "exit status 4"),
+        ("twice", "answered twice"),
         ("hangs", "time limit of 0.3 s"),
         ("rubbish", "printed 'hello'"),
         ("floods", "a line of over"),

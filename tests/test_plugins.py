@@ -101,3 +101,74 @@ def test_a_broken_plug_in_is_named_with_its_line_before_a_folder_is_made(cli, tm
     setting = f"objective={name}" if name == "reward" else f"network.kind={name}"
     status, _, errors = cli("train", "--plugin", tmp_path / f"{name}.py", "--set", setting, "--out", tmp_path / "run")
     assert status == 2 and re.search(message, errors) and not (tmp_path / "run").exists()
+
+
+def layered(name, make_layer, finish=lambda out: (out[:, :107], out[:, 107])):
+    @gin_agents.register_network(name)
+    class Layered(torch.nn.Module):
+        def __init__(self, encoding):
+            super().__init__()
+            self.body, self.head = make_layer(encoding.size), torch.nn.Linear(8, 108)
+
+        def forward(self, observations):
+            return finish(self.head(self.body(observations)))
+
+    return TINY | {"network": {"kind": name}, "steps": 1024}
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize(
+    ("name", "make_layer"),
+    [
+        ("weight-norm", lambda size: torch.nn.utils.weight_norm(torch.nn.Linear(size, 8))),
+        ("spectral-norm", lambda size: torch.nn.utils.parametrizations.spectral_norm(torch.nn.Linear(size, 8))),
+        ("lazy", lambda size: torch.nn.Sequential(torch.nn.LazyLinear(8), torch.nn.BatchNorm1d(8), torch.nn.Dropout())),
+    ],
+)
+def test_ordinary_torch_layers_train_in_a_league_resume_and_export(name, make_layer, tmp_path):
+    settings = layered(name, make_layer) | {"opponents": {"self": 1, "pool": 1}}
+    run = gin_agents.resume(gin_agents.train(settings, out=tmp_path / "run"), steps=1536)
+    assert gin_agents.load_player(gin_agents.export(run, tmp_path / "bot.onnx")).move(POSITION)
+    assert gin_agents.train(settings, algo="dqn", steps=512, out=tmp_path / "dqn").steps == 512
+
+
+@pytest.mark.parametrize(
+    ("name", "finish", "message"),
+    [
+        ("squeezed", lambda out: (out[:, :107], out[:, 107:].squeeze()), r"values of shape \(\), not \(1,\)"),
+        ("detached", lambda out: (out[:, :107].detach(), out[:, 107]), "scores that are detached"),
+        ("guesses", lambda out: (out[:, :107], out[:, 107], out, out[:, :5]), r"predictions of shape \(35, 5\)"),
+    ],
+)
+def test_a_network_that_would_fail_later_is_refused_by_file_and_line(name, finish, message, tmp_path):
+    with pytest.raises(ValueError, match=rf"test_plugins.py, line \d+.*{message}"):
+        gin_agents.train(layered(name, lambda size: torch.nn.Linear(size, 8), finish), out=tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_hidden_critic_and_the_auxiliary_targets_reach_a_plain_plug_in(tmp_path):
+    settings = layered("plain", lambda size: torch.nn.Linear(size, 8))
+    changes = [{}, {"ppo.hidden_critic": False}, {"prediction_weight": 0}]
+    runs = [gin_agents.train(settings, out=tmp_path / str(at), **change) for at, change in enumerate(changes)]
+    weights = [read_weights(max(run.folder.glob("checkpoints/*"))).tensors["network/body.weight"] for run in runs]
+    assert not torch.equal(weights[0], weights[1]) and not torch.equal(weights[0], weights[2])
+    with pytest.warns(UserWarning, match="network.width and network.depth have no effect on 'plain'"):
+        gin_agents.train(settings, out=tmp_path / "wide", **{"network.width": 16, "steps": 256})
+
+
+def test_an_edited_plug_in_replaces_the_old_one_with_a_warning(tmp_path):
+    source = "import gin_env\n@gin_env.register_encoding('edited')\ndef edited(position):\n    return [{}]\n"
+    (tmp_path / "edited.py").write_text(source.format(0.25))
+    gin_agents.load_plugin(tmp_path / "edited.py")
+    (tmp_path / "edited.py").write_text(source.format(0.75))
+    with pytest.warns(UserWarning, match="'edited'"):
+        gin_agents.load_plugin(tmp_path / "edited.py")
+    assert gin_env.get_encoding("edited").encode([POSITION]) == 0.75
+
+
+@pytest.mark.parametrize(("kind", "observation"), [("my-candidate", "lookahead"), ("recurrent", "lookahead+history")])
+def test_the_example_networks_train_and_play(kind, observation, tmp_path):
+    gin_agents.load_plugin(ROOT / "examples" / "networks.py")
+    settings = TINY | {"network": {"kind": kind, "width": 8}, "observation": observation}
+    run = gin_agents.train(settings, steps=512, out=tmp_path / "run")
+    assert gin_agents.evaluate([run, "greedy"], hands=8).pairings[0].faults == (0, 0)

@@ -1,12 +1,15 @@
 import json
+import os
 import random
 from collections import Counter
 
 import pytest
 import reference
-from helpers import DATA, deal, meld_rich_deal
+from helpers import DATA, HOUSE_RULES, deal, meld_rich_deal
 
-from gin_env import Game, Rules, arrange, deadwood, score_knock
+import gin_agents
+from gin_env import Game, Rules, arrange, deadwood, read_records, score_knock
+from gin_env.game.rules import as_rules
 
 PRESETS = ["oklahoma", "club", "standard"]
 CASES = [json.loads(line) for line in (DATA / "showdowns.jsonl").read_text().splitlines()]
@@ -35,10 +38,10 @@ def test_deadwood_and_its_arrangement_match_the_reference():
         assert sorted(sum(spread.melds, spread.unmelded)) == sorted(hand)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
-def test_legal_moves_and_scores_match_the_reference(preset):
-    dice, rules, seen = random.Random(preset), Rules.preset(preset), Counter()
-    for _ in range(200):
+@pytest.mark.parametrize("name", [*PRESETS, *HOUSE_RULES])
+def test_legal_moves_and_scores_match_the_reference(name):
+    dice, rules, seen = random.Random(name), as_rules(HOUSE_RULES.get(name, name)), Counter()
+    for _ in range(int(os.environ.get("REFERENCE_HANDS", 200))):
         cards = meld_rich_deal(dice)
         game, slow = Game.from_deal(**cards, rules=rules), reference.Hand(**cards, rules=rules)
         while slow.outcomes is None:
@@ -55,6 +58,38 @@ def test_legal_moves_and_scores_match_the_reference(preset):
         seen[result.kind] += 1
         seen["layoff"] += bool(result.showdown and result.showdown.defender.layoffs)
     assert min(seen[kind] for kind in ("gin", "knock", "undercut", "draw", "layoff")) >= 3
+
+
+def test_a_tie_can_score_nothing_and_still_shows_both_hands():
+    game = deal(FIVE, "2H 3H 4H 9S 9H 9D KS KH KD 5C", "TD", rules={"tie": "nobody", "rediscard": True})
+    game.play("take"), game.play("knock TD")
+    (result,) = game.results
+    assert (result.kind, result.winner, result.points, result.showdown.defender.deadwood) == ("draw", None, 0, 5)
+
+
+def test_an_object_of_rules_starts_from_its_base_and_is_written_as_older_releases_wrote_it():
+    assert Game({"base": " Standard", "opening": "draw"}).rules == Rules(
+        10, False, False, 25, 25, None, 100, "alternate", "draw"
+    )
+    assert Game({"opening": "draw"}).rules.knock_limit is None
+    assert len(Rules(gin_bonus=20).to_json()) == 8 and Rules(stock_wall=0).to_json()["stock_wall"] == 0
+
+
+def test_an_eleventh_card_is_hidden_unless_the_rules_depend_on_it():
+    for name, is_shown in (("eleven", False), ("eleven-up", True)):
+        game = deal(FIVE, JUNK, "TD", rules=HOUSE_RULES[name])
+        game.play("discard 5D")
+        assert ("TD" in json.dumps(game.position().to_dict())) == is_shown
+
+
+@pytest.mark.parametrize("name", HOUSE_RULES)
+def test_every_player_finishes_its_hands_under_house_rules_and_the_records_read_back(name, tmp_path):
+    players = ["champion", "expert", "gin-hunter", "level:0.5", "random"]
+    results = gin_agents.evaluate(players, hands=30, rules=HOUSE_RULES[name], record=tmp_path / "hands.jsonl")
+    hands = [hand for hand in read_records(tmp_path / "hands.jsonl") if "random" not in hand.players]
+    assert len(hands) == 180 and max(len(hand.moves) for hand in hands) < 150
+    assert not any(any(pairing.faults) for pairing in results.pairings)
+    assert results.pairings[0].points_per_hand.high > 0 < results.pairings[3].points_per_hand.low
 
 
 @pytest.mark.parametrize("rules", [*map(Rules.preset, PRESETS), Rules(knock_limit=5, ace_means_gin=True)])

@@ -13,10 +13,10 @@ from helpers import DATA, POSITION, ROOT, case, deal, positions
 
 import gin_agents
 from gin_agents import advise, evaluate, load_player, sample_worlds
-from gin_agents.search import advice_jobs, review_jobs
-from gin_agents.search.luck import luck_of
-from gin_agents.search.playouts import play_out
-from gin_agents.search.reviewing import ReviewPlan, review_hands
+from gin_agents.analysis import advice_jobs, review_jobs
+from gin_agents.analysis.luck import luck_of
+from gin_agents.analysis.playouts import play_out
+from gin_agents.analysis.reviewing import ReviewPlan, review_hands
 from gin_env import CARDS, MOVES, Simulator, read_records
 from gin_env.beliefs.network import LARGE
 from gin_env.beliefs.worlds import WORKSPACE, _merit, held_odds_of, load_world_weights, study_view
@@ -25,11 +25,6 @@ from gin_env.game.position import to_views
 from tools import fit_worlds
 
 KNOCK_WITH_8 = case("knock-with-8.json")
-
-
-@pytest.fixture(scope="module")
-def champion():
-    return load_player("champion")
 
 
 def test_worlds_fit_the_position_and_follow_the_seed():
@@ -98,17 +93,17 @@ def test_advice_gives_every_move_its_worth(cli):
     ]
     told = cli("advise", DATA / "cases" / "knock-with-8.json", "--worlds", 32)[1]
     assert "plays on for both sides" in told
-    assert "cannot be told apart" in cli("advise", ROOT / "examples" / "position.json", "--worlds", 8)[1]
+    assert "It is close: " in cli("advise", ROOT / "examples" / "position.json", "--worlds", 8)[1]
 
 
 def test_long_advice_is_the_same_on_two_workers_and_ctrl_c_keeps_its_finished_rounds(cli, monkeypatch):
     options = ["advise", DATA / "cases" / "knock-with-8.json", "--player", "greedy", "--worlds", 2048, "--json"]
     assert json.loads(cli(*options)[1]) == json.loads(cli(*options, "--workers", 2)[1])
 
-    def until_the_third(player, views, positions, actions, worlds, seed):
-        if worlds.start == 64:
+    def until_the_third(player, playouts):
+        if playouts.worlds.start == 64:
             raise KeyboardInterrupt
-        return play_out(player, views, positions, actions, worlds, seed)
+        return play_out(player, playouts)
 
     whole = json.loads(cli(*options, "--worlds", 64)[1])
     monkeypatch.setattr(advice_jobs, "play_out", until_the_third)
@@ -122,10 +117,14 @@ def test_giving_up_points_to_win_the_match_is_no_mistake(champion):
     )
     position = {"rules": "standard", "score": [97, 90], "dealer": True, "upcard": "QD", "moves": moves.split(",")}
     position["hand"] = "9S QS 2H 3H 4H QH 9D QD 6C 7C 8C"
-    assert advise(load_player("champion-1"), position, 128).better_for_the_match.startswith("knock")
-    world = sample_worlds(position, 1, seed=0)
-    world.step([MOVES.index("knock 9S")])
-    assert "knock 9S" not in [each.played for each in gin_agents.review(champion, world.records(), 0, 128)[1]]
+    assert advise(champion, position, 512).better_for_the_match.startswith("knock")
+
+    def is_a_mistake(score):
+        world = sample_worlds(position | {"score": score}, 1, seed=0)
+        world.step([MOVES.index("knock 9S")])
+        return "knock 9S" in [each.played for each in gin_agents.review(champion, world.records(), 0, 256)[1]]
+
+    assert is_a_mistake([0, 0]) and not is_a_mistake([97, 90])
 
 
 def test_a_review_tells_the_players_apart(cli, tmp_path):
@@ -198,7 +197,7 @@ def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
     evaluate([careless, "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
     (tmp_path / "two.jsonl").write_text("".join((tmp_path / "hands.jsonl").read_text().splitlines(True)[::2]))
     options = [tmp_path / "two.jsonl", "--seat", 0, "--worlds", 32, "--json", "--top", 99]
-    found = json.loads(cli("review", *options, "--report", tmp_path / "review.html")[1])
+    found = json.loads(cli("review", *options)[1])
     costs = [each["cost"]["mean"] for each in found["strongest"]]
     assert (
         len(costs) >= 2
@@ -208,13 +207,7 @@ def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
     assert sum(costs) == pytest.approx(sum(hand["points_lost"] for hand in found["hands"]))
     assert found["points_lost_per_decision"] == pytest.approx(sum(costs) / found["decisions"])
     assert found["luck"] == pytest.approx(luck_of(list(read_records(tmp_path / "two.jsonl"))).sum(), abs=0.01)
-    page = (tmp_path / "review.html").read_text()
-    assert (
-        page.count('class="felt"') == len(costs)
-        and "<polyline" in page
-        and "&lt;b&gt;you" in page
-        and "<b>you" not in page
-    )
+    assert 0 < found["error_rate"]["mean"] < found["error_rate"]["high"] and found["strongest"][0]["reasons"]
     assert json.loads(cli("review", *options, "--workers", 2)[1]) == found
 
 

@@ -182,8 +182,8 @@ def test_the_surprises_of_a_draw_average_nothing_over_the_cards_of_the_stock():
 
 def test_the_critics_features_are_the_hidden_truth():
     game = deal("AS 2S 3S 7H 7D 7C JC QC KC 9D", "2H 3H 4H 9S 9H 8D 8C KS 5D 6C", "5C", "8S")
-    game.play("take")
-    features = CRITIC.split(game._simulator.critic_features()[0])
+    (simulator := Simulator.from_records(game.records())).step([MOVES.index("take")])
+    features = CRITIC.split(simulator.critic_features()[0])
     found = dict(zip(CRITIC.blocks["hidden"].features, features["hidden"], strict=True))
     wanted = {
         "opponent_deadwood": 55 / 80,

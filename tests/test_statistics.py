@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from gin_agents.analysis.estimates import Estimate
+from gin_agents.analysis.race import t_quantile
 from gin_agents.arena import statistics
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.tally import Tally
-from gin_agents.estimates import Estimate, t_quantile
 from gin_agents.players.loading import load_player
 from gin_env import Rules
 
@@ -71,9 +72,9 @@ def test_the_sequential_test_keeps_its_error_rates():
     assert np.mean(verdicts(0.53, 300) == 1) >= 0.95
 
 
-def test_the_t_quantile_matches_scipy():
+def test_the_races_series_for_the_t_quantile_matches_scipy():
     for degrees in (1, 2, 3, 4, 10, 1000):
-        assert t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees))
+        assert t_quantile(degrees) == pytest.approx(stats.t.ppf(0.975, degrees), rel=2e-3)
 
 
 def test_rating_intervals_cover_the_truth():

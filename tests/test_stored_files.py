@@ -5,7 +5,8 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import DATA, positions
+from helpers import DATA, ROOT, positions
+from safetensors.numpy import load_file
 
 import gin_agents
 import gin_env
@@ -97,3 +98,19 @@ def test_the_first_champion_keeps_the_moves_that_it_was_released_with():
     sample = [each for rules in ("oklahoma", "club", "standard") for each in positions(400, rules, seed=3)]
     released = [gin_env.MOVES[action] for action in json.loads((V1 / "champion-moves.json").read_text())]
     assert np.mean(np.array(gin_agents.load_player("champion-1").moves(sample)) == released) > 0.998  # ties aside
+
+
+def test_version_3_files_open_whole(tmp_path):
+    v3, moves = DATA / "v3", json.loads((DATA / "v3" / "moves.json").read_text())
+    assert np.abs(get_encoding("history", 1).encode(POSITIONS) - np.load(v3 / "history.npz")["history"]).max() < 1e-6
+    assert gin_agents.load_player(v3 / "distill").moves(POSITIONS) == moves
+    assert gin_agents.resume(shutil.copytree(v3 / "distill", tmp_path / "run"), steps=384).steps == 384
+    assert [hand.rules.opening for hand in read_records(v3 / "house-rules.jsonl")] == ["draw", "eleven", "eleven"]
+
+
+def test_a_plug_in_run_from_before_the_heads_resumes_without_them(tmp_path):
+    gin_agents.load_plugin(ROOT / "examples" / "plugins.py")
+    folder = shutil.copytree(DATA / "v2" / "plug-in", tmp_path / "run")
+    with pytest.warns(UserWarning, match="plugin_heads false"):
+        assert gin_agents.resume(folder, steps=512).steps == 512
+    assert not any("heads" in name for name in load_file(max(folder.glob("checkpoints/*"))))

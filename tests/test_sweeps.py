@@ -12,12 +12,12 @@ import tomli_w
 from helpers import BOTS, DATA, TINY, wait_until
 
 import gin_agents
-from gin_agents.distributed.packing import PackedPlayer
-from gin_agents.distributed.sweeps.jobs import train_and_evaluate
-from gin_agents.distributed.sweeps.plan import read_plan
-from gin_agents.estimates import mean_of
-from gin_agents.failures import Failure
+from gin_agents.analysis.estimates import mean_of
+from gin_agents.players.packing import PackedPlayer
+from gin_agents.sweeps.jobs import train_and_evaluate
+from gin_agents.sweeps.plan import read_plan
 from gin_agents.training.runs.folder import RunFolder
+from gin_env.io.errors import Failure
 
 SWEEP = {
     "seeds": [1, 2],

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 
 import pytest
 import tomli_w
@@ -27,20 +28,34 @@ def test_a_run_on_two_workers_resumes_exactly_and_on_any_number(algo, tmp_path):
         assert gin_agents.resume(whole, steps=4096, workers=2).steps == 4096
 
 
-@pytest.mark.parametrize("stop", ["worker", "ctrl-c"])
-def test_a_dead_worker_or_ctrl_c_stops_the_run_cleanly(tmp_path, start_okgin, stop):
+@pytest.mark.parametrize("stop", ["worker", signal.SIGINT, signal.SIGTERM], ids=str)
+def test_a_dead_worker_or_a_signal_to_every_process_stops_the_run_cleanly(tmp_path, start_okgin, stop):
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(TINY | {"checkpoints": {"seconds": 0.5}}))
     folder = RunFolder(tmp_path / "run")
     process = start_okgin("train", "--config", tmp_path / "tiny.toml", "--out", folder.path, "--workers", 2)
     wait_until(lambda: folder.summary.exists() and folder.read_summary()["steps"])
     worker = int(subprocess.check_output(["pgrep", "-P", str(process.pid), "-f", "LokyProcess"]))
-    os.kill(worker, signal.SIGKILL) if stop == "worker" else os.killpg(process.pid, signal.SIGINT)
+    os.kill(worker, signal.SIGKILL if stop == "worker" else stop)
+    if stop != "worker":
+        os.killpg(process.pid, stop)
     output, errors = process.communicate(timeout=60)
     assert "Traceback" not in errors and not is_running(worker) and newest(folder.path).metadata["steps"] > 0
     if stop == "worker":
         assert process.returncode == 1 and "one of its workers died" in errors and "--resume" in errors
     else:
-        assert process.returncode == 130 and "Stopped and saved" in output
+        assert process.returncode == 128 + stop and "Stopped and saved" in output
+
+
+def test_a_silent_peer_is_given_up_on_and_nothing_is_left_waiting():
+    code = """
+import time, datetime, torch
+from gin_agents.parallel.launching import lead_group
+with lead_group(lambda group: time.sleep(600), 2, 1, None) as group:
+    group.step_timeout = datetime.timedelta(seconds=1)
+    group.average([torch.zeros(3)])
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
+    assert "stopped answering" in done.stderr
 
 
 def test_a_cluster_for_one_worker_is_refused(tmp_path):

@@ -9,8 +9,10 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numba
+from numba.core import caching
 
 # `game` and `io` are plain Python, and no kernel takes a constant from them.
 _IMPORT = re.compile(rb"^from (gin_env|gin_agents)(?!\.game|\.io)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -41,8 +43,36 @@ def source_digest(*sources: Path, also: Iterable[Path] = ()) -> str:
     return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in paths))).hexdigest()[:16]
 
 
+def cache_for(function: Any, *sources: Path) -> Any:
+    """numba's own would go by the file's place, and so compile again for each copy of the same code."""
+    if not (folder := _cache_folder(*sources)):
+        return caching.NullCache()
+
+    class Locator(caching._CacheLocator):
+        @classmethod
+        def from_function(cls, *_: Any) -> "Locator":
+            return cls()
+
+        def get_cache_path(self) -> str:
+            return str(folder)
+
+        def get_source_stamp(self) -> str:
+            return folder.name
+
+        def get_disambiguator(self) -> str:
+            return str(function.__code__.co_firstlineno)
+
+    class Files(caching.CompileResultCacheImpl):
+        _locator_classes = (Locator,)
+
+    class Cache(caching.FunctionCache):
+        _impl_class = Files
+
+    return Cache(function)
+
+
 @functools.cache
-def cache_folder(*sources: Path) -> Path | None:
+def _cache_folder(*sources: Path) -> Path | None:
     digest = f"{source_digest(*sources)}-{numba.__version__}"
     for root in _cache_roots():
         try:

@@ -13,14 +13,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
 from numba import types
 from numba.core import codegen, compiler, registry
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate
 
-from gin_env.engine.cache import cache_folder
+from gin_env.engine.cache import cache_for
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels never allocate, so they run without reference counting.
@@ -52,12 +51,8 @@ class _Kernel(registry.CPUDispatcher):
 
     def compile(self, signature: Any) -> Any:
         """For a call from Python."""
-        if not self.overloads and (folder := cache_folder(*self._sources())):
-            usual_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            try:
-                self.enable_caching()
-            finally:
-                numba.config.CACHE_DIR = usual_folder
+        if not self.overloads:
+            self._cache = cache_for(self.py_func, *self._sources())
         try:
             return super().compile(signature)
         finally:

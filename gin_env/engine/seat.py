@@ -119,3 +119,9 @@ def take_snapshot(seat: Record) -> tuple[int, int]:
     if not problem:
         seat.seen, seat.last, seat.remembers, seat.played = seat.trial, seat.given, True, NONE
     return problem, number
+
+
+@kernel
+def take_snapshot_in(seats: np.ndarray) -> tuple[int, int]:
+    """For Python, which can pass a record with overlapping fields only inside an array."""
+    return take_snapshot(seats[0])

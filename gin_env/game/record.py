@@ -43,6 +43,7 @@ def to_line(record: HandRecord) -> str:
 
 
 def write_records(path: PathLike, records: Iterable[HandRecord]) -> None:
+    """Write hands as JSON Lines, atomically."""
     with atomic_file(path) as file:
         for record in records:
             file.write(to_line(record).encode() + b"\n")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gin_env.engine.seat import SEAT, take_snapshot
+from gin_env.engine.seat import SEAT, take_snapshot_in
 from gin_env.engine.state import FORCED_DRAW, NONE, OFFER
 from gin_env.game.cards import parse_card, parse_cards, to_bits
 from gin_env.game.rules import RulesLike, as_rules, pack_rules, parse_score
@@ -55,7 +55,7 @@ def read_snapshot(data: Mapping[str, Any], memory: np.ndarray, usual_rules: Rule
         len(pile),
         pile + [0] * (52 - len(pile)),
     )
-    problem, number = take_snapshot(memory[0])
+    problem, number = take_snapshot_in(memory)
     if problem:
         raise ValueError(describe_problem(problem, number))
     return memory["seen"].copy()

@@ -45,6 +45,7 @@ class Encoding:
 
     @cached_property
     def slices(self) -> dict[str, slice]:
+        """Where each block lies in an observation."""
         slices, start = {}, 0
         for name, block in self.blocks.items():
             slices[name] = slice(start, start + math.prod(block.shape))
@@ -53,6 +54,7 @@ class Encoding:
 
     @cached_property
     def size(self) -> int:
+        """The number of entries in an observation."""
         return sum(math.prod(block.shape) for block in self.blocks.values())
 
     def encode(self, positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
@@ -75,6 +77,7 @@ class Encoding:
         }
 
     def describe(self) -> dict[str, Any]:
+        """The name, the version, and each block's offset, shape and feature names."""
         blocks = [
             {"name": name, "start": self.slices[name].start, "shape": [*block.shape], "features": [*block.features]}
             for name, block in self.blocks.items()

@@ -20,6 +20,7 @@ class Estimate:
 
     @classmethod
     def around(cls, mean: float, margin: float) -> "Estimate":
+        """With an interval of `margin` on either side."""
         return cls(mean, mean - margin, mean + margin)
 
     @property
@@ -28,6 +29,7 @@ class Estimate:
         return (self.high - self.low) / 2
 
     def scaled(self, factor: float) -> "Estimate":
+        """In other units, for a `factor` above 0."""
         return Estimate(self.mean * factor, self.low * factor, self.high * factor)
 
     def mirrored(self, total: float = 0.0) -> "Estimate":

@@ -17,11 +17,17 @@ POINTS, CHANCE = range(2)
 # has_priors: a rival races against move 0 alone, and starts further behind the less the bot likes it.
 # checks: at the end, move 0 meets the winner on fresh worlds, this share as many, to price it free of the race's luck.
 SETTINGS = np.array(
-    [(32, False, False, 0), (32, True, False, 0.25), (16, True, True, 0), (16, False, False, 0)],
+    [
+        (32, False, False, 0),
+        (32, True, False, 0.25),
+        (16, True, True, 0),
+        (8, False, False, 0),
+        (12, True, False, 0.25),
+    ],
     [("first_worlds", "i8"), ("stops_early", "i8"), ("has_priors", "i8"), ("checks", "f8")],
 )
-PURPOSES = ("advice", "review", "search", "hint")
-ADVICE, REVIEW, SEARCH, HINT = range(len(PURPOSES))
+PURPOSES = ("advice", "review", "search", "hint", "quick review")  # the last two are JavaScript's
+ADVICE, REVIEW, SEARCH = range(3)
 
 _FINALISTS, _FAR_BEHIND = 3, 3.0  # in standard errors: the leader may have been lucky
 _HOPEFUL, _SMALLEST_MISTAKE = 1.5, 1.0  # to stop early, drop a rival that this many errors would not put a point ahead

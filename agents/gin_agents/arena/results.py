@@ -35,18 +35,22 @@ class Pairing:
 
     @property
     def hands(self) -> int:
+        """How many were played."""
         return self.tally.hands
 
     @property
     def matches(self) -> int:
+        """How many were played; 0 in a tournament of single hands."""
         return 2 * int(self.tally.half_wins.sum())
 
     @property
     def points_per_hand(self) -> Estimate:
+        """The first player's."""
         return statistics.points_per_hand(self.tally, anytime=self.sequential)
 
     @property
     def match_win_rate(self) -> Estimate | None:
+        """The first player's; None in a tournament of single hands."""
         return statistics.match_win_rate(self.tally, anytime=self.sequential)
 
     @property
@@ -63,6 +67,7 @@ class Pairing:
 
     @property
     def extras(self) -> dict[str, Estimate]:
+        """Those of `luck_adjusted` and `settled_per_match` that were asked for."""
         return {name: estimate for name in ("luck_adjusted", "settled_per_match") if (estimate := getattr(self, name))}
 
     @property
@@ -79,9 +84,11 @@ class Pairing:
 
     @property
     def first_faults(self) -> list[Fault | None]:
+        """Each player's first, with its reason and position."""
         return self.tally.first_faults
 
     def to_dict(self) -> dict[str, Any]:
+        """Its entry in `--json`."""
         wins = self.match_win_rate
         entry: dict[str, Any] = {"players": list(self.players), "hands": self.hands}
         entry |= {"points_per_hand": vars(self.points_per_hand), "match_win_rate": vars(wins) if wins else None}
@@ -109,6 +116,8 @@ class Style:
 
 @dataclass
 class Results:
+    """What `evaluate` gives."""
+
     players: list[str]
     rules: Rules
     seed: int
@@ -117,6 +126,7 @@ class Results:
 
     @property
     def by_matches(self) -> bool:
+        """Whether whole matches were played."""
         return any(pairing.matches for pairing in self.pairings)
 
     def ratings(self) -> list[Estimate | None]:
@@ -144,6 +154,7 @@ class Results:
         return None
 
     def style(self, player: int) -> Style | None:
+        """That of the player with this index; None if it has not played."""
         won, knocks, turns = np.zeros(len(ENDINGS)), 0, 0
         hands, points = np.zeros(LIMITS, np.int64), np.zeros(LIMITS)
         for pairing in self.pairings:
@@ -183,6 +194,7 @@ class Results:
 
     @classmethod
     def load(cls, path: PathLike) -> "Results":
+        """Read back a file from `save`."""
         text = read_text(path, "results", MAX_RESULTS_BYTES)
         try:
             full = parse_json(text)

@@ -13,9 +13,13 @@ BUILT_IN_NETWORKS = ("candidate", "mlp")
 @dataclass(frozen=True)
 class NetworkConfig:
     kind: str = "candidate"
-    width: Annotated[int, Field(strict=True, ge=4, le=1024)] = 64  # these two size the built-in networks
+    """`candidate`, `mlp` or a plug-in's."""
+    width: Annotated[int, Field(strict=True, ge=4, le=1024)] = 64
+    """The size of a built-in network, or of a plug-in that is registered as `sized`."""
     depth: Annotated[int, Field(strict=True, ge=1, le=8)] = 1
-    options: dict[str, JsonValue] = field(default_factory=dict)  # for a plug-in
+    """Likewise its layers. `mlp` has `depth` + 1 of 4 × `width`, and one of 2 × `width`."""
+    options: dict[str, JsonValue] = field(default_factory=dict)
+    """A table of arguments for a plug-in."""
 
     @field_validator("options")
     @classmethod

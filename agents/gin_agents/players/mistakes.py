@@ -34,7 +34,7 @@ from gin_env.kernels import (
 
 TOP_LEVEL, FINE = 5, 1000  # kernels count a level in thousandths
 _LAPSES = np.array([1000, 1000, 740, 500, 260, 0, 0])  # in a thousand decisions, at each whole level
-_BLUNDERS = 1000  # in a thousand decisions at level 0, falling to none at level 1
+_BLUNDERS = 600  # in a thousand decisions at level 0, falling to none at level 1
 _CARELESS_TURNS = 16  # until then, a beginner minds a king no more than an ace
 
 
@@ -79,7 +79,8 @@ def level_action(view: Record, usual: int, level: int, seed: int) -> int:
     lapses = (_LAPSES[whole] * (FINE - part) + _LAPSES[whole + 1] * part) // FINE
     if below(noise, 1000) >= lapses or view.phase == FORCED_DRAW:
         return usual
-    if below(mix(noise, 64), 1000 * FINE) < _BLUNDERS * (FINE - level):
+    shortfall = max(FINE - level, 0)  # squared, because the first few blunders cost the most
+    if below(mix(noise, 64), 1000 * FINE) < _BLUNDERS * shortfall * shortfall // FINE:
         return _blunder(view, usual, mix(noise, 65))
     if view.phase == DISCARD:
         return _beginners_discard(view, usual, noise)

@@ -50,84 +50,137 @@ Flag = Annotated[bool, Field(strict=True)]
 @dataclass(frozen=True)
 class PPOConfig:
     optimizer: Literal["adam", "muon"] = "adam"
+    """Muon trained both champions, and is kept so that their runs resume. It is no better than Adam."""
     learning_rate: Rate = 2e-3
+    """The rate at the start of the run."""
     rollout_steps: Size = 16
+    """A rollout is so many steps at every table."""
     batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
+    """Decisions in each gradient step."""
     epochs: Annotated[int, Field(strict=True, ge=1, le=100)] = 1
+    """Passes over each rollout."""
     gae_lambda: Share = 0.6
+    """How far advantages look past the critic's next value."""
     clip_range: Rate = 0.2
+    """How far one update may move a move's probability."""
     entropy: Weight = 0.03
+    """The entropy bonus at the start. It falls linearly."""
     final_entropy: Weight = 0.005
+    """The entropy bonus at the end."""
     hidden_critic: Flag = True
+    """Measure advantages with a critic that sees hidden features."""
     value_weight: Weight = 0.5
+    """The weight of the value's loss."""
     knock_exploration: Weight = 0.3
+    """The bonus for trying both knocking and playing on, as a share of the entropy bonus."""
     luck_adjusted: Flag = False
+    """Take the luck of the learner's draws out of the advantages."""
 
 
 @dataclass(frozen=True)
 class DQNConfig:
     optimizer: Literal["adam", "muon"] = "adam"
+    """As for PPO."""
     learning_rate: Rate = 1e-3
+    """The rate at the start of the run."""
     rollout_steps: Size = 4
+    """Steps at every table between updates."""
     batch_size: Size = 512
+    """Transitions in each gradient step."""
     replay_ratio: Annotated[float, Field(strict=True, gt=0, le=64)] = 1.0
+    """Samples learned for each step played."""
     replay_size: Annotated[int, Field(strict=True, ge=1, le=1 << 23)] = 200_000
+    """Steps kept for replay, at about 710 bytes each on `lookahead`."""
     warmup_steps: Annotated[int, Field(strict=True, ge=0)] = 8_000
+    """Random steps before learning starts."""
     n_step: Annotated[int, Field(strict=True, ge=1, le=32)] = 3
+    """Rewards added up before the target network's value is used."""
     target_update_steps: Count = 16_384
+    """Steps between updates of the target network."""
     tau: Annotated[float, Field(strict=True, gt=0, le=1)] = 1.0
+    """At each update, the target moves this share of the way."""
     epsilon: Share = 0.1
+    """The chance of a random move at the start. It falls linearly."""
     final_epsilon: Share = 0.01
+    """That chance at the end."""
 
 
 @dataclass(frozen=True)
 class DistillConfig:
     learning_rate: Rate = 4e-3
+    """The rate at the start of the run."""
     rollout_steps: Size = 8
+    """A rollout is so many steps at every table."""
     batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 256
+    """Decisions in each gradient step."""
     epochs: Annotated[int, Field(strict=True, ge=1, le=100)] = 1
+    """Passes over each rollout."""
     temperature: Rate = 3.0
+    """Softens the teacher's preferences, so that the student learns its second choices too."""
     value_weight: Weight = 1.0
+    """The weight of the value's loss."""
 
 
 @dataclass(frozen=True)
 class LeagueConfig:
     snapshot_steps: Count = 1_000_000
+    """Steps between the snapshots that join `pool`."""
     pool_size: Annotated[int, Field(strict=True, ge=1, le=100)] = 12
+    """When the pool is full, the easiest snapshot leaves."""
 
 
 @dataclass(frozen=True)
 class ValidationConfig:
     panel: tuple[str, ...] = ()
+    """The players that pick the best checkpoint; by default the named opponents, and `expert` in self-play."""
     hands: Annotated[int, Field(strict=True, ge=4, le=10_000_000)] = 12_000
+    """Hands in all. A player that runs as a program plays a twentieth of its share."""
 
 
 @dataclass(frozen=True)
 class CheckpointConfig:
     seconds: Annotated[float, Field(strict=True, gt=0, le=60)] = 45.0
+    """The time between checkpoints. A run also saves at each sixth of its budget."""
     keep: Annotated[int, Field(strict=True, ge=2, le=100_000)] = 3
+    """How many of the newest are kept."""
 
 
 @dataclass(frozen=True)
 class TrainConfig:
-    """docs/training.md explains every field."""
+    """A run's settings. docs/reference/settings.md lists them all."""
 
     algo: str = "ppo"
+    """`ppo`, `dqn` or `distill`. Each has a section of its own."""
     minutes: Positive | None = None
+    """The run's total budget in time. With no budget at all, it is 5."""
     steps: Count | None = None
+    """The total budget in the learner's decisions. With both, the first to run out ends the run."""
     seed: Annotated[int, Field(strict=True, ge=0, lt=1 << 63)] = 0
+    """Picks the first weights and the deals."""
     out: str | None = None
+    """The run's folder; by default a new one under `runs/`."""
     init: str | None = None
+    """A run, checkpoint or exported bot to start from."""
     rules: Any = "oklahoma"
+    """One rule set, or a list to mix."""
     objective: str = "points"
+    """`points`, `match` or a plug-in's reward."""
     observation: str = "lookahead"
+    """An encoding, a plug-in's, or several joined by `+`."""
     tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 1024
+    """Tables for each worker."""
     device: str = "cpu"
+    """`auto`, or any torch device. Workers take the GPUs in turn."""
     threads: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
+    """Threads for each worker. On a CPU, more workers use the cores better."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` is bfloat16 where the device has instructions for it. Weights and play are always float32."""
     final_learning_rate_share: Share = 0.03
+    """The learning rate falls linearly to this share."""
     prediction_weight: Weight = 1.0
+    """The weight of the loss on the auxiliary targets."""
     opponents: dict[str, Weight] = field(default_factory=DEFAULT_OPPONENTS.copy)
+    """A weight for each player, `self` or `pool`; for `distill`, `self` by default."""
     network: NetworkConfig = field(default_factory=NetworkConfig)
     ppo: PPOConfig = field(default_factory=PPOConfig)
     dqn: DQNConfig = field(default_factory=DQNConfig)
@@ -135,11 +188,17 @@ class TrainConfig:
     validation: ValidationConfig = field(default_factory=ValidationConfig)
     checkpoints: CheckpointConfig = field(default_factory=CheckpointConfig)
     workers: Annotated[int, Field(strict=True, ge=1, le=1024)] = 1
+    """Processes that share the run."""
     max_gradient_norm: Rate = 1.0
+    """Longer gradients are cut to this length."""
     sure_wins: Flag = True
+    """The trained bot never declines a sure win."""
     version: Annotated[int, Field(strict=True, ge=1, le=CONFIG_VERSION)] = CONFIG_VERSION
+    """The config's format, which says what defaults its missing keys mean."""
     plugin_heads: Flag = True
+    """Give a plug-in network the hidden critic and the auxiliary targets. Before version 3 it is false."""
     teacher: str | None = None
+    """The player that `distill` learns from."""
     distill: DistillConfig = field(default_factory=DistillConfig)
 
     def __post_init__(self) -> None:
@@ -166,14 +225,17 @@ class TrainConfig:
 
     @property
     def algorithm(self) -> Any:
+        """The section of the chosen `algo`."""
         return getattr(self, self.algo)
 
     @property
     def rule_sets(self) -> list[Rules]:
+        """`rules`, as a list of `Rules`."""
         return [as_rules(each) for each in (self.rules if isinstance(self.rules, list | tuple) else [self.rules])]
 
     @property
     def named_opponents(self) -> list[str]:
+        """Those besides `self` and `pool`."""
         return [name for name, weight in self.opponents.items() if weight > 0 and name not in (SELF, POOL)]
 
     @property
@@ -199,6 +261,7 @@ class TrainConfig:
         return {"version": self.version, **_without_nones(plain)}
 
     def to_toml(self) -> str:
+        """As in a run's `config.toml`."""
         return tomli_w.dumps(self.to_dict())
 
 

@@ -2,7 +2,7 @@
 import { MOVES } from "./cards.mjs";
 import { setPosition } from "./position.mjs";
 
-const PURPOSES = ["advice", "review", "search", "hint"];
+const PURPOSES = ["advice", "review", "search", "hint", "quick review"];
 const [MOST_MOVES, FIGURES] = [22, 10];
 const POINT_PRICE = 0.005; // stands in for the chance of the match, which the first revision's playouts lack
 

@@ -7,7 +7,7 @@ import { readPosition, setPosition } from "../library/position.mjs";
 import { Race, legalFrom } from "../library/race.mjs";
 import { Match, YOU } from "./match.mjs";
 
-const REVIEW_WORLDS = 128;
+const REVIEW_WORLDS = 96;
 /** @type {Promise<Engine>} */
 let loading;
 let current = new AbortController();
@@ -15,7 +15,7 @@ let current = new AbortController();
 /** @param {Engine} engine @param {unknown} position @param {import("../okgin.d.mts").Move} played */
 function* judgeDecision(engine, position, played) {
   const checked = readPosition(engine, position);
-  const settings = { purpose: "review", worlds: REVIEW_WORLDS, seed: 0, kept: MOVES[engine.call("assess")] };
+  const settings = { purpose: "quick review", worlds: REVIEW_WORLDS, seed: 0, kept: MOVES[engine.call("assess")] };
   const race = new Race(engine, checked, legalFrom(engine, played), settings);
   yield* race.steps();
   const { recommended, values, checkedCost } = race.finish();

@@ -51,6 +51,7 @@ export function drawTable(match, name, cards, advised) {
   if (!inPlay) {
     for (const id of ["hand", "deadwood", "stock-left", "prompt"]) byId(id).replaceChildren();
     byId("limit").textContent = "Rules";
+    byId("discard").textContent = "Discard";
     byId("news").textContent = game.over ? matchOutcome(game) : "";
     return;
   }

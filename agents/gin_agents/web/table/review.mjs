@@ -26,7 +26,7 @@ function findings(reviews) {
   const found = `${counted(notes.filter(({ better }) => better).length, "mistake")} in ${counted(notes.length, "decision")}`;
   if (reviews.some(({ luck }) => luck === undefined)) return `Reviewing… ${found} so far.`;
   const luck = signed(reviews.reduce((sum, review) => sum + (review.luck ?? 0), 0));
-  return `${found}. Error rate: ${(rate ?? 0).toFixed(2)} points lost a decision. Luck of the draws: ${luck} points.`;
+  return `${found}. Error rate: ${(rate ?? 0).toFixed(2)} points lost a decision. Luck: ${luck} points.`;
 }
 
 /** @param {import("./coaching.mjs").Decision} mistake @param {string} move tried in its place @param {string} [top] */

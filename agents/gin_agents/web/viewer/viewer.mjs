@@ -13,7 +13,7 @@ import { asAdvice, asNews, holdingKey, stepsOf } from "./steps.mjs";
  *   spreads: Record<string, Spread>, showdown: {knocker: Spread, defender: Spread} | null, notes: Note[]}} ViewedHand */
 
 /** @param {string} name */
-const asSubject = (name) => (name === "you" ? "You" : name);
+const asSubject = (name) => (["you", "the bot"].includes(name) ? name[0].toUpperCase() + name.slice(1) : name);
 
 /** @param {ViewedHand} hand @param {import("./steps.mjs").Step} step @param {Note} [note] */
 function drawFelt(hand, step, note) {
@@ -95,6 +95,7 @@ export class Viewer {
     const [{ hand, at }, mistakes] = [this.shown, this.notes.filter(({ better }) => better)];
     const next = mistakes.find((each) => each.hand > hand || (each.hand === hand && each.at > at)) ?? mistakes[0];
     this.show(next.hand, next.at);
+    this.told.scrollIntoView({ block: "nearest" });
   }
 
   /** Draws it all again, so call it too when the hands' notes have grown. @param {number} index @param {number} wanted */
