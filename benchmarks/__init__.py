@@ -1,1 +1,1 @@
-"""Speed and strength measurements. docs/benchmarks.md has the method and the figures."""
+"""Speed and strength measurements. docs/results.md has the method and the figures."""

@@ -18,15 +18,15 @@ def opened(address, device=DESKTOP, before=""):
     with sync_playwright() as playwright:
         browser, problems = playwright.chromium.launch(executable_path=shutil.which("chromium")), []
         context, own = browser.new_context(reduced_motion="reduce", **device), (address, "blob:", "data:")
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         context.on("console", lambda message: message.type == "error" and problems.append(message.text))
         context.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))
         context.on("weberror", lambda error: problems.append(error.error))
         context.on("dialog", lambda dialog: problems.append(dialog.message))
-        context.add_init_script(before)
+        context.add_init_script(f"if (location.protocol !== 'about:') {{ {before} }}")
         (page := context.new_page()).goto(address)
         yield page
-        assert not problems
+        assert not problems, problems
 
 
 def serious_faults(page):

@@ -54,7 +54,7 @@ def test_a_missing_or_unfit_teacher_is_refused_before_anything_is_written(settin
 
     settings = {key: Picky() if value == "picky" else value for key, value in settings.items()}
     with pytest.raises(ValueError, match=message):
-        gin_agents.train(TINY, algo="distill", out=tmp_path / "run", **settings)
+        gin_agents.train(TINY, algo="distill", steps=256, out=tmp_path / "run", **settings)
     assert not (tmp_path / "run").exists()
 
 
@@ -81,7 +81,8 @@ def test_player_objects_can_be_opponents_and_a_resume_asks_for_them(tmp_path):
 
 def test_the_strong_recipe_is_found_by_name_and_learns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run = gin_agents.train("strong", steps=170_000, out="run", **{"network.width": 32, "validation.hands": 50})
+    smaller = {"tables": 256, "ppo.batch_size": 256, "validation.hands": 50}
+    run = gin_agents.train("strong", steps=150_000, out="run", **smaller)
     assert points(run).low > -15  # untrained: below -40
 
 

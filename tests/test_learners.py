@@ -257,6 +257,7 @@ def test_muon_keeps_a_gradients_directions_and_evens_their_strengths(strengths, 
 @pytest.mark.parametrize("batch_size", [16, 100])
 def test_an_epoch_learns_from_each_step_once(batch_size):
     learner = session(ppo={"batch_size": batch_size}).learner
+    learner.agree_on_settings()
     steps = torch.arange(256).view(16, 16)
     batches = list(learner.batches([steps, -steps]))
     assert all(len(first) <= batch_size and torch.equal(first, -second) for first, second in batches)

@@ -102,7 +102,7 @@ def test_a_bundle_plays_in_a_page_and_in_a_worker(app, tool, champion):
     (app / "out" / "index.html").write_text(html)
     with served(app / "out") as address, opened(address) as page:
         expect(page.locator("body")).to_have_text(",".join([champion.move(SNAPSHOT)] * 2), timeout=60_000)
-    assert not complaints.strip()
+    assert complaints.strip() in ("", "webpack compiled successfully")
 
 
 def test_the_example_app_type_checks_and_plays_a_hand(app):

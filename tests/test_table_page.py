@@ -143,7 +143,7 @@ def test_a_second_tap_puts_a_card_back_and_a_refused_tap_says_why(table, device)
             page.click(selector, force=True)
             return page.inner_text("#notice")
 
-        assert refusal("#stock") == "First take the upcard, or pass."
+        assert refusal("#knock") == "Draw a card first."
         page.click("#top")
         assert "drawn already" in refusal("#stock") and refusal("#discard") == "Choose a card first."
         page.click("#hand .fresh")

@@ -110,11 +110,10 @@ def _allowed(kind: Any) -> str:
 
 def _setting_rows(section: type, prefix: str = "") -> Iterator[list[str]]:
     pairs = itertools.pairwise(_source(section).body)
-    meanings = {
-        node.target.id: after.value.value
-        for node, after in pairs
-        if isinstance(node, ast.AnnAssign) and isinstance(after, ast.Expr)  # type: ignore[union-attr, attr-defined]
-    }
+    documented = (
+        (node, after) for node, after in pairs if isinstance(node, ast.AnnAssign) and isinstance(after, ast.Expr)
+    )
+    meanings = {ast.unparse(node.target): ast.literal_eval(after.value) for node, after in documented}
     for field in sorted(dataclasses.fields(section), key=lambda each: dataclasses.is_dataclass(each.type)):
         if isinstance(field.type, type) and dataclasses.is_dataclass(field.type):
             yield from _setting_rows(field.type, f"{field.name}.")

@@ -81,7 +81,7 @@ def mix(key: int, counter: int) -> int:
 
 @kernel
 def below(noise: int, bound: int) -> int:
-    """A random word as a number in `range(bound)`."""
+    """A random word as a number in `range(bound)`, for a bound of up to 32,768."""
     return (((noise >> 16) & 0xFFFF_FFFF_FFFF) * bound) >> 48
 
 

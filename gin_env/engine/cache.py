@@ -57,7 +57,7 @@ def cache_for(function: Any, *sources: Path) -> Any:
             return str(folder)
 
         def get_source_stamp(self) -> str:
-            return folder.name
+            return str(folder)
 
         def get_disambiguator(self) -> str:
             return str(function.__code__.co_firstlineno)

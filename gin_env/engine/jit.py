@@ -6,6 +6,7 @@ Python calls takes those in, and is the one that is optimised and cached.
 """
 
 import functools
+import gc
 import inspect
 import sys
 import time
@@ -53,9 +54,13 @@ class _Kernel(registry.CPUDispatcher):
         """For a call from Python."""
         if not self.overloads:
             self._cache = cache_for(self.py_func, *self._sources())
+        was_collecting = gc.isenabled()
+        gc.disable()  # compiling makes millions of objects that last, and scanning them again and again is slow
         try:
             return super().compile(signature)
         finally:
+            if was_collecting:
+                gc.enable()
             _PROGRESS.end_line()
 
     @functools.cached_property

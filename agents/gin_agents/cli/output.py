@@ -7,7 +7,6 @@ import textwrap
 import time
 from collections.abc import Callable, Iterator
 
-import loky
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -15,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gin_agents.arena.tables import TextTable
+from gin_agents.parallel.executors import available_cores
 
 _QUIET_SECONDS, _PACE_SECONDS, _LONG_SECONDS = 15, 2, 20
 
@@ -63,7 +63,7 @@ def progress_reporter(label: str, workers: int = 0) -> Iterator[Callable[[float]
     with progress_bar() as bar:
         task, said_at, has_spoken = bar.add_task(printable(label), total=1), time.monotonic(), False
         first: tuple[float, float] | None = None  # the pace is timed from here, as the start includes compiling
-        could_share = workers == 1 and loky.cpu_count() > 1
+        could_share = workers == 1 and available_cores() > 1
 
         def report(share: float) -> None:
             nonlocal said_at, has_spoken, first, could_share
@@ -73,7 +73,7 @@ def progress_reporter(label: str, workers: int = 0) -> Iterator[Callable[[float]
             spent, gained = now - first[0], share - first[1]
             if could_share and spent > _PACE_SECONDS and spent * (1 - share) > _LONG_SECONDS * gained:
                 could_share = False
-                bar.console.print(f"This would be quicker with --workers {loky.cpu_count()}.", highlight=False)
+                bar.console.print(f"This would be quicker with --workers {available_cores()}.", highlight=False)
             if bar.disable and now - said_at > _QUIET_SECONDS:
                 said_at, has_spoken = now, True
                 tell(f"{label}: {share:.0%}")

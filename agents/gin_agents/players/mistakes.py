@@ -80,7 +80,7 @@ def level_action(view: Record, usual: int, level: int, seed: int) -> int:
     if below(noise, 1000) >= lapses or view.phase == FORCED_DRAW:
         return usual
     shortfall = max(FINE - level, 0)  # squared, because the first few blunders cost the most
-    if below(mix(noise, 64), 1000 * FINE) < _BLUNDERS * shortfall * shortfall // FINE:
+    if below(mix(noise, 64), 1000) < _BLUNDERS * shortfall * shortfall // (FINE * FINE):
         return _blunder(view, usual, mix(noise, 65))
     if view.phase == DISCARD:
         return _beginners_discard(view, usual, noise)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gin_env import Position
+from gin_env import Position, Rules
 from gin_env.game.events import Event
 from gin_env.game.player import Decisions, Player, PlayerError, answers_of, is_player, overrides
 from gin_env.game.position import legal_action, to_positions
@@ -60,6 +60,10 @@ class ObjectPlayer(GuardedPlayer):
             overrides(type(inner), "moves") if isinstance(inner, Player) else callable(getattr(inner, "moves", None))
         )
         self.batched, self.slow = batched, not batched or self.remembers or getattr(inner, "slow", False)
+
+    def check_rules(self, rules: Rules) -> None:
+        if isinstance(self.inner, Player):
+            self.inner.check_rules(rules)
 
     def ask(self, position: Position) -> Any:
         try:

@@ -45,7 +45,7 @@ export function drawTable(match, name, cards, advised) {
   byId("pile").disabled = byId("sort").disabled = !inPlay;
   const { pile, known, held } = inPlay ? match.seen : { pile: [], known: [], held: 0 };
   const top = pile.at(-1);
-  showCard(byId("top"), top).ariaLabel = top ? `Take the ${spoken(top)}` : "The pile is empty";
+  showCard(byId("top"), top, top ? `Take the ${spoken(top)}` : "The pile is empty");
   const backs = Array.from({ length: held - known.length }, () => make("span", "card back"));
   byId("opponent").replaceChildren(...backs, ...known.map(stillCard));
   if (!inPlay) {

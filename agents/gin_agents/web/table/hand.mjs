@@ -65,7 +65,7 @@ export class HandOfCards {
       const element = showCard(make("button", ""), card);
       const classes = { melded: meldOf(card) >= 0, odd: meldOf(card) % 2 === 1, ...classesOf(card) };
       for (const [name, applies] of Object.entries(classes)) element.classList.toggle(name, applies);
-      if (element.matches(".can-knock")) element.ariaLabel += ", can knock";
+      if (element.matches(".can-knock")) element.append(make("span", "unseen", ", can knock"));
       element.ariaPressed = String(card === this.chosen);
       this.listen(element, card);
       return element;

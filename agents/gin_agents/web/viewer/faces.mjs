@@ -65,16 +65,16 @@ function faceOf([rank, suit]) {
 }
 
 /** Makes an element show a card, or an empty place. @param {HTMLElement} element @param {string | undefined} card */
-export function showCard(element, card) {
+export function showCard(element, card, label = card ? spoken(card) : "empty") {
   element.className = card ? `card${"HD".includes(card[1]) ? " red" : ""}` : "card empty";
   element.innerHTML = card ? faceOf(card) : "";
   element.dataset.card = card ?? "";
-  element.ariaLabel = card ? spoken(card) : "empty";
+  element.append(make("span", "unseen", label));
   return element;
 }
 
 /** @param {string} card */
-export const stillCard = (card) => showCard(Object.assign(make("span", ""), { role: "img" }), card);
+export const stillCard = (card) => showCard(make("span", ""), card);
 
 /** A hand's cards in a row, with a line under each meld.
  * @param {import("../okgin.d.mts").Spread} spread @param {Record<string, string>} marks a class for some cards */
