@@ -30,16 +30,9 @@ def main(plot: str) -> None:
         )
         print(f"| `{name}` | {show(rate, '.2f')} | {show(rating, '+.1f')} | {time.perf_counter() - began:.1f} s")
         axes.errorbar(rate.mean, rating.mean, rating.margin, rate.margin, "o", color="#155e3d", markersize=4)
-        side = -1 if name in ("champion", "level:4", "level:3", "level:2", "level:1", "random") else 1
-        axes.annotate(
-            name,
-            (rate.mean, rating.mean),
-            (4 * side, 7 * side),
-            textcoords="offset points",
-            ha="left" if side > 0 else "right",
-            va="center",
-            size=8,
-        )
+        is_left = name.startswith("level") or name in ("champion", "random")
+        offset, side = ((-8, -8), "right") if is_left else ((14, 0 if name == "greedy" else 7), "left")
+        axes.annotate(name, (rate.mean, rating.mean), offset, textcoords="offset points", ha=side, va="center", size=8)
         rates.append(rate.mean)
         ratings.append(rating.mean)
     print(f"Rank correlation: {-spearmanr(rates, ratings).statistic:.3f}")
