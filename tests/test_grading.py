@@ -48,7 +48,7 @@ def test_a_player_that_remembers_is_told_each_hand_and_a_failure_costs_the_worst
 
 
 @pytest.mark.parametrize("in_a_file", [False, True])
-def test_ctrl_c_keeps_the_answers_and_they_are_not_asked_for_again(in_a_file, tmp_path):
+def test_ctrl_c_keeps_the_answers_and_they_are_not_asked_for_again(in_a_file, tmp_path, recwarn):
     prompts = []
 
     def ask(prompt):
@@ -62,7 +62,7 @@ def test_ctrl_c_keeps_the_answers_and_they_are_not_asked_for_again(in_a_file, tm
         gin_agents.grade(player, 20, answers=answers)
     player = gin_agents.text_player(ask) if in_a_file else player
     assert interruption.value.grade.positions == 7 and gin_agents.grade(player, 20, answers=answers).positions == 20
-    assert len(prompts) == 21
+    assert len(prompts) == 21 and any("as it is named 'ask'" in str(each.message) for each in recwarn) == in_a_file
 
 
 def test_stored_answers_open_and_damaged_ones_are_refused(tmp_path):

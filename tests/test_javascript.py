@@ -13,7 +13,7 @@ from test_snapshots import REFUSED, SNAPSHOT, followed_games, wild_snapshots
 import gin_agents
 from gin_env import Position, read_records
 
-pytestmark = needs("node")
+pytestmark = needs("node", "npm")
 SAMPLE_RULES = ("oklahoma", "club", "standard")
 KNOCK_WITH_8 = case("knock-with-8.json")
 
@@ -132,12 +132,28 @@ def test_an_option_takes_effect_or_is_refused(module):
         "bot.move(null)": "bad-value",
         "bot.newSeat({ rules: { stock_wall: 3 } })": "bad-value",
         "bot.hint(given, { signal: 1 })": "bad-value",
-        "bot.advise(given, { level: 2 })": "unknown-option",
+        "bot.advise(given, { world: 2 })": "unknown-option",
         "loadBot()": "bad-module",
         "loadBot('nowhere.wasm')": "bad-module",
     }
     answers = node(module, f"return Promise.all([{', '.join(f'attempt(() => {each})' for each in tries)}])", POSITION)
     assert [answer.partition(":")[0] for answer in answers] == list(tries.values())
+
+
+def test_programs_of_the_last_release_still_run_and_type_check(module, tmp_path):
+    code = """
+    const warnings = [];
+    console.warn = (text) => warnings.push(text);
+    return [[given].map(bot.move)[0], bot.advise(given, { level: 2, seed: 1 }).move, warnings];"""
+    move, advised, (warning,) = node(module, code, POSITION)
+    assert move == advised and "'level' has no effect" in warning
+    shutil.copy(module.with_name("okgin.d.mts"), tmp_path)
+    (tmp_path / "old.mts").write_text("""import { loadBot } from "./okgin.mjs";
+        declare const text: string;
+        const bot = await loadBot(text);
+        bot.newGame({ rules: text }).play(bot.move({ dealer: true, upcard: text, moves: [text], hand: [text] }));""")
+    options = ["--noEmit", "--strict", "--target", "es2022", "--module", "nodenext"]
+    subprocess.run([ROOT / "node_modules/.bin/tsc", *options, "old.mts"], cwd=tmp_path, check=True)
 
 
 def test_a_bot_loads_from_anything_and_games_work_in_a_proxy_with_any_seed(module):
@@ -170,7 +186,7 @@ def test_a_hints_headline_and_table_never_disagree(module):
         costs = {option["move"]: option.get("cost") for option in hint["options"]}
         assert hint["move"] == hint["options"][0]["move"] and 1 <= len(hint["reasons"]) <= 3
         assert hint["move"] == own or (costs[hint["move"]]["mean"] == 0 and costs[own]["low"] > 0)
-        assert hint["close"] == [move for move, cost in list(costs.items())[1:] if cost and cost["low"] <= 0]
+        assert hint["move"] not in hint["close"] and all(costs[move]["low"] <= 0 for move in hint["close"])
     assert len(hints) > 1000 and sum("cost" in hint["options"][0] for hint in hints) > 200
 
 

@@ -22,7 +22,7 @@ QUICKER = {
     r"--minutes \d+": "--steps 2048 --set tables=64 --set validation.hands=8",
     r"(--matches |matches=)\d+": r"\g<1>4",
     r"(okgin grade .*)": r"\1 --positions 20",
-    r"(?m)^(pip install|make) .*": "",
+    r"(?m)^(pip install|npm install --save-dev) .*": "",
     r"npm install": "npm install --offline",
     r"npx vite": f"{NODE_MODULES / '.bin' / 'vite'} build",
 }

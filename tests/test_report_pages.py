@@ -29,10 +29,9 @@ def test_the_arenas_report_says_who_is_best_and_steps_through_hands(device, rule
         assert "expert has the best result" in text and "greedy and greedy cannot be told apart" in text
         assert f"greedy beats {CARELESS.__name__}, and the gap is real" in text and gin_env.__version__ in text
         assert "--hands 600 --seed 0" in page.inner_text(".command") and page.inner_text("td") == "1. expert"
-        hands = results.pairings[0].sample_hands
-        page.select_option(".viewer select", index=(index := 1 if len(hands[1].moves) > 3 else 2))
+        page.select_option(".viewer select", index=20)  # the last pairing's first
         page.focus(".viewer select")
-        hand = hands[index]
+        hand = results.pairings[-1].sample_hands[0]
         for _ in range(3):
             page.keyboard.press("ArrowRight")
         game = hand.start()

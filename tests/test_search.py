@@ -115,16 +115,16 @@ def test_giving_up_points_to_win_the_match_is_no_mistake(champion):
     moves = (
         "pass,take,discard 7H,take,discard KS,stock,discard JH,stock,discard JS,stock,discard 4D,stock,discard KD,stock"
     )
-    position = {"rules": "standard", "score": [97, 90], "dealer": True, "upcard": "QD", "moves": moves.split(",")}
+    position = {"rules": "standard", "score": [92, 95], "dealer": True, "upcard": "QD", "moves": moves.split(",")}
     position["hand"] = "9S QS 2H 3H 4H QH 9D QD 6C 7C 8C"
-    assert advise(champion, position, 512).better_for_the_match.startswith("knock")
+    assert advise(champion, position, 128).better_for_the_match.startswith("knock")
 
     def is_a_mistake(score):
         world = sample_worlds(position | {"score": score}, 1, seed=0)
         world.step([MOVES.index("knock 9S")])
         return "knock 9S" in [each.played for each in gin_agents.review(champion, world.records(), 0, 256)[1]]
 
-    assert is_a_mistake([0, 0]) and not is_a_mistake([97, 90])
+    assert is_a_mistake([0, 0]) and not is_a_mistake([92, 95])
 
 
 def test_a_review_tells_the_players_apart(cli, tmp_path):

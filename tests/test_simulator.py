@@ -195,5 +195,5 @@ def test_the_critics_features_are_the_hidden_truth():
     wanted |= {"next_card_gain": 1, "opponent_meld_chance": 2 * 5 / 31, "opponent_gin_chance": 0}
     wanted |= {"opponent_deadwood_after_layoffs": 1, "undercut_if_knocking": 0, "knock_chance": 1}
     assert {name: found[name] for name in wanted} == pytest.approx(wanted, abs=1e-5)
-    candidates = [CARDS[round(51 * each)] for each in game._simulator.observe("lookahead")[0, -11:]]
+    candidates = [CARDS[round(51 * each)] for each in simulator.observe("lookahead")[0, -11:]]
     assert {card for card, feeds in zip(candidates, features["feeds"], strict=True) if feeds} == {"9D", "7C"}

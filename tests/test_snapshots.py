@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from helpers import HOUSE_RULES, okgin, positions, snapshot_of
+from helpers import HOUSE_RULES, POSITION, okgin, positions, snapshot_of
 
 import gin_agents
 from gin_env import CARDS, Game, Position, Seat, Simulator
@@ -115,3 +115,11 @@ def test_commands_and_the_simulator_take_snapshots(cli, tmp_path, champion):
     assert advice["recommended"] == move and advice["reasons"]
     assert json.loads(okgin("serve", "champion", input=json.dumps(SNAPSHOT)).stdout) == {"move": move}
     assert Simulator.from_positions([SNAPSHOT]).positions()[0].discard_pile == ("7H", "KD")
+
+
+def test_a_seats_rules_serve_whatever_gives_none():
+    bare = {key: value for key, value in POSITION.items() if key != "rules"}
+    limits = [
+        Seat("standard").position(each).knock_limit for each in (bare, POSITION, {"hand": TEN, "discard_pile": "7H"})
+    ]
+    assert limits == [10, 7, 10]

@@ -247,6 +247,8 @@ def test_with_storage_turned_off_it_warns_and_works(table):
         table, PHONE, "Object.defineProperty(window, 'localStorage', { get() { throw new Error('off'); } })"
     ) as page:
         assert "not being saved" in page.inner_text("#notice") and all(take_turn(page) for _ in range(4))
+        page.wait_for_selector(READY), page.click("#matches"), page.click("#new")
+        assert "not being saved" in page.inner_text("#notice") and "it will be lost" in page.inner_text("#panel")
 
 
 ENDINGS = """

@@ -12,7 +12,7 @@ class Seat:
     """Follows one player through successive snapshots, and works out the moves between them.
 
     A snapshot that does not follow from the last, as after a new deal or an undo, starts afresh. `rules` are for
-    snapshots that give none.
+    snapshots and positions that give none.
     """
 
     def __init__(self, rules: RulesLike = "oklahoma") -> None:
@@ -22,7 +22,8 @@ class Seat:
         """The position, with all the history that the snapshots show. A bad one raises ValueError, and is forgotten."""
         if isinstance(snapshot, Mapping) and is_snapshot(snapshot):
             return Position(read_snapshot(snapshot, self._memory, self._rules))
-        return as_position(snapshot)
+        lacks_rules = isinstance(snapshot, Mapping) and "rules" not in (str(key).strip().lower() for key in snapshot)
+        return as_position({"rules": self._rules, **snapshot} if lacks_rules else snapshot)  # type: ignore[dict-item]
 
     def played(self, move: str | int) -> None:
         """Note the seat's own move. If the next snapshot shows another, that one counts."""

@@ -30,6 +30,8 @@ def spread_text(spread: Spread) -> str:
 
 def position_line(position: Position) -> str:
     parts = [f"limit {position.knock_limit}", f"stock {position.stock_left}"]
+    if position.multiplier > 1:
+        parts.append("points doubled")
     if position.phase in ("offer", "draw"):
         parts.append(f"{position.top_discard} on offer")
     if position.opponent_cards:

@@ -56,8 +56,12 @@ class Advice:
     @property
     def as_good(self) -> list[str]:
         """After playouts, the other moves that may be as good as the recommended one."""
+        own = next(each.match_win for each in self.options if each.move == self.recommended)
         return [
-            each.move for each in self.options if each.move != self.recommended and each.cost and each.cost.low <= 0
+            each.move
+            for each in self.options
+            if each.move != self.recommended and own and each.cost and each.match_win
+            if each.cost.low <= 0 and each.match_win.high >= own.mean
         ]
 
     @property

@@ -120,6 +120,11 @@ def grade(
     with contextlib.ExitStack() as stack:
         opened = stack.enter_context(open_player(player, move_seconds)) if is_named else open_player(player)
         executor, moves = stack.enter_context(open_executor(workers)), stored.setdefault(opened.name, {})
+        if moves:
+            reused = (
+                f"{len(moves):,} answers in {answers} are taken to be this player's, as it is named {opened.name!r}"
+            )
+            warnings.warn(f"{reused}. Another player needs another name or another file", stacklevel=2)
         with contextlib.suppress(TypeError):  # a name, or an object that cannot be referred to weakly
             moves |= _unfinished.pop(player, {})
         playable = [row for row, each in enumerate(priced) if _plays(opened, each.position.rules)]

@@ -59,17 +59,17 @@ def _print_grades(grades: list[Grade]) -> None:
     for each in grades:
         _print_costliest(each, 3 if len(grades) == 1 else 1)
     rates = [each.by_kind | each.by_stage for each in grades]
-    rows = [[part, *(show(each[part], ".2f") for each in rates)] for part in (*KINDS, *STAGES)]
+    rows = [[part, *(show(each[part], "z.2f") for each in rates)] for part in (*KINDS, *STAGES)]
     print_table(TextTable("By kind of decision, and by stage of the hand", ["", *(each.name for each in grades)], rows))
     rows = [
-        [each.name, f"{each.positions:,}", str(len(each.failures)), show(each.error_rate, ".2f")] for each in grades
+        [each.name, f"{each.positions:,}", str(len(each.failures)), show(each.error_rate, "z.2f")] for each in grades
     ]
     title = "Points lost a decision, with 95% intervals"
     print_table(TextTable(title, ["player", "positions", "failed", "error rate"], rows))
     for each in grades[1:]:
         gap = each.minus(grades[0])
         verdict = "is worse than" if gap.low > 0 else "is better than" if gap.high < 0 else "cannot be told from"
-        say_wrapped(f"{each.name} {verdict} {grades[0].name}: {show(gap, '+.2f')} on the same positions.")
+        say_wrapped(f"{each.name} {verdict} {grades[0].name}: the gap in error rate is {show(gap, '+.2f')}.")
     for each in grades:
         if each.replies:
             say_wrapped(f"Replies of {each.name}: " + ", ".join(f"{n:,} {kind}" for kind, n in each.replies.items()))
@@ -79,5 +79,6 @@ def _print_grades(grades: list[Grade]) -> None:
 
 def _print_costliest(graded: Grade, count: int) -> None:
     for slip in graded.costliest[:count]:
-        say(f"Position {slip.number}: {position_line(slip.position)}\n  {spread_text(arrange(slip.position.hand))}")
+        say(f"A costly decision, at position {slip.number}, under {slip.position.rules.to_json()} rules:")
+        say(f"  {position_line(slip.position)}\n  {spread_text(arrange(slip.position.hand))}")
         say(f"  {graded.name} played {slip.played}; {slip.better} is better by {slip.cost:.1f} points.\n")

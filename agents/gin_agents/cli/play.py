@@ -29,7 +29,7 @@ def play(
     record: Annotated[Path | None, Option(help="Where to save the match; by default under records/.")] = None,
     hints: Annotated[str, Option(help="The player who gives hints.")] = "champion",
     resume: Annotated[Path | None, Option(help="Go on with the match saved in this record.")] = None,
-    web: Annotated[bool, Option("--web", help="Play at a table in the browser.")] = False,
+    web: Annotated[bool, Option("--web", help="Play a trained bot at a table in the browser.")] = False,
     settled: SettleOption = False,
     plugin: PluginOption = None,
 ) -> None:

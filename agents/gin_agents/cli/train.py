@@ -47,7 +47,7 @@ def train(
         def show(status: Any) -> None:
             nonlocal shown
             strength = "".join(f", {points:+.1f} a hand vs {name}" for name, points in status.strength.items())
-            line = printable(f"{status.steps / 1e6:.1f}M steps, {status.steps_per_second:,.0f}/s{strength}")
+            line = printable(f"{status.steps:,} steps, {status.steps_per_second:,.0f}/s{strength}")
             bar.update(task, completed=status.progress, description=line)
             if bar.disable and status.strength != shown:
                 shown = status.strength

@@ -14,9 +14,11 @@ _SPELT = re.compile(
 _SUIT_FIRST = re.compile(r"(?<!\w)([♠♥♦♣♤♡♢♧])(10|[2-9TJQKA])\b", re.IGNORECASE)
 # "as" is a card only where no word follows it.
 _SHORT = re.compile(r"\b(?![Aa]s\b[ ,]+(?![Aa]nd\b|or\b|to\b)\w|Ah\b[,!])(10|[2-9TJQKAtjqka])([SHDCshdc])\b")
-_LABEL = re.compile(
-    r"\b(?:move|answer|action|decision|choice)(?:\s*(?:is|will be)?\s*[:=]|\s+is\b)\s*([^\n]+?)(?=[.!]\s|\n|$)"
-)
+_NAMED = r"\b(?:move|answer|action|decision|choice)"
+# The firmest first: "Move: ..." counts over "my move is ...", and either over the reasoning around it.
+_LABELS = [
+    re.compile(rf"{_NAMED}{link}\s*([^\n]+?)(?=[.!]\s|\n|$)") for link in (r"\s*(?:is|will be)?\s*[:=]", r"\s+is\b")
+]
 
 # From here on the text is in lower case, and each card is written as <TD>.
 _CARD = r"<(\w\w)>"
@@ -28,11 +30,12 @@ _KNOCKS = (
     rf"{_KNOCK}(?:[\s,:!(-]|\b(?:now|and|with|by|on)\b|{_THROW})*{_FILLER}{_CARD}",
     rf"{_CARD}(?:[\s,)]|\b(?:and|then|to|for)\b)+(?:knock|(?:go )?gin)\b(?! (?:later|next|soon|if|when|chance))",
 )
-_KNOCK_ALONE = r"(?:^|[.!\n]\s*|\bi(?:'ll| will| shall| am going to)? )(?:knock|go gin|gin)\b(?= *(?:[.!\n]|now\b|$))"
+_INTENDS = r"(?:^|[.!\n]\s*|\b(?:i(?:'ll|'m| will| shall| should| am)?(?: going to| choose to)?|let's) )"
+_KNOCK_ALONE = rf"{_INTENDS}(?:knock(?:ing)?|go(?:ing)? gin|gin)\b(?= *(?:[.!,\n]|(?:now|and|with)\b|$))"
 _GET = r"\b(?:take|taking|draw|drawing|pick(?:ing)?(?: up)?|grab(?:bing)?|pull|accept)\b"
 _STOCK = r"(?:stock(?: ?pile)?|deck|draw pile|face[- ]down)"
 _PILE = r"(?:discard(?: pile)?|(?<!stock )(?<!draw )pile|up ?card|face[- ]up|top discard)"
-_BETWEEN = r"(?:[\s:]|\b(?:from|off|of|the|a|an|one|top|new|fresh|next|card|on)\b)*"
+_BETWEEN = r"(?:[\s:,]|\b(?:source|from|off|of|the|a|an|one|top|new|fresh|next|card|on)\b)*"
 _FROM_STOCK = (
     rf"{_GET}{_BETWEEN}{_STOCK}",
     r"(?<!the )(?<!my )\bstock\b(?! (?:is|has|left))",
@@ -44,6 +47,9 @@ _FROM_PILE = (
 )
 _DRAWS = {"stock": "|".join(_FROM_STOCK), "take": "|".join(_FROM_PILE), "pass": r"\b(?:pass(?:ing)?|decline|refuse)\b"}
 _DENIED = re.compile(r"(?:\b(?:not|never|no|cannot|avoid|without|instead of|rather than)|n't)\b(?: [\w']+){0,3} ?$")
+_REJECTED = re.compile(r" (?:would|could|might|does|doesn't|wouldn't|won't|isn't|is (?:not|too|risky|bad|a mistake))\b")
+# A card with no verb is a discard only where little else is said.
+_BARE = r"(?:\W|\b(?:the|my|i|choose|pick|play|answer|final|or|and)\b|<\w\w>)*"
 
 
 class UnreadableReplyError(ValueError):
@@ -68,6 +74,7 @@ def _affirmed(pattern: str, text: str) -> list[re.Match[str]]:
         found
         for found in re.finditer(pattern, text)
         if not _DENIED.search(text[max(found.start() - 60, 0) : found.start()])
+        and not _REJECTED.match(text, found.end())
     ]
 
 
@@ -81,12 +88,7 @@ def _discards_in(text: str) -> set[str]:
         return {each[1] for each in found} | {card for more in others if more for card in re.findall(_CARD, more[0])}
 
     knocked, thrown = cards(_KNOCKS), cards(_DISCARDS)
-    if (
-        not knocked
-        and not thrown
-        and not re.search(f"{_THROW}|{_KNOCK}", _DENIED.sub("", text))
-        and not re.search(r"\b(?:keep|hold)", text)
-    ):
+    if not knocked and not thrown and re.fullmatch(_BARE, text):
         thrown = {found[1] for found in _affirmed(_CARD, text)}
     if _affirmed(_KNOCK_ALONE, text):
         knocked |= thrown
@@ -98,7 +100,9 @@ def _discards_in(text: str) -> set[str]:
 
 def _draws_in(text: str, position: Position) -> set[str]:
     named = {move for move, pattern in _DRAWS.items() if _affirmed(pattern, text)}
-    if not named and re.fullmatch(r"\W*(?:i(?:'ll| will)? )?draw(?: a card)?\W*|\W*the (?:stock|deck)\W*", text):
+    if not named and re.fullmatch(
+        r"\W*(?:i(?:'ll| will)? )?draw(?: a card)?\W*|\W*(?:the )?(?:stock|deck)(?: pile)?\W*", text
+    ):
         named = {"stock"}
     if position.phase == "draw" and "stock" in named:
         named -= {"pass"}  # as in "pass on the seven, and draw from the stock"
@@ -109,7 +113,7 @@ def _draws_in(text: str, position: Position) -> set[str]:
 def read_move(reply: str, position: Position) -> str:
     """The one move that the reply names, legal or not. A line of "Move: ..." counts over the reasoning around it."""
     text = _plain(reply)
-    for passages in (_LABEL.findall(text), [text]):
+    for passages in (*(label.findall(text) for label in _LABELS), [text]):
         named = {
             move
             for passage in passages

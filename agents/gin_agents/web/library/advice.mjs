@@ -83,6 +83,9 @@ export async function hintFor(engine, position, { milliseconds, seed, signal }) 
   await runInSlices(race.moves.length > 1 ? race.steps() : [], signal, milliseconds);
   const { recommended, reasons, options } = adviceOf(engine, position, race.done < FEWEST_WORLDS ? undefined : race);
   options.sort((a, b) => Number(b.move === recommended) - Number(a.move === recommended));
-  const close = options.slice(1).filter(({ cost }) => cost && cost.low <= 0);
+  const own = options[0].match_win?.mean ?? 0;
+  const close = options
+    .slice(1)
+    .filter(({ cost, match_win: wins }) => cost && cost.low <= 0 && (wins?.high ?? 1) >= own);
   return { move: recommended, reasons, options, close: close.map(({ move }) => move) };
 }

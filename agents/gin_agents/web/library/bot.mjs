@@ -74,8 +74,8 @@ export function botOf(engine) {
     metadata: engine.metadata,
     adviseInSteps,
     newSeat,
-    move(position, options) {
-      const { rules, level, seed } = playingOptions(options);
+    move(position, options, ...rest) {
+      const { rules, level, seed } = playingOptions(rest.length ? {} : options); // `map` passes an index and more
       consider(position, rules);
       return chooseMove(engine, level, seed);
     },
@@ -96,8 +96,8 @@ export function botOf(engine) {
       };
       return hintFor(engine, consider(position, rules), settings);
     },
-    advise(position, options) {
-      for (const steps = adviseInSteps(position, options); ;) {
+    advise(position, options, ...rest) {
+      for (const steps = adviseInSteps(position, rest.length ? {} : options); ;) {
         const step = steps.next();
         if (step.done) return step.value;
       }

@@ -65,5 +65,17 @@ export function knownKeys(what, data, keys, code) {
   return Object.fromEntries(given.map(([key, value]) => [choose(what, key, keys, code), value]));
 }
 
-/** @param {unknown} options @param {string[]} keys */
-export const knownOptions = (options, ...keys) => knownKeys("option", options ?? {}, keys, "unknown-option");
+const SHARED_OPTIONS = ["rules", "level", "seed", "worlds"];
+const idleOptions = new Set();
+
+/** Apps pass one object of settings to several calls, so an option of another call gets only a warning.
+ * @param {unknown} options @param {string[]} keys */
+export function knownOptions(options, ...keys) {
+  const given = knownKeys("option", options ?? {}, [...new Set([...keys, ...SHARED_OPTIONS])], "unknown-option");
+  for (const key of Object.keys(given).filter((each) => !keys.includes(each))) {
+    const warning = `The option '${key}' has no effect in a call whose options are ${keys.join(", ")}`;
+    if (!idleOptions.has(warning)) console.warn(warning);
+    idleOptions.add(warning);
+  }
+  return given;
+}

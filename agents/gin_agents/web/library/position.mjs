@@ -112,7 +112,8 @@ function readSnapshot(engine, given, usualRules, call) {
 /** Checks a position or a snapshot, and makes it the module's. `call` is "follow" for the module's seat.
  * @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules */
 export function readPosition(engine, given, usualRules = "oklahoma", call = "snapshot") {
-  const keys = Object.keys(given ?? {}).map((key) => key.trim().toLowerCase());
+  const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
+  const keys = entries.map(([key]) => key.trim().toLowerCase());
   if (keys.includes("moves")) return readHistory(engine, given, usualRules);
   if (keys.includes("discard_pile")) return readSnapshot(engine, given, usualRules, call);
   if (keys.includes("top_discard")) throw new OkginError("missing-key", engine.metadata.no_moves);

@@ -34,8 +34,9 @@ function ruleInput({ name, choices, low, high, default: usual }) {
   return Object.assign(document.createElement("input"), { id, type: "number", ...range });
 }
 
-/** @param {import("./match.mjs").Match} match @param {(settings: Omit<import("./match.mjs").Settings, "seed">) => void} onDeal */
-export function openSetup({ bot, game, settings, history }, onDeal) {
+/** @param {import("./match.mjs").Match} match @param {boolean} isSaved
+ * @param {(settings: Omit<import("./match.mjs").Settings, "seed">) => void} onDeal */
+export function openSetup({ bot, game, settings, history }, isSaved, onDeal) {
   const fields = /** @type {import("../library/engine.mjs").RuleField[]} */ (bot.metadata.rule_fields);
   const inputs = fields.map(ruleInput);
   const fill = (/** @type {Record<string, any>} */ rules) =>
@@ -78,12 +79,9 @@ export function openSetup({ bot, game, settings, history }, onDeal) {
     onDeal({ rules: preset.value || Object.fromEntries(values), level: Number(level.value), settle: settle.checked });
   }
 
+  const fate = isSaved ? "is kept under Matches, where you can go on with it" : "is not saved, so it will be lost";
   const content = [
-    make(
-      "p",
-      "",
-      history.length && !game.over ? "The match in play is kept under Matches, where you can go on with it." : "",
-    ),
+    make("p", "", history.length && !game.over ? `The match in play ${fate}.` : ""),
     make("label", "", "Level", level),
     make("label", "", "Rules", preset),
     house,

@@ -59,8 +59,8 @@ export class Table {
 
   save() {
     const problem = this.practice ? "" : this.shelf.save(this.match);
-    if (problem && problem !== this.saveProblem) notify(problem);
-    this.saveProblem = problem;
+    if (problem && byId("notice").hidden) notify(problem);
+    if (!this.practice) this.saveProblem = problem;
   }
 
   /** After every change to the match. A tab that only follows another leaves the bot's moves to it, for a while.
@@ -89,7 +89,9 @@ export class Table {
   followOtherTab(event) {
     const match = !this.practice && this.shelf.follow(event);
     if (!match) return;
-    const moved = match.history.length !== this.match.history.length || match.handsSeen !== this.match.handsSeen;
+    const stateOf = (/** @type {Match} */ { settings, moves, handsSeen }) =>
+      JSON.stringify([settings, moves, handsSeen]);
+    const moved = stateOf(match) !== stateOf(this.match);
     if (!moved) return void (this.match.reviews = match.reviews);
     closePanel({ quietly: true });
     this.advance(match, BOT_PAUSE + 1000);
@@ -180,7 +182,7 @@ export class Table {
   }
 
   setUp() {
-    openSetup(this.practice?.real ?? this.match, (settings) => {
+    openSetup(this.practice?.real ?? this.match, !this.saveProblem, (settings) => {
       if ((this.practice?.real ?? this.match).history.some(({ yours }) => yours)) this.shelf.begin();
       this.switchTo(new Match(this.match.bot, { ...settings, seed: newSeed() }));
     });
@@ -193,7 +195,10 @@ export class Table {
       if (match) this.switchTo(match);
       else notify(`That match could not be resumed (${this.shelf.damaged.get(entry.key)}).`);
     };
-    openMatches(this.shelf, { onOpen, onNew: () => this.setUp() });
+    const question = "The match in play is not saved, so it will be lost.";
+    const askFirst = (/** @type {import("./shelf.mjs").Entry} */ entry) =>
+      confirmFirst("Leave this match?", question, "Leave it", () => onOpen(entry));
+    openMatches(this.shelf, { onOpen: this.saveProblem ? askFirst : onOpen, onNew: () => this.setUp() });
   }
 
   showScores() {
