@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import shutil
 import sys
 
@@ -38,6 +39,10 @@ def test_an_exported_bot_matches_its_checkpoint(runs, bots, algo):
         assert np.abs(scores - true_scores).max() < 1e-4 and np.abs(values - true_values).max() < 1e-3
         assert (best_actions(scores) == true_scores.argmax(1))[first - second > 1e-4].all()
     assert list(bots[algo].parent.iterdir()) == [bots[algo]]
+    operators = {node.op_type for node in onnx.load(bots[algo]).graph.node}
+    assert "Gemm" in operators and not [
+        name for name in operators if re.search("Sequence|Optional|^If|Loop|Scan", name)
+    ]
 
 
 def test_a_bot_describes_itself_and_names_no_local_path(runs, tmp_path):

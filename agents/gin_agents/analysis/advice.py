@@ -10,7 +10,7 @@ import numpy as np
 from gin_agents.analysis.estimates import Estimate
 from gin_agents.analysis.playouts import play_out
 from gin_agents.analysis.race import ADVICE
-from gin_agents.analysis.racing import Play, check_worlds, legal_from, run_races
+from gin_agents.analysis.racing import check_worlds, legal_from, run_races
 from gin_agents.analysis.reasons import REASONS, SENTENCES, give_reasons
 from gin_agents.analysis.search import SearchPlayer
 from gin_agents.players.external.guarded import guard
@@ -113,9 +113,12 @@ def reasons_for(views: np.ndarray, action: int) -> list[str]:
 
 
 def advise(
-    player: Player, position: PositionLike, worlds: int | None = None, seed: int = 0, *, play: Play | None = None
+    player: Player, position: PositionLike, worlds: int | None = None, seed: int = 0, *, play: Any = None
 ) -> Advice:
-    """The legal moves of a position, ranked by a player; with `worlds`, by playing each out with it in both seats."""
+    """The legal moves of a position, ranked by a player; with `worlds`, by playing each out with it in both seats.
+
+    `play` is for the command, which shares the playouts among workers.
+    """
     views = to_views([position])
     (checked,) = to_positions(views)
     if not checked.my_turn:
@@ -128,11 +131,9 @@ def advise(
     options.sort(key=lambda option: (option.move != MOVES[action], -option.preference, option.hand.deadwood))
     recommended = int(action)
     if worlds is not None:
-        play, entrants = (
-            play or partial(play_out, playout_player(player)),
-            legal_from(int(action), legal_masks(views)[0]),
-        )
-        (race,) = run_races(play, views, [entrants], ADVICE, check_worlds(worlds), check_seed(seed) or 0)
+        bot, entrants = playout_player(player), legal_from(int(action), legal_masks(views)[0])
+        host = (lambda playouts: play(bot, *playouts[:5])) if play else partial(play_out, bot)
+        (race,) = run_races(host, views, [entrants], ADVICE, check_worlds(worlds), check_seed(seed) or 0)
         values, recommended = {MOVES[each]: race.value_of(each) for each in entrants}, race.recommended
         options = [dataclasses.replace(option, **vars(values[option.move])) for option in options]
         options.sort(key=lambda option: (values[option.move].cost.mean, values[option.move].cost.high))

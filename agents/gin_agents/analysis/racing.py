@@ -81,7 +81,7 @@ def run_races(
         )
         if results is None:
             break
-        _finish_round(races, positions, moves, results)
+        _finish_round(races, positions, moves, np.asarray(results, np.float32))
     return [Finish(listed, race) for listed, race in zip(entrants, races, strict=True)]
 
 
