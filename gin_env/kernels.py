@@ -1,7 +1,7 @@
 """The engine, for the modules of `gin_agents` that hold kernels of their own. Internal, like the engine itself."""
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
-from gin_env.beliefs.network import HOLDS, LARGE, TABLE_GUESSES, WANTS
+from gin_env.beliefs.network import LARGE, WANTS
 from gin_env.beliefs.worlds import (
     WEIGHTS_SHAPE as WORLD_WEIGHTS_SHAPE,
     WORKSPACE as WORLD_WORKSPACE,
@@ -25,7 +25,7 @@ from gin_env.engine.bits import (
     place_of,
     value_at,
 )
-from gin_env.engine.cache import compiled_sources, source_digest
+from gin_env.engine.cache import source_digest
 from gin_env.engine.checks import move_problem, replay_moves, rule_out_of_range
 from gin_env.engine.discards import SLOTS
 from gin_env.engine.hidden import deal_hidden, seat_view
@@ -37,12 +37,10 @@ from gin_env.engine.melds import (
     least_cost_after_discard,
     least_deadwood,
     meld_partners,
-    meldable_cards,
     run_cards,
-    total_value,
 )
 from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
-from gin_env.engine.rules import NUMBERED_RULES, ORIGINAL_FIELDS, RULE_FIELDS, RULES, WALL, RuleField
+from gin_env.engine.rules import NUMBERED_RULES, ORIGINAL_FIELDS, RULE_FIELDS, WALL, RuleField
 from gin_env.engine.scoring import lay_down, score_showdown
 from gin_env.engine.seat import SEAT, take_snapshot
 from gin_env.engine.state import (

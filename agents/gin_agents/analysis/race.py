@@ -27,7 +27,7 @@ SETTINGS = np.array(
     [("first_worlds", "i8"), ("stops_early", "i8"), ("has_priors", "i8"), ("checks", "f8")],
 )
 PURPOSES = ("advice", "review", "search", "hint", "quick review")  # the last two are JavaScript's
-ADVICE, REVIEW, SEARCH = range(3)
+ADVICE, REVIEW, SEARCH = map(PURPOSES.index, PURPOSES[:3])
 
 _FINALISTS, _FAR_BEHIND = 3, 3.0  # in standard errors: the leader may have been lucky
 _HOPEFUL, _SMALLEST_MISTAKE = 1.5, 1.0  # to stop early, drop a rival that this many errors would not put a point ahead
