@@ -98,6 +98,9 @@ class Compiled:
         return self.beliefs.weights if self.beliefs else np.zeros(1, _NOTHING)
 
     def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
+        if self.workspace is _NOTHING:  # at one table, passing two more records would cost more than the work
+            _for_each_alone(self.write_one)(views, observations)
+            return
         if (ready := _THREAD.ready.get(self.write_one)) is None:  # each thread keeps a workspace of its own
             ready = _THREAD.ready[self.write_one] = (
                 _for_each(self.write_one),
@@ -113,5 +116,15 @@ def _for_each(write_one: Callable[..., None]) -> Callable[..., None]:
     def write_all(views: np.ndarray, weights: np.ndarray, workspace: np.ndarray, observations: np.ndarray) -> None:
         for row in range(len(views)):
             write_one(views[row], weights[0], workspace[0], observations[row])
+
+    return write_all
+
+
+@cache
+def _for_each_alone(write_one: Callable[..., None]) -> Callable[..., None]:
+    @kernel
+    def write_all(views: np.ndarray, observations: np.ndarray) -> None:
+        for row in range(len(views)):
+            write_one(views[row], None, None, observations[row])
 
     return write_all
