@@ -1,6 +1,6 @@
 """When a player knocks, and what that is worth:  python -m benchmarks.habits [PLAYER]
 
-Prints the table of docs/results.md, and the variance that duplicate deals and the luck adjustment save.
+Prints a table of its chances to knock, and the variance that duplicate deals and the luck adjustment save.
 """
 
 import sys
