@@ -23,7 +23,7 @@ class Seat:
         if isinstance(snapshot, Mapping) and is_snapshot(snapshot):
             return Position(read_snapshot(snapshot, self._memory, self._rules))
         lacks_rules = isinstance(snapshot, Mapping) and "rules" not in (str(key).strip().lower() for key in snapshot)
-        return as_position({"rules": self._rules, **snapshot} if lacks_rules else snapshot)  # type: ignore[dict-item]
+        return as_position({"rules": self._rules, **snapshot} if lacks_rules else snapshot)
 
     def played(self, move: str | int) -> None:
         """Note the seat's own move. If the next snapshot shows another, that one counts."""
