@@ -19,6 +19,7 @@ def totals(results):
 
 
 @pytest.mark.parametrize("name", ["expert", "champion"])
+@pytest.mark.slow
 def test_a_deterministic_player_against_itself_scores_exactly_zero(name):
     (pairing,) = evaluate([name, name], matches=100).pairings
     assert vars(pairing.points_per_hand) == {"mean": 0, "low": 0, "high": 0}
@@ -115,11 +116,13 @@ def test_a_sequential_pairing_stops_early_with_a_wider_interval():
     [("random", {"hands": 2500}), ("greedy", {"matches": 2000, "sequential": True})],
     ids=["hands", "sequential"],
 )
+@pytest.mark.slow
 def test_workers_change_nothing(third, options):
     players = [DATA / "v1" / "bot.onnx", load_player("gin-hunter"), third]
     assert totals(evaluate(players, workers=2, **options)) == totals(evaluate(players, **options))
 
 
+@pytest.mark.slow
 def test_a_killed_worker_changes_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("KILL_MARK", str(tmp_path / "killed"))
     survived = evaluate([f"py:{BOTS}:KillsItsWorker", "greedy"], hands=160, workers=2).pairings[0]

@@ -53,6 +53,7 @@ def test_the_networks_guess_better_than_the_rules_of_thumb_and_the_large_one_bes
     assert large + 0.005 < small
 
 
+@pytest.mark.slow
 def test_fitting_learns(games):
     even, _, learned = holding_losses(fit(*(each[:2000] for each in games), updates=300), *games).values()
     assert learned < even - 0.02

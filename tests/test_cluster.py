@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from helpers import needs
 
+pytestmark = pytest.mark.slow
+
 
 @needs("unshare", "ip")
 def test_on_two_hosts_with_ray_and_torchrun(tmp_path):

@@ -11,7 +11,7 @@ from gin_agents import evaluate, load_player
 from gin_agents.players.external import programs
 from gin_env import Simulator
 
-pytestmark = needs("javac")
+pytestmark = [needs("javac"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

@@ -24,10 +24,12 @@ def run(name, size, folder):
     ("name", "size", "least"),
     [("self_play_ppo.py", 40, -10), ("monte_carlo.py", 40, -8), ("clone_champion.py", 800, -10)],
 )
+@pytest.mark.slow
 def test_an_example_comes_near_greedy(name, size, least, tmp_path):
     assert float(re.search(r"mean=(\S+),", run(name, size, tmp_path))[1]) > least  # random loses about 50 a hand
 
 
+@pytest.mark.slow
 def test_other_engines_bots_play_without_a_fault(tmp_path):
     assert run("other_engines.py", 4, tmp_path).count("with 0 faults") == 4
 

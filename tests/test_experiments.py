@@ -33,6 +33,7 @@ def test_history_lists_the_public_moves_in_order_and_joins_another_encoding():
 
 
 @pytest.mark.parametrize(("teacher", "least"), [("champion-1", -3), ("greedy", -8)])
+@pytest.mark.slow
 def test_a_student_learns_its_teacher_and_ppo_goes_on_without_collapsing(teacher, least, tmp_path):
     run = gin_agents.train(SMALL, algo="distill", teacher=teacher, steps=60_000, out=tmp_path / "student")
     assert gin_agents.resume(run, steps=70_000).steps >= 70_000
@@ -79,6 +80,7 @@ def test_player_objects_can_be_opponents_and_a_resume_asks_for_them(tmp_path):
     assert gin_agents.resume(run, steps=512, players=[Plain()]).steps == 512
 
 
+@pytest.mark.slow
 def test_the_strong_recipe_is_found_by_name_and_learns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     smaller = {"tables": 256, "ppo.batch_size": 256, "validation.hands": 50}
@@ -86,6 +88,7 @@ def test_the_strong_recipe_is_found_by_name_and_learns(tmp_path, monkeypatch):
     assert points(run).low > -15  # untrained: below -40
 
 
+@pytest.mark.slow
 def test_the_champion_beats_the_first_and_keeps_its_second_name(champion):
     assert points("champion", "champion-1", hands=12_000).low > 0
     assert gin_agents.load_player("champion-2").moves(sample := positions(200)) == champion.moves(sample)

@@ -28,6 +28,7 @@ def bots(runs, tmp_path_factory):
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
+@pytest.mark.slow
 def test_an_exported_bot_matches_its_checkpoint(runs, bots, algo):
     views, bot = real_views(10_000), gin_agents.load_player(bots[algo])
     true_scores, true_values = gin_agents.load_player(runs[algo]).assess(views)

@@ -23,6 +23,7 @@ def test_the_set_is_small_prices_every_legal_move_and_any_first_part_is_balanced
         assert len(whole) >= 3 and all(abs(first[key] / 100 - whole[key] / 2000) < 0.07 for key in whole)
 
 
+@pytest.mark.slow
 def test_error_rates_rank_players_as_the_arena_does():
     players = ["random", "level:0", "level:1", "greedy", "level:3", "expert", "champion-1", "champion"]
     rates = [gin_agents.grade(player).error_rate.mean for player in players]

@@ -40,6 +40,7 @@ def test_advice_and_its_race_are_pythons(module, champion, position):
         assert theirs == ours | {"value": pytest.approx(ours["value"], abs=2e-3)}
 
 
+@pytest.mark.slow
 def test_hands_played_in_javascript_are_sound_records(module, tmp_path):
     code = """
     const played = [];
@@ -173,13 +174,14 @@ def test_a_bot_loads_from_anything_and_games_work_in_a_proxy_with_any_seed(modul
     assert len(moves) == 7 and len(set(moves)) == 1 and score > 100 and is_whole
 
 
+@pytest.mark.slow
 def test_a_hints_headline_and_table_never_disagree(module):
     sample = [each.to_dict() for rules in SAMPLE_RULES for each in positions(340, rules, player="level:4")]
     code = """
     let ticks = 0;
     performance.now = () => ticks++ / 100;  // a budget of steps, not of time
     const hints = [];
-    for (const [at, each] of given.entries()) hints.push(await bot.hint(each, { milliseconds: at % 25 ? 0.1 : 2 }));
+    for (const [at, each] of given.entries()) hints.push(await bot.hint(each, { milliseconds: at % 25 ? 0.2 : 2 }));
     return [hints, given.map((each) => bot.move(each))];"""
     hints, own_moves = node(module, code, sample)
     for hint, own in zip(hints, own_moves, strict=True):

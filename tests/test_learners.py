@@ -41,6 +41,7 @@ def iterate(run, times=1):
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
+@pytest.mark.slow
 def test_it_learns(algo, tmp_path):
     run = gin_agents.train(SMALL, algo=algo, out=tmp_path / "run", checkpoints={"keep": 99})
     before, after = (
@@ -276,6 +277,7 @@ def test_a_network_moves_up_to_a_richer_encoding_with_its_skill_intact(poorer, r
     assert torch.allclose(found.scores, expected.scores, atol=1e-5) and expected.scores.std() > 0.1
 
 
+@pytest.mark.slow
 def test_self_play_learns(tmp_path):
     settings = {"opponents": {"self": 1}, "objective": "match", "steps": 250_000, "ppo": {"batch_size": 256}}
     run = gin_agents.train(SMALL, out=tmp_path / "run", **settings)

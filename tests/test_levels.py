@@ -1,9 +1,11 @@
+import pytest
 from helpers import positions
 
 import gin_agents
 from gin_env import arrange
 
 
+@pytest.mark.slow
 def test_each_level_beats_the_one_below_and_none_breaks_a_meld_at_random():
     for level in range(1, 5):
         (pairing,) = gin_agents.evaluate([f"level:{level + 1}", f"level:{level}"], hands=1500, seed=5).pairings

@@ -59,6 +59,7 @@ def test_gin_hunter_calibrates_against_the_published_figure():
 
 
 @pytest.mark.parametrize("rules", ["oklahoma", "club", "standard"])
+@pytest.mark.slow
 def test_the_ladder_of_strength(rules):
     for stronger, weaker, least in (
         ("expert", "greedy", 0.7),

@@ -23,6 +23,7 @@ def loaded():
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
+@pytest.mark.slow
 def test_a_users_network_trains_resumes_and_exports_and_then_plays_without_its_file(algo, tmp_path):
     settings = TINY | ATTENTION | {"algo": algo, "opponents": {"self": 1, "pool": 1}, "objective": "gin-lover"}
     run = gin_agents.train(settings, steps=256, out=tmp_path / "run")
@@ -54,6 +55,7 @@ def test_a_users_encoding_trains_and_plays(name, algo, tmp_path):
     assert encoded[-2:] == pytest.approx({"simple": [0.41, 0.7], "suits": np.array([3, 3]) / 11}[name])
 
 
+@pytest.mark.slow
 def test_plug_ins_travel_to_the_workers_of_a_sweep_and_of_its_runs(tmp_path):
     base = TINY | ATTENTION | {"steps": 512, "objective": "gin-lover", "workers": 2}
     (tmp_path / "sweep.toml").write_text(tomli_w.dumps({"seeds": [1], "base": base, "evaluate": {"hands": 8}}))

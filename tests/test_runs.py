@@ -107,6 +107,7 @@ def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
     assert read_weights(run).metadata["steps"] > 0
 
 
+@pytest.mark.slow
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path, monkeypatch):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
     settings = TINY | LEAGUE | {"algo": "dqn", "steps": 6400, "checkpoints": {"seconds": 0.001}}

@@ -17,7 +17,7 @@ from gin_env import MOVES, action_masks, get_encoding
 from gin_env.game.position import legal_masks, to_views
 
 ID = "gin_env:OklahomaGin-v0"
-pytestmark = pytest.mark.filterwarnings("ignore:illegal action")
+pytestmark = [pytest.mark.filterwarnings("ignore:illegal action"), pytest.mark.slow]
 
 
 def strict_env():

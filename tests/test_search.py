@@ -38,6 +38,7 @@ def test_worlds_fit_the_position_and_follow_the_seed():
         sample_worlds(POSITION, 10**9)
 
 
+@pytest.mark.slow
 def test_sampled_hands_are_as_well_melded_as_real_ones():
     views, truths = fit_worlds.watch(["champion"], 7, "arena", tables=256, moves=70)
     deadwood = 10 * fit_worlds.compare(views, truths, np.random.default_rng(0))[..., fit_worlds.DEADWOOD]
@@ -61,6 +62,7 @@ def exact_points(position, move, player):
     return np.average(points, weights=weights)
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_exact_value_of_a_last_turn_knock(champion):
     simulator, late = Simulator(400, "standard", seed=0), []
     while not simulator.done.all():  # nobody knocks, so the hands reach their last turn
@@ -96,6 +98,7 @@ def test_advice_gives_every_move_its_worth(cli):
     assert "It is close: " in cli("advise", ROOT / "examples" / "position.json", "--worlds", 8)[1]
 
 
+@pytest.mark.slow
 def test_long_advice_is_the_same_on_two_workers_and_ctrl_c_keeps_its_finished_rounds(cli, monkeypatch):
     options = ["advise", DATA / "cases" / "knock-with-8.json", "--player", "greedy", "--worlds", 2048, "--json"]
     assert json.loads(cli(*options)[1]) == json.loads(cli(*options, "--workers", 2)[1])
@@ -177,6 +180,7 @@ def test_search_mends_a_poor_first_choice(champion):
         load_player("search:greedy")
 
 
+@pytest.mark.slow
 def test_luck_adjustment_narrows_the_interval_and_adds_no_bias():
     plain = evaluate(["champion", "expert"], hands=6000, seed=1).pairings[0].points_per_hand
     (pairing,) = evaluate(["champion", "expert"], hands=400, luck_adjusted=True).pairings

@@ -33,6 +33,7 @@ def test_intervals_cover_the_truth_95_times_in_100(pairs, rate):
     assert np.all((covered >= 0.93 * trials) & (covered <= 0.97 * trials)), covered / trials
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_on_real_hands():
     players, whole = [load_player("gin-hunter"), load_player("greedy")], Tally()
     tallies = [play_pairs(players, Rules(), seed, range(150), matches=False) for seed in range(1500)]
@@ -65,6 +66,7 @@ def verdicts(rate, trials):
     return np.array(found)
 
 
+@pytest.mark.slow
 def test_the_sequential_test_keeps_its_error_rates():
     between_equals = verdicts(0.5, 600)
     assert 0 < np.mean(between_equals != 0) <= 0.05

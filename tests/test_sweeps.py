@@ -32,6 +32,7 @@ def write(folder, **changes):
     return folder / "sweep.toml"
 
 
+@pytest.mark.slow
 def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_finished(tmp_path, cli):
     path = write(tmp_path, grid={"device": ["cpu", "cuda:99"]})
     status, output, _ = cli("sweep", path)
@@ -59,6 +60,7 @@ def test_a_run_is_not_scored_on_forfeits(tmp_path):
         train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.evaluation, packed_players)
 
 
+@pytest.mark.slow
 def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, start_okgin):
     base = TINY | {"steps": 12_800, "checkpoints": {"seconds": 0.5}}
     path = write(tmp_path, seeds=[1], grid={}, base=base)
@@ -109,6 +111,7 @@ def test_a_missing_extra_and_an_unreachable_cluster_are_explained(tmp_path, cli,
         assert status == 2 and "optional extra" in errors
 
 
+@pytest.mark.slow
 def test_a_sweep_can_vary_the_observation_of_a_run_that_it_starts_from(tmp_path, runs):
     base = TINY | {"steps": 256, "init": str(runs["ppo"])}
     results = gin_agents.sweep(write(tmp_path, seeds=[1], base=base, grid={"observation": ["lookahead", "insight"]}))

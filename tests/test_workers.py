@@ -15,6 +15,7 @@ from gin_agents.training.runs.folder import RunFolder
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
+@pytest.mark.slow
 def test_a_run_on_two_workers_resumes_exactly_and_on_any_number(algo, tmp_path):
     settings = TINY | LEAGUE | {"algo": algo, "steps": 3072, "workers": 2}
     whole = gin_agents.train(settings, out=tmp_path / "whole")
