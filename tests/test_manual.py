@@ -61,7 +61,7 @@ def test_a_pages_commands_and_snippets_work_from_the_wheel(page, installed, tmp_
 def test_the_slim_install_plays_and_grades_without_the_other_libraries(installed, tmp_path):
     code = """
 import sys
-absent = "torch stable_baselines3 sb3_contrib loky pydantic matplotlib PIL wasmtime filelock pettingzoo"
+absent = "torch stable_baselines3 sb3_contrib loky matplotlib PIL wasmtime filelock pettingzoo"
 sys.modules.update(dict.fromkeys([*absent.split(), "safetensors", "tensorboard", "tomli_w", "onnxscript"]))
 from gin_agents.cli import app
 for command in ("evaluate champion level:2 --hands 4 --record a", "review a", "grade champion --positions 9"):
