@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from gin_env.engine.forgetting import forget_history
 from gin_env.engine.state import MAX_MOVES, MAX_SCORELESS_HANDS, NONE
 from gin_env.engine.stepping import NEXT_HAND, RESUME
 from gin_env.engine.threads import in_threads
 from gin_env.game.tables import Rows, Tables, as_seat
+from gin_env.game.views import have_a_move
 from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.critic import CRITIC
 from gin_env.observations.surprises import surprises_at
@@ -31,8 +33,14 @@ class Simulator(Tables):
         rows: Rows = None,
         *,
         out: np.ndarray | None = None,
+        snapshots: bool | np.ndarray = False,
+        opponent_cards: bool | np.ndarray = False,
     ) -> np.ndarray:
-        """(n, size) observations of the seat to move, or of `seat`. They go into `out` if it is given."""
+        """(n, size) observations of the seat to move, or of `seat`. They go into `out` if it is given.
+
+        With `snapshots`, a seat that has a move to make sees what it would from a single snapshot of the table, which
+        may tell the `opponent_cards`. Each is one flag, or an array with one for each of the rows.
+        """
         encoding = observation if isinstance(observation, Encoding) else get_encoding(observation)
         chosen, looker = self._rows(rows), as_seat(seat)
         shape = (len(chosen), encoding.size)
@@ -40,12 +48,19 @@ class Simulator(Tables):
         fits = isinstance(observations, np.ndarray) and (observations.shape, observations.dtype) == (shape, np.float32)
         if not (fits and observations.flags.carray):
             raise ValueError(f"out must be a contiguous float32 array of shape {shape}")
-        in_threads(
-            lambda part: encoding.write(self._copy_views(chosen[part], looker)[0], observations[part]),
-            len(chosen),
-            self.threads,
-            _LEAST_TO_OBSERVE,
+        forgets, told = (
+            _flags("snapshots", snapshots, len(chosen)),
+            _flags("opponent_cards", opponent_cards, len(chosen)),
         )
+
+        def write(part: slice) -> None:
+            views = self._copy_views(chosen[part], looker)[0]
+            if forgets is not None:
+                at = np.flatnonzero(forgets[part] & have_a_move(views))
+                forget_history(views, at, np.zeros(len(at), bool) if told is None else told[part][at])
+            encoding.write(views, observations[part])
+
+        in_threads(write, len(chosen), self.threads, _LEAST_TO_OBSERVE)
         return observations
 
     def critic_features(self) -> np.ndarray:
@@ -113,3 +128,12 @@ class Simulator(Tables):
             if (wild := (array < low) | (array > high)).any():
                 raise ValueError(f"the saved {name!r} at table {wild.nonzero()[0][0]} cannot be {array[wild][0]}")
         return checked
+
+
+def _flags(name: str, given: bool | np.ndarray, count: int) -> np.ndarray | None:
+    """One for each row, or None if none is set."""
+    if given is False:
+        return None
+    if (flags := np.asarray(given)).dtype != bool or flags.shape not in ((), (count,)):
+        raise ValueError(f"{name} must be True or False, or {count} of them")
+    return np.broadcast_to(flags, count) if flags.any() else None

@@ -73,6 +73,7 @@ def snapshot_of(position, *more):
     rules, start = position.rules, position.phase in ("offer", "forced draw")
     known = {
         "dealer": position.dealer,
+        "upcard": position.upcard,
         "just_took": position.just_took,
         "opponent_cards": list(position.opponent_cards),
     }

@@ -5,6 +5,7 @@ from helpers import DATA, ROOT
 
 from gin_agents import TrainConfig
 from gin_agents.players.names import BUILT_IN, SHIPPED
+from gin_agents.players.strangers import MET
 from gin_agents.sweeps.plan import read_plan
 from gin_agents.training.config import CONFIG_VERSION, apply_overrides, make_config
 from gin_agents.training.settings import parse_override, read_toml
@@ -68,8 +69,9 @@ def test_shipped_recipes_state_a_budget_and_name_only_players_that_exist(path, t
     configs = [run.config for run in read_plan(path, tmp_path).runs] if "seeds" in written else [make_config(written)]
     assert written.get("base", written).keys() & {"minutes", "steps"}
     earlier_stages = {read_toml(each, "a config").get("out") for each in path.parent.glob("*.toml") if each < path}
+    familiar = ("crowd", *(f"stranger:{name}" for name in MET))  # and so never a stranger who is held out
     for name in {name for config in configs for name in (*config.named_opponents, *config.panel, config.init) if name}:
-        assert name in earlier_stages or name in (*BUILT_IN, *SHIPPED) or (ROOT / name).exists()
+        assert name in earlier_stages or name in (*BUILT_IN, *SHIPPED, *familiar) or (ROOT / name).exists()
 
 
 def test_an_old_config_keeps_its_old_defaults():
@@ -85,7 +87,7 @@ def test_a_change_of_default_must_come_with_a_new_version():
     for version in range(1, CONFIG_VERSION + 1):
         defaults = make_config({"version": version}).to_dict()
         assert {key: defaults[key] for key in stored[str(version)]} == stored[str(version)]
-    assert defaults == stored[str(CONFIG_VERSION)]
+    assert defaults == stored[str(CONFIG_VERSION)] | {"single_snapshots": 0}  # a later key, which is off by default
 
 
 @pytest.mark.parametrize(

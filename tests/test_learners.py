@@ -10,10 +10,12 @@ import gin_agents
 from gin_agents.analysis.equity import MatchEquity
 from gin_agents.analysis.estimates import Estimate
 from gin_agents.models.compute import CPU
+from gin_agents.parallel.group import ALONE
 from gin_agents.players.sampling import MOST_LEGAL, sample_actions
 from gin_agents.training.algorithms.dqn import CompactReplay
 from gin_agents.training.algorithms.league import share_tables
 from gin_agents.training.algorithms.muon import Muon, hidden_matrices
+from gin_agents.training.algorithms.optimiser import Optimiser
 from gin_agents.training.algorithms.ppo import Rollout, _knock_balance
 from gin_agents.training.algorithms.tables import Inputs
 from gin_agents.training.config import make_config
@@ -222,6 +224,43 @@ def test_noise_does_not_pick_the_best_checkpoint_but_a_collapse_is_not_kept():
     for steps, score in enumerate([5.0, 9.6, 9.0, 7.0]):
         best.consider(steps, Estimate.around(score, 0.5))
     assert best.steps == 2
+
+
+def fit_correlated_inputs(soap, steps, saved_at=None):
+    """(loss, weights) of a linear fit in which the faint directions of the inputs matter as much as the strong ones."""
+    random = torch.Generator().manual_seed(0)
+    causes, mixing = torch.randn(256, 12, generator=random), torch.linalg.qr(torch.randn(12, 12, generator=random)).Q
+    inputs, targets = causes * torch.logspace(0, -1.5, 12) @ mixing, causes @ torch.randn(12, 3, generator=random) / 30
+    parameters = {"weights": torch.nn.Parameter(torch.zeros(12, 3))}
+    optimiser = Optimiser(parameters, [], False, ALONE, soap)
+    for step in range(steps):
+        if step == saved_at:
+            state, optimiser = optimiser.state(), Optimiser(parameters, [], False, ALONE, soap)
+            optimiser.restore({name: value.clone() for name, value in state.items()})
+        optimiser.step(loss := (inputs @ parameters["weights"] - targets).square().mean(), 0.02, 1.0)
+    return loss.item(), parameters["weights"]
+
+
+def test_soap_learns_the_faint_directions_sooner_than_adam_and_resumes_exactly():
+    loss, weights = fit_correlated_inputs(True, 200)
+    assert loss < fit_correlated_inputs(False, 200)[0] / 2
+    assert torch.equal(fit_correlated_inputs(True, 200, saved_at=30)[1], weights)
+
+
+def test_a_named_opponents_luck_is_taken_out_too():
+    run = session(opponents={"crowd": 1}, tables=128, ppo={"luck_adjusted": True, "optimizer": "soap"})
+    iterate(run)
+    buffer = run.learner.rollout_buffer
+    replies = buffer.surprises[buffer.options[..., 0] < 52][:, 0]  # the learner drew nothing at these steps
+    assert (replies != 0).mean() > 0.5 and abs(replies.mean()) < 3 * replies.std() / len(replies) ** 0.5
+
+
+def test_a_share_of_the_tables_shows_the_learner_snapshots():
+    run = session(single_snapshots=0.25, opponents={"gin-hunter": 1})
+    iterate(run)
+    tables = run.tables
+    differs = (tables.inputs.observations != tables.simulator.observe(tables.encoding)).any(axis=1)
+    assert tables.sees_snapshots.sum() == 4 and differs.any() and not differs[~tables.sees_snapshots].any()
 
 
 def test_muon_steps_as_torchs_own_does():

@@ -65,7 +65,8 @@ def test_a_run_folder_is_complete(runs, algo):
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
 def test_a_stopped_and_resumed_run_ends_exactly_like_an_unbroken_one(algo, tmp_path):
-    settings = TINY | LEAGUE | {"algo": algo, "steps": 6144}
+    settings = TINY | LEAGUE | {"algo": algo, "steps": 6144, "single_snapshots": 0.2}
+    settings |= {"ppo.optimizer": "soap", "ppo.luck_adjusted": True} if algo == "ppo" else {}
     gin_agents.train(settings, out=tmp_path / "whole")
     np.random.seed(1), torch.manual_seed(1)
     stopped = gin_agents.train(settings, out=tmp_path / "broken", on_status=stop_at(3328))
@@ -79,6 +80,13 @@ def test_a_stopped_and_resumed_run_ends_exactly_like_an_unbroken_one(algo, tmp_p
     assert logged == sorted(set(logged)) and {3328, 6144} < set(logged)
     gin_agents.train(settings, out=tmp_path / "other", seed=1)
     assert not same_tensors(newest(tmp_path / "whole"), newest(tmp_path / "other"))
+
+
+def test_a_run_that_only_draws_is_warned_of_once(tmp_path, monkeypatch):
+    monkeypatch.setattr("gin_agents.training.runs.trainer._STALLED_AFTER", 1000)
+    with pytest.warns(UserWarning, match="of hands are drawn.*crowd") as caught:
+        gin_agents.train(TINY, steps=6000, opponents={"self": 1}, out=tmp_path / "run", **{"ppo.learning_rate": 1e-9})
+    assert sum("are drawn" in str(each.message) for each in caught) == 1
 
 
 def test_the_budget_on_resume_is_the_total(run):

@@ -8,7 +8,7 @@ import pytest
 from helpers import HOUSE_RULES, POSITION, okgin, positions, snapshot_of
 
 import gin_agents
-from gin_env import CARDS, Game, Position, Seat, Simulator
+from gin_env import CARDS, Game, Position, Seat, Simulator, get_encoding
 
 SNAPSHOT = {"rules": "standard", "hand": "AS 2S 3S 5H 5D 5C 8D 9D JC QH 4C", "discard_pile": ["7H", "KD"]}
 TEN = "AS 2S 3S 5H 5D 5C 8D 9D JC QH"
@@ -123,3 +123,20 @@ def test_a_seats_rules_serve_whatever_gives_none():
         Seat("standard").position(each).knock_limit for each in (bare, POSITION, {"hand": TEN, "discard_pile": "7H"})
     ]
     assert limits == [10, 7, 10]
+
+
+def test_the_simulator_observes_as_a_bot_does_that_is_given_single_snapshots():
+    tables, player = Simulator(12, ALL_RULES, seed=1), gin_agents.load_player("crowd")
+    forgets, told, history = np.arange(12) != 5, np.arange(12) >= 6, get_encoding("history")
+    for _ in range(30):
+        tables.next_hand()
+        given = [
+            snapshot_of(each, "upcard", "just_took", *["opponent_cards"] * int(tells)) if forgetting else each
+            for each, forgetting, tells in zip(tables.positions(), forgets, told, strict=True)
+        ]
+        observed = tables.observe(history, snapshots=forgets, opponent_cards=told)
+        assert np.array_equal(observed, history.encode(given))
+        tables.step(player.act(tables))
+    assert not np.array_equal(tables.observe(history, snapshots=True), tables.observe(history))
+    with pytest.raises(ValueError, match="snapshots must be True or False, or 12 of them"):
+        tables.observe(snapshots=[1, 2])

@@ -97,7 +97,7 @@ def _runs_no_code(player: str) -> bool:
     return (
         _runs_no_code(name.parts[1])
         if name.kind in WRAPPERS
-        else name.kind in ("baseline", "expert", "shipped", "bot", "checkpoint")
+        else name.kind in ("baseline", "expert", "crowd", "stranger", "shipped", "bot", "checkpoint")
     )
 
 

@@ -25,6 +25,7 @@ from gin_env.kernels import (
     WALL,
     Outlook,
     Record,
+    below,
     best_melds,
     bit_of,
     card_at,
@@ -37,6 +38,7 @@ from gin_env.kernels import (
     lowest_place,
     meld_odds,
     meld_partners,
+    mix,
     place_of,
     set_draw_odds,
     unseen_cards,
@@ -73,8 +75,10 @@ class Weights(NamedTuple):
     urge_to_finish: float = 15.21  # when a knock probably wins the match
     urge_per_lead: float = 0.01
     urge_at_the_wall: float = 2.94
+    haste: float = 0.0  # the share of its deadwood that already counts at the first turn
 
 
+_WEIGHTS = np.dtype([(name, "f8") for name in Weights._fields])
 _WORKSPACE = np.dtype([("belief", BELIEF), ("odds", DRAW_ODDS)], align=True)
 
 
@@ -85,9 +89,11 @@ def _feed_chance(work: Record, place: int) -> float:
 
 
 @kernel
-def _burden(view: Record, work: Record, cards: int, weights: Weights) -> float:
+def _burden(view: Record, work: Record, cards: int, weights: Record) -> float:
     ahead = look_ahead(cards, work.odds, view.limit)
-    per_point = min(view.turns / 30, 1.0)  # high cards cost nothing at first, and in full once a knock is near
+    per_point = min(
+        weights.haste + view.turns / 30, 1.0
+    )  # high cards cost nothing at first, and in full once a knock is near
     per_card = weights.loose_card + weights.loose_card_low_limit * (1 - view.limit / 10)
     burden = per_point * ahead.deadwood + per_card * ahead.loose
     burden -= weights.expected_melding * ahead.expected_loose_drop
@@ -102,7 +108,7 @@ def _burden(view: Record, work: Record, cards: int, weights: Weights) -> float:
 
 
 @kernel
-def _best_discard(view: Record, work: Record, cards: int, choices: int, weights: Weights) -> tuple[int, float]:
+def _best_discard(view: Record, work: Record, cards: int, choices: int, weights: Record) -> tuple[int, float]:
     """(place, burden) of the best discard from eleven cards."""
     best, least = 0, 1e9
     feeding = weights.feeding + weights.feeding_per_turn * view.turns
@@ -133,7 +139,7 @@ def _opponent_deadwood(view: Record) -> float:
 
 
 @kernel
-def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: Weights) -> bool:
+def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: Record) -> bool:
     theirs, bonus = _opponent_deadwood(view), view.rules.undercut_bonus
     needed = view.rules.winning_score - view.score[ME]
     urge = weights.urge + weights.urge_per_opponent_deadwood * theirs + weights.urge_per_own_deadwood * deadwood
@@ -149,7 +155,7 @@ def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: W
 
 
 @kernel
-def _wants_top_discard(view: Record, work: Record, weights: Weights) -> bool:
+def _wants_top_discard(view: Record, work: Record, weights: Record) -> bool:
     cards = view.hand | bit_of(view.top)
     if least_deadwood(cards ^ 1 << _least_deadwood_discard(cards, view.hand)) == 0:
         return True
@@ -161,7 +167,7 @@ def _wants_top_discard(view: Record, work: Record, weights: Weights) -> bool:
 
 
 @kernel
-def _decide(view: Record, work: Record, weights: Weights) -> int:
+def _decide(view: Record, work: Record, weights: Record) -> int:
     if view.phase == FORCED_DRAW:
         return STOCK
     count_belief(view, work.belief)
@@ -179,20 +185,24 @@ def _decide(view: Record, work: Record, weights: Weights) -> int:
 
 
 @kernel
-def _decide_all(views: np.ndarray, workspace: np.ndarray, weights: Weights, actions: np.ndarray) -> None:
+def _decide_all(views: np.ndarray, workspace: np.ndarray, styles: np.ndarray, actions: np.ndarray) -> None:
     for row in range(len(views)):
-        actions[row] = _decide(views[row], workspace[0], weights)
+        view = views[row]
+        hand_key = mix(mix(view.upcard, view.dealer), view.score[ME] << 16 | view.score[OPPONENT])
+        actions[row] = _decide(view, workspace[0], styles[below(hand_key, len(styles))])
 
 
 class ExpertPlayer(Player):
-    def __init__(self, weights: Weights | None = None) -> None:
-        super().__init__("expert")
-        self._weights = weights or Weights()
+    """Given several sets of weights, it keeps to one of them for each hand."""
+
+    def __init__(self, weights: Weights | None = None, *others: Weights, name: str = "expert") -> None:
+        super().__init__(name)
+        self._styles = np.array([weights or Weights(), *others], _WEIGHTS)
 
     def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
         actions = np.empty(len(views), np.int64)
         in_threads(
-            lambda part: _decide_all(views[part], np.empty(1, _WORKSPACE), self._weights, actions[part]),
+            lambda part: _decide_all(views[part], np.empty(1, _WORKSPACE), self._styles, actions[part]),
             len(views),
             self.threads,
             64,

@@ -15,6 +15,8 @@ MOVE_SECONDS = 10.0
 _LOADERS = {
     "baseline": "players.baselines:load",
     "expert": "players.expert:load",
+    "crowd": "players.crowd:load",
+    "stranger": "players.strangers:load",
     "shipped": "players.exported:load",
     "bot": "players.exported:load",
     "checkpoint": "models.torch_player:load",

@@ -16,7 +16,7 @@ BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets 
 SHIPPED = {name: Path(__file__).with_name(f"{name}.onnx") for name in ("champion-1", "champion-2")}
 SHIPPED["champion"] = SHIPPED["champion-2"]
 WRAPPERS = ("level", "sampled", "search")  # the kinds that hold a trained bot
-_PREFIXES = ("py", "exec", "stateful", "eaai", "sb3", *WRAPPERS)
+_PREFIXES = ("py", "exec", "stateful", "eaai", "sb3", *WRAPPERS, "stranger")
 SEARCH_WORLDS = 256
 _NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?"
 
@@ -25,7 +25,7 @@ _NUMBER = r"-?(?:\d+\.?\d*|\.\d+)(?:e-?\d+)?"
 class Name:
     """By kind, the parts are these.
 
-    baseline, expert, shipped   its own name            bot, checkpoint   a path
+    baseline, expert, shipped, crowd, stranger   its own name          bot, checkpoint   a path
     py      the file or module, and the class           eaai              the class path, and the class
     sb3     the model, and perhaps its statistics       exec, stateful    the words of the command
     level, sampled, search   the level, the temperature or the worlds, and a player's name
@@ -90,7 +90,7 @@ def parse_name(name: PathLike) -> Name:
         raise ValueError(f"a player is named by a string or a path, not {brief(name)}")
     text = os.fspath(name).strip()
     word = text.lower() if isinstance(name, str) else ""
-    if word in (*BUILT_IN, *SHIPPED):
+    if word in (*BUILT_IN, *SHIPPED, "crowd"):
         return Name(word, "baseline" if word in BASELINES else "shipped" if word in SHIPPED else word, (word,))
     prefix, colon, _ = word.partition(":")
     if colon and prefix in _PREFIXES:
@@ -110,6 +110,8 @@ def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
     if prefix == "sb3":
         both = None if os.path.exists(rest) else re.fullmatch(r"(.*\.zip)\s*:\s*(.+)", rest, re.IGNORECASE)
         return both.groups() if both else (rest,)
+    if prefix == "stranger":
+        return (rest,)
     if prefix == "level":
         level = re.fullmatch(rf"({_NUMBER})(?:\s*:(.+))?", rest, re.DOTALL)
         if not level or not 0 <= float(level[1]) <= 5:

@@ -49,8 +49,8 @@ Flag = Annotated[bool, Field(strict=True)]
 
 @dataclass(frozen=True)
 class PPOConfig:
-    optimizer: Literal["adam", "muon"] = "adam"
-    """Muon trained both champions, and is kept so that their runs resume. It is no better than Adam."""
+    optimizer: Literal["adam", "soap", "muon"] = "adam"
+    """`soap` learns the most from each step. `muon` is no better than Adam, and is kept so that old runs resume."""
     learning_rate: Rate = 2e-3
     """The rate at the start of the run."""
     rollout_steps: Size = 16
@@ -74,12 +74,12 @@ class PPOConfig:
     knock_exploration: Weight = 0.3
     """The bonus for trying both knocking and playing on, as a share of the entropy bonus."""
     luck_adjusted: Flag = False
-    """Take the luck of the learner's draws out of the advantages."""
+    """Take the luck of the draws from the stock out of the advantages."""
 
 
 @dataclass(frozen=True)
 class DQNConfig:
-    optimizer: Literal["adam", "muon"] = "adam"
+    optimizer: Literal["adam", "soap", "muon"] = "adam"
     """As for PPO."""
     learning_rate: Rate = 1e-3
     """The rate at the start of the run."""
@@ -200,6 +200,8 @@ class TrainConfig:
     teacher: str | None = None
     """The player that `distill` learns from."""
     distill: DistillConfig = field(default_factory=DistillConfig)
+    single_snapshots: Share = 0.0
+    """The share of tables where the learner sees only snapshots. Half of those tell it the `opponent_cards`."""
 
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:

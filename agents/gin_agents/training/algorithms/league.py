@@ -9,6 +9,7 @@ from torch import Tensor
 from gin_agents.models.bot import Bot
 from gin_agents.models.building import build_network
 from gin_agents.models.compute import Compute
+from gin_agents.models.networks import STOCK
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.training.config import POOL, SELF, TrainConfig
 from gin_env import Simulator
@@ -69,12 +70,18 @@ class League:
             if baseline := player and player.compiled_baseline:
                 simulator.autoplay(baseline, 1, self.opponent_at == index)
 
-    def play(self, simulator: Simulator) -> None:
-        """Make the opponents' moves, until the learner is to move or the hand is over at every table."""
+    def play(self, simulator: Simulator, surprises: np.ndarray | None = None) -> None:
+        """Make the opponents' moves, until the learner is to move or the hand is over at every table.
+
+        The luck of their draws is added to `surprises`, but for the baselines', which are made inside the engine.
+        """
         for index, player in enumerate(self.players):
             if player and not player.compiled_baseline:
                 while (rows := (self.opponent_at == index) & (simulator.to_move == 1) & ~simulator.done).any():
-                    simulator.step(player.act(simulator, rows, forfeit=True), rows, forfeit=True)
+                    actions = player.act(simulator, rows, forfeit=True)
+                    if surprises is not None and len(drawing := np.flatnonzero(rows)[actions == STOCK]):
+                        surprises[drawing] += simulator.draw_surprises(drawing)
+                    simulator.step(actions, rows, forfeit=True)
 
     def watch(self, simulator: Simulator, done: np.ndarray) -> None:
         for index, player in enumerate(self.players):

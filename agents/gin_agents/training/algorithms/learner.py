@@ -75,9 +75,9 @@ class Learner(BaseAlgorithm):
         parameters = dict(self.network.named_parameters()) | dict(
             self.heads.named_parameters("+heads") if self.heads else ()
         )
-        uses_muon = getattr(config.algorithm, "optimizer", None) == "muon"
-        matrices = hidden_matrices(self.network, self._run_every_layer) if uses_muon else []
-        self.optimiser = Optimiser(parameters, matrices, self.compute.bfloat16, self.group)
+        kind = getattr(config.algorithm, "optimizer", None)
+        matrices = hidden_matrices(self.network, self._run_every_layer) if kind == "muon" else []
+        self.optimiser = Optimiser(parameters, matrices, self.compute.bfloat16, self.group, soap=kind == "soap")
         self._as_made = self._fixed_values()
 
     def _make_heads(self) -> Heads | None:

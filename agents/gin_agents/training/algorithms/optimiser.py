@@ -8,6 +8,7 @@ from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from gin_agents.parallel.group import WorkerGroup
 from gin_agents.training.algorithms.muon import Muon
+from gin_agents.training.algorithms.soap import LONGEST_SIDE, Soap
 
 
 class DivergenceError(RuntimeError):
@@ -15,17 +16,25 @@ class DivergenceError(RuntimeError):
 
 
 class Optimiser:
-    """Muon for the `matrices`, and Adam for all else."""
+    """Muon for the `matrices`, or with `soap` that for every matrix, and Adam for all else."""
 
     def __init__(
-        self, parameters: dict[str, nn.Parameter], matrices: list[Tensor], bfloat16: bool, group: WorkerGroup
+        self,
+        parameters: dict[str, nn.Parameter],
+        matrices: list[Tensor],
+        bfloat16: bool,
+        group: WorkerGroup,
+        soap: bool = False,
     ) -> None:
         self._named, self._group = parameters, group
+        if soap:
+            matrices = [each for each in parameters.values() if each.ndim == 2 and max(each.shape) <= LONGEST_SIDE]
         taken = set(matrices)
-        rest = [each for each in self._named.values() if each not in taken]
+        rest = [{"params": [each for each in self._named.values() if each not in taken]}]  # as a group, it may be empty
         self._parts: list[torch.optim.Optimizer] = [torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)]
         if matrices:
-            self._parts.append(Muon(matrices, torch.bfloat16 if bfloat16 else torch.float32))
+            precision = torch.bfloat16 if bfloat16 else torch.float32
+            self._parts.append(Soap(matrices, group) if soap else Muon(matrices, precision))
 
     def step(self, loss: Tensor, learning_rate: float, max_norm: float) -> None:
         for parameter in self._named.values():

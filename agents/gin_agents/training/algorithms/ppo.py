@@ -57,6 +57,8 @@ class PPOLearner(Learner, MaskablePPO):
             vf_coef=settings.value_weight,
             rollout_buffer_class=Rollout,
         )
+        if settings.luck_adjusted:
+            self.tables.opponent_surprises = np.zeros((self.n_envs, len(SURPRISES)), np.float32)
 
     def follow_schedules(self) -> None:
         if self.ent_coef is self._scheduled_entropy:  # or else a callback has taken it over
@@ -104,6 +106,8 @@ class PPOLearner(Learner, MaskablePPO):
         }
         buffer.done[step] = self.play(sample.actions, callback, n_steps=step, rollout_buffer=buffer, **for_callbacks)
         buffer.rewards[step] = tables.seat_rewards
+        if tables.opponent_surprises is not None:
+            buffer.surprises[step] -= tables.opponent_surprises
 
     def train(self) -> None:
         self.policy.set_training_mode(True)

@@ -28,6 +28,7 @@ class TrainingTables(TablesVecEnv):
 
     league: League
     keeps_last_observations = False  # as `terminal_observation`, which only a callback reads
+    opponent_surprises: np.ndarray | None = None  # of the last step, for a learner that gives an array to hold them
 
     def __init__(self, config: TrainConfig, encoding: Encoding, worker: int = 0, pinned: bool = False) -> None:
         super().__init__(config.tables, encoding)
@@ -36,6 +37,9 @@ class TrainingTables(TablesVecEnv):
         self.simulator = Simulator(
             config.tables, self._rule_sets, seed=config.seed, threads=config.threads, deals="training", numbers=numbers
         )
+        # In a shuffled order, so that they fall on every opponent and rule set alike.
+        order = np.random.default_rng(worker).permutation(config.tables)
+        self.sees_snapshots, self._told_cards = order < config.single_snapshots * config.tables, order % 2 == 1
         self.seat_rewards = np.zeros((config.tables, 2), np.float32)  # of the last step, in the networks' units
         self.endings = np.zeros((2, len(ENDINGS)), np.int64)  # hands won, and the rest, since the last report
         self._points = 0
@@ -50,7 +54,9 @@ class TrainingTables(TablesVecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         self.simulator.step(self._actions)
-        self.league.play(self.simulator)
+        if self.opponent_surprises is not None:
+            self.opponent_surprises[:] = 0
+        self.league.play(self.simulator, self.opponent_surprises)
         done = self.simulator.done
         self.seat_rewards = np.zeros((self.num_envs, 2), np.float32)
         if len(rows := np.flatnonzero(done)):
@@ -90,7 +96,9 @@ class TrainingTables(TablesVecEnv):
             self.league.play(self.simulator)
 
     def _observe(self) -> np.ndarray:
-        observations = self.simulator.observe(self.encoding, out=next(self._space))
+        observations = self.simulator.observe(
+            self.encoding, out=next(self._space), snapshots=self.sees_snapshots, opponent_cards=self._told_cards
+        )
         self.masks = self.simulator.action_masks()
         self.inputs = Inputs(observations, self.masks, self.simulator.critic_features())
         return observations

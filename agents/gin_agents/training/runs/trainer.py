@@ -21,6 +21,7 @@ from gin_agents.training.runs.validation import validate
 from gin_env.game.player import Player
 
 _MIN_REPORTS = 6  # even a short run gets a curve
+_STALLED_DRAWS, _STALLED_AFTER = 0.9, 500_000  # a new network draws most of its hands too, but not for so many steps
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Trainer:
         self._callback_log: Any = None
         self._signal = 0
         self._warned: set[str] = set()
+        self._stalled = False
         self._first = self._saved_at = (session.steps, session.seconds, session.progress)
         self._started, self._pause = time.monotonic() - session.seconds, 0.0
 
@@ -136,6 +138,7 @@ class Trainer:
             metrics |= verdict.metrics
             self._strength = {name: metrics[f"points_per_hand/{name}"] for name in self._panel}
         self._warn_of_faults()
+        self._warn_of_a_stall(metrics.get("play/draw_rate", 0.0))
         self._read_clock()
         self._save(metrics, last or session.progress >= 1)
         self._pause = session.group.share(min(time.monotonic() - began, session.config.checkpoints.seconds / 3))
@@ -160,3 +163,9 @@ class Trainer:
                 self._warned.add(name)
                 reason = f" ({player.first_fault.reason})" if player.first_fault else ""
                 warnings.warn(f"{name} forfeits hands{reason}, which pays the learner for nothing", stacklevel=2)
+
+    def _warn_of_a_stall(self, draw_rate: float) -> None:
+        if draw_rate > _STALLED_DRAWS and self._session.steps > _STALLED_AFTER and self._saver and not self._stalled:
+            self._stalled = True
+            advice = "give crowd or greedy a share of the opponents"
+            warnings.warn(f"{draw_rate:.0%} of hands are drawn, which teaches nothing: {advice}", stacklevel=2)
