@@ -16,7 +16,7 @@ from gin_agents.analysis.estimates import mean_of, show
 from gin_agents.analysis.worlds import deal_worlds
 from gin_env import Simulator
 
-ORDERS, FRESH_WORLDS = 48, 32
+ORDERS, FRESH_WORLDS = 96, 32
 
 
 def true_worlds(tables: Simulator, seed: int) -> Simulator:

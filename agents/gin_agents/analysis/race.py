@@ -34,8 +34,8 @@ _HOPEFUL, _SMALLEST_MISTAKE = 1.5, 1.0  # to stop early, drop a rival that this 
 _RARE_POINTS, _RARE_CHANCE = 15.0, 0.1  # the swing of an ending, such as an undercut, that a few worlds may all miss
 _LEAST_PRICE = 0.001  # of a point, in chances of the match; at a level score it is about 0.005
 # With priors. A rival's gap is how far its log-preference lies below that of the bot's move. By playouts of the
-# champion's moves, it is _POINTS_PER_GAP worse for each unit, give or take the deviation.
-_POINTS_PER_GAP, _PRIOR_DEVIATION, _DEVIATION_PER_GAP = 0.2, 1.4, 0.05
+# champion's moves, it is _POINTS_PER_GAP worse for each unit, give or take the deviation: see tools/fit_priors.py.
+_POINTS_PER_GAP, _PRIOR_DEVIATION, _DEVIATION_PER_GAP = 0.13, 0.8, 0.1
 _DROP_AT, _ACCEPT_AT = 1.2, 2.5  # in standard errors of a rival's gain
 _MARGIN = 0.3  # points that a rival must gain, since more worlds cannot mend errors in the values or the worlds
 _LEAST_DEVIATION = 8.0  # of one world's difference, as a few worlds often miss the rare large ones

@@ -16,7 +16,7 @@ from gin_env.game.player import Decisions, Player
 
 _KNOCKS = np.array([move.startswith("knock") for move in MOVES])
 # A rival's gap is how far its log-preference lies below that of the bot's move.
-_MOST_RIVALS, _CLOSE_GAP = 4, 10
+_MOST_RIVALS, _CLOSE_GAP = 4, 16
 _MOST_GAP = 25  # so that playouts can overrule a bot that is sure and wrong
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +9,7 @@ import typer
 from typer import Option
 
 from gin_agents.cli.options import RULES_HELP, PluginOption, parse_rules
-from gin_agents.cli.output import printable, progress_bar, say
+from gin_agents.cli.output import printable, progress_bar, say, tell
 
 
 def train(
@@ -51,7 +50,7 @@ def train(
             bar.update(task, completed=status.progress, description=line)
             if bar.disable and status.strength != shown:
                 shown = status.strength
-                print(f"{status.progress:4.0%} {line}", file=sys.stderr, flush=True)
+                tell(f"{status.progress:4.0%} {line}")
 
         run = (
             runs.resume(resume, on_status=show, ray=ray, **overrides)
