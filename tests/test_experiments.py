@@ -9,7 +9,10 @@ from bots import Plain
 from helpers import POSITION, TINY, positions
 
 import gin_agents
+from gin_agents.models.compute import CPU
 from gin_agents.sweeps.summary import compare
+from gin_agents.training.config import make_config
+from gin_agents.training.runs.session import Session
 from gin_env import CARDS, get_encoding, read_records
 from gin_env.observations.history import KINDS
 
@@ -40,6 +43,15 @@ def test_a_student_learns_its_teacher_and_ppo_goes_on_without_collapsing(teacher
     taught = points(gin_agents.export(run, tmp_path / "student.onnx"))
     later = gin_agents.train(SMALL, init=run, steps=25_000, out=tmp_path / "later")
     assert taught.low > least and points(max(later.folder.glob("checkpoints/*"))).high > taught.low
+
+
+def test_a_teacher_keeps_the_history_that_its_student_is_denied(runs):
+    teacher = gin_agents.load_player(runs["ppo"])
+    config = make_config(TINY | {"algo": "distill", "teacher": "it", "single_snapshots": 1, "opponents": {"self": 1}})
+    run = Session(config, CPU, {"it": teacher})
+    run.start()
+    run.learner.learn(200, log_interval=None)
+    assert np.array_equal(run.learner._assess(teacher)[1], teacher.assess(run.tables.simulator.views()[0])[1])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,10 @@ import pytest
 from helpers import HOUSE_RULES
 
 from gin_agents import evaluate, load_player
+from gin_agents.exporting.description import describe
+from gin_agents.models.checkpoints import Checkpoint
 from gin_agents.players.strangers import HELD_OUT, MET
+from gin_agents.training.config import make_config
 from gin_env import MOVES, Simulator
 
 NAMES = [f"stranger:{name}" for name in (*MET, *HELD_OUT)]
@@ -62,3 +65,9 @@ def test_a_strangers_name_is_read_loosely_and_a_wrong_one_is_explained():
     assert load_player(" Stranger: Baiter ").name == "stranger:baiter"
     with pytest.raises(ValueError, match=r"unknown stranger 'batier'.*baiter"):
         load_player("stranger:batier")
+
+
+def test_an_exported_bot_says_which_of_them_it_met():
+    config = make_config({"opponents": {"crowd": 1, "stranger:defender": 1, "runs/mine": 1}}).to_dict()
+    described = describe(Checkpoint({}, {"config": config, "steps": 0, "seconds": 0}))
+    assert list(described["config"]["opponents"]) == ["crowd", "stranger:defender", "private player 1"]

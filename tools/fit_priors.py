@@ -32,7 +32,7 @@ def main(name: str, positions: str) -> None:
     preferences = bot.log_preferences(bot.assess(views)[0])
     best_two = np.argsort(-preferences, axis=1)[:, :2]
     gaps = -np.diff(np.take_along_axis(preferences, best_two, 1))[:, 0]
-    rows = np.flatnonzero(gaps < GAPS[-1])[: int(positions)]
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(gaps < GAPS[-1]))[: int(positions)]
     playouts = Playouts(
         views.take(rows), np.arange(len(rows)).repeat(2), best_two[rows].ravel(), range(WORLDS), 1, False
     )

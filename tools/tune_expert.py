@@ -28,7 +28,7 @@ def fitness(weights: np.ndarray, seed: int) -> float:
 def main() -> None:
     random = np.random.default_rng(0)
     weights = np.array(Weights())
-    scale = 0.4 * np.where(weights == 0, 3, np.abs(weights))
+    scale = 0.4 * np.abs(weights)  # so `haste`, which is for other styles, stays at 0
     for generation in range(GENERATIONS):
         directions = random.standard_normal((DIRECTIONS, len(weights)))
         seeds = generation * DIRECTIONS + np.arange(DIRECTIONS)

@@ -4,8 +4,9 @@ from typing import Any
 
 from gin_agents.models.checkpoints import Checkpoint
 from gin_agents.players.names import BUILT_IN, SHIPPED
+from gin_agents.players.strangers import HELD_OUT, MET
 
-_PUBLIC_NAMES = (*BUILT_IN, *SHIPPED, "self", "pool")
+_PUBLIC_NAMES = (*BUILT_IN, *SHIPPED, "self", "pool", "crowd", *(f"stranger:{name}" for name in MET | HELD_OUT))
 
 
 def describe(checkpoint: Checkpoint) -> dict[str, Any]:

@@ -79,7 +79,7 @@ class ExportedPlayer(ScoringPlayer):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Gymnasium copies an environment's arguments, and a runtime session cannot be copied."""
-        return ExportedPlayer, self._arguments, {"sure_wins": self.sure_wins}
+        return ExportedPlayer, self._arguments, {"sure_wins": self.sure_wins, "trained_rules": self.trained_rules}
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._session.run(OUTPUTS, dict(zip(INPUTS, (observations, masks), strict=True)))

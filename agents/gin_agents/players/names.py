@@ -100,7 +100,9 @@ def parse_name(name: PathLike) -> Name:
         if os.sep in text or "." in text:
             raise ValueError(f"no such player file or run folder: {text}")
         forms = ", ".join(f"{each}:" for each in _PREFIXES)
-        raise ValueError(f"{unknown('player', text, BUILT_IN)}, or give a run folder, a bot file, or one of {forms}")
+        raise ValueError(
+            f"{unknown('player', text, (*BUILT_IN, 'crowd'))}, or give a run folder, a bot file, or one of {forms}"
+        )
     if path.suffix.lower() == ".zip":
         raise ValueError(f"loading {text} would unpickle it, which can run code. If you trust it, write sb3:{text}")
     return Name(text, "checkpoint" if path.is_dir() or path.suffix.lower() == ".safetensors" else "bot", (text,))

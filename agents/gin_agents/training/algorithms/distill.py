@@ -62,7 +62,7 @@ class DistillLearner(PPOLearner):
 
     def _assess(self, teacher: ScoringPlayer) -> tuple[np.ndarray, np.ndarray]:
         views = self.tables.simulator.views()[0]
-        if teacher.encoding != self.tables.encoding:
+        if teacher.encoding != self.tables.encoding or self.config.single_snapshots:  # it always has the history
             return teacher.assess(views)
         return teacher.run(self.tables.inputs.observations, bot_masks(views, teacher.sure_wins).view(bool))
 
