@@ -50,7 +50,7 @@ Flag = Annotated[bool, Field(strict=True)]
 @dataclass(frozen=True)
 class PPOConfig:
     optimizer: Literal["adam", "soap", "muon"] = "adam"
-    """`soap` learns the most from each step. `muon` is no better than Adam, and is kept so that old runs resume."""
+    """`strong` and `champion` use `soap`. `muon` is no better than Adam, and is kept so that old runs resume."""
     learning_rate: Rate = 2e-3
     """The rate at the start of the run."""
     rollout_steps: Size = 16
