@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import gin_agents
 from examples.other_engines import OpenSpielSimple
-from gin_agents.analysis.estimates import Estimate, show
+from gin_agents.analysis.estimates import Estimate, average_of, show
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.statistics import match_win_rate
 from gin_agents.arena.tally import Tally
@@ -30,11 +30,6 @@ def wins(player: gin_agents.Player, stranger: gin_agents.Player, pairs: int, see
     return rate
 
 
-def average(estimates: Sequence[Estimate]) -> Estimate:
-    margin = math.hypot(*(each.margin for each in estimates))
-    return Estimate.around(sum(each.mean for each in estimates) / len(estimates), margin / len(estimates))
-
-
 def print_row(label: str, rates: Sequence[Estimate]) -> None:
     """A difference is taken as if the two were independent, which errs on the wide side."""
     first, *others = rates
@@ -53,7 +48,7 @@ def main(matches: str, seed: str, *names: str) -> None:
         for at, (name, (source, count)) in enumerate(panel.items()):
             rows.append([wins(player, open_player(source), count, int(seed) + at) for player in players])
             print_row(name, rows[-1])
-        print_row(f"**{label}, on average**", [average(column) for column in zip(*rows, strict=True)])
+        print_row(f"**{label}, on average**", [average_of(column) for column in zip(*rows, strict=True)])
 
 
 if __name__ == "__main__":

@@ -44,6 +44,12 @@ def t_quantile(degrees: int, alpha: float = ALPHA) -> float:
     return float(stdtrit(degrees, 1 - alpha / 2))
 
 
+def average_of(estimates: Sequence[Estimate]) -> Estimate:
+    """Of independent ones."""
+    margin = math.hypot(*(each.margin for each in estimates)) / len(estimates)
+    return Estimate.around(float(np.mean([each.mean for each in estimates])), margin)
+
+
 def anytime_quantile(pairs: int) -> float:
     """Robbins' normal-mixture boundary: with 95% probability, the interval holds at every sample size at once."""
     growth = (pairs + _SEQUENTIAL_TUNING) / _SEQUENTIAL_TUNING

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gin_agents.players.expert import least_deadwood_discard
 from gin_env.game.player import Decisions, Player
 from gin_env.kernels import (
     COLUMN,
@@ -60,19 +61,19 @@ def _worth_keeping(view: Record, loose: int, place: int, habits: Habits) -> floa
 
 @kernel
 def _discard(view: Record, habits: Habits) -> int:
-    sets, runs = best_melds(view.hand)
-    loose, choices = view.hand ^ sets ^ runs, useful_discards(view)
-    knock, deadwood, throw, least = 0, 1000, -1, 1e9
-    while choices:
-        place = lowest_place(choices)
-        choices &= choices - 1
-        if least_deadwood(view.hand ^ 1 << place) < deadwood:
-            knock, deadwood = place, least_deadwood(view.hand ^ 1 << place)
-        if loose >> place & 1 and _worth_keeping(view, loose, place, habits) < least:
-            throw, least = place, _worth_keeping(view, loose, place, habits)
+    place = least_deadwood_discard(view.hand, useful_discards(view))
+    deadwood = least_deadwood(view.hand ^ 1 << place)
     if deadwood == 0 or (deadwood <= view.limit and view.turns >= habits.patience):
-        return KNOCK + card_at(knock)
-    return card_at(knock if throw < 0 else throw)
+        return KNOCK + card_at(place)
+    sets, runs = best_melds(view.hand)
+    loose = view.hand ^ sets ^ runs
+    choices, least = loose & useful_discards(view), 1e9
+    while choices:
+        worth = _worth_keeping(view, loose, lowest_place(choices), habits)
+        if worth < least:
+            place, least = lowest_place(choices), worth
+        choices &= choices - 1
+    return card_at(place)
 
 
 @kernel

@@ -91,9 +91,7 @@ def _feed_chance(work: Record, place: int) -> float:
 @kernel
 def _burden(view: Record, work: Record, cards: int, weights: Record) -> float:
     ahead = look_ahead(cards, work.odds, view.limit)
-    per_point = min(
-        weights.haste + view.turns / 30, 1.0
-    )  # high cards cost nothing at first, and in full once a knock is near
+    per_point = min(weights.haste + view.turns / 30, 1.0)  # high cards cost in full only once a knock is near
     per_card = weights.loose_card + weights.loose_card_low_limit * (1 - view.limit / 10)
     burden = per_point * ahead.deadwood + per_card * ahead.loose
     burden -= weights.expected_melding * ahead.expected_loose_drop
@@ -122,7 +120,7 @@ def _best_discard(view: Record, work: Record, cards: int, choices: int, weights:
 
 
 @kernel
-def _least_deadwood_discard(cards: int, choices: int) -> int:
+def least_deadwood_discard(cards: int, choices: int) -> int:
     best, least = 0, 1000
     while choices:
         place = lowest_place(choices)
@@ -157,7 +155,7 @@ def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: R
 @kernel
 def _wants_top_discard(view: Record, work: Record, weights: Record) -> bool:
     cards = view.hand | bit_of(view.top)
-    if least_deadwood(cards ^ 1 << _least_deadwood_discard(cards, view.hand)) == 0:
+    if least_deadwood(cards ^ 1 << least_deadwood_discard(cards, view.hand)) == 0:
         return True
     discard, burden = _best_discard(view, work, cards, view.hand, weights)
     sets, runs = best_melds(cards ^ 1 << discard)
@@ -175,7 +173,7 @@ def _decide(view: Record, work: Record, weights: Record) -> int:
     if view.phase != DISCARD:
         return TAKE if _wants_top_discard(view, work, weights) else PASS if view.phase == OFFER else STOCK
     discard, _ = _best_discard(view, work, view.hand, useful_discards(view), weights)
-    knock = _least_deadwood_discard(view.hand, useful_discards(view))
+    knock = least_deadwood_discard(view.hand, useful_discards(view))
     deadwood = least_deadwood(view.hand ^ 1 << knock)
     if deadwood <= view.limit:
         playing_on = look_ahead(view.hand ^ 1 << discard, work.odds, view.limit)

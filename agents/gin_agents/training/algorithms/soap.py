@@ -35,7 +35,8 @@ class Soap(torch.optim.Optimizer):
         for matrix in settings["params"]:
             if matrix.grad is not None:
                 steps = self._descend(matrix, matrix.grad, settings["lr"])
-                due += [self.state[matrix]] * (steps in _FIRST_TURNS or steps % _TURN_EVERY == 0)
+                if steps in _FIRST_TURNS or steps % _TURN_EVERY == 0:
+                    due.append(self.state[matrix])
         if due:
             self._turn(due)
 

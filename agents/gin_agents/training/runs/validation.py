@@ -1,11 +1,8 @@
 """Measuring the learner against a panel on fixed deals, and deciding which checkpoint is the best."""
 
-import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from gin_agents.analysis.estimates import Estimate
+from gin_agents.analysis.estimates import Estimate, average_of
 from gin_agents.arena.duplicate import play_pairs
 from gin_agents.arena.statistics import match_win_rate, points_per_hand
 from gin_agents.arena.tally import Tally
@@ -44,8 +41,7 @@ def validate(learner: Player, panel: dict[str, Player], config: TrainConfig, gro
         metrics[f"points_per_hand/{name}"] = points.mean
         if wins:
             metrics[f"match_win_rate/{name}"] = wins.mean
-    mean = float(np.mean([score.mean for score in scores]))
-    score = Estimate.around(mean, math.hypot(*(score.margin for score in scores)) / len(scores))
+    score = average_of(scores)
     return Verdict(score, metrics | {"validation/score": score.mean, "validation/margin": score.margin})
 
 
