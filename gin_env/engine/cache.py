@@ -1,30 +1,50 @@
-"""Where compiled kernels are kept. A folder is named after all the source behind it, so it cannot go stale."""
+"""Where compiled kernels are kept. A folder is named after all the code behind it, so it cannot go stale."""
 
+import contextlib
 import functools
 import hashlib
 import inspect
 import os
+import pickle
 import re
 import sys
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching
+from numba.core import caching, serialize
+
+from gin_env.io.files import write_atomically
 
 # `game` and `io` are plain Python, and no kernel takes a constant from them.
-_IMPORT = re.compile(rb"^from (gin_env|gin_agents)(?!\.game|\.io)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^from (gin_env|gin_agents)(?!\.game|\.io)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_PROSE = re.compile(
+    r"""
+      ^[ ]*"{3} (?s:(?!"{3}).)* "{3} (?=[ ]*(?:\#|$))  # a docstring
+    | (?P<string> "{3}(?s:.*?)"{3} | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*' )  # kept, with any # in it
+    | \#.*  # a comment
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+@functools.cache
+def _code_of(source: Path) -> str:
+    """The file without its comments, docstrings and blank lines. A pattern is far quicker than parsing at each start."""
+    stripped = _PROSE.sub(lambda found: found["string"] or "", source.read_text(encoding="utf-8"))
+    return "\n".join(line.rstrip() for line in stripped.splitlines() if line.strip())
 
 
 @functools.cache
 def _imports(source: Path) -> set[Path]:
     """The project's files that this one imports."""
     found = set()
-    for package, module, names in _IMPORT.findall(source.read_bytes()):
-        home = Path(inspect.getfile(sys.modules[package.decode()])).parent.joinpath(*module.decode().split("."))
-        found |= {home.with_suffix(".py"), *(home / f"{name}.py" for name in re.findall(r"\w+", names.decode()))}
+    for package, module, names in _IMPORT.findall(_code_of(source)):
+        home = Path(inspect.getfile(sys.modules[package])).parent.joinpath(*module.split("."))
+        found |= {home.with_suffix(".py"), *(home / f"{name}.py" for name in re.findall(r"\w+", names))}
     return {path for path in found if path.is_file()}
 
 
@@ -38,13 +58,42 @@ def compiled_sources(*sources: Path) -> set[Path]:
 
 
 def source_digest(*sources: Path, also: Iterable[Path] = ()) -> str:
-    """Of the `compiled_sources`, and of some files whose imports do not count."""
+    """Of the code in the `compiled_sources`, and in some files whose imports do not count."""
     paths = compiled_sources(*sources) | set(also)
-    return hashlib.sha256(b"".join(sorted(path.read_bytes() for path in paths))).hexdigest()[:16]
+    return _digest("\n".join(sorted(map(_code_of, paths))))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+class _Files:
+    """One kernel's machine code, in a file for each signature. A file that is damaged or unwritten is just a miss.
+
+    numba's own store raises then, and has an index that two processes can write over each other.
+    """
+
+    def __init__(self, folder: Path, kernel_name: str) -> None:
+        self._folder = folder
+        self._kernel_name = kernel_name
+
+    def _path(self, key: Any) -> Path:
+        return self._folder / f"{self._kernel_name}-{_digest(repr(key))}.zlib"
+
+    def load(self, key: Any) -> Any:
+        try:
+            pickled = zlib.decompress(self._path(key).read_bytes())  # which also verifies a checksum
+        except (OSError, zlib.error):
+            return None
+        return pickle.loads(pickled)
+
+    def save(self, key: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            write_atomically(self._path(key), zlib.compress(serialize.dumps(compiled), level=1))
 
 
 def cache_for(function: Any, *sources: Path) -> Any:
-    """numba's own would go by the file's place, and so compile again for each copy of the same code."""
+    """numba's own would go by the file's place and the function's line, and so compile the same code again."""
     if not (folder := _cache_folder(*sources)):
         return caching.NullCache()
 
@@ -53,22 +102,29 @@ def cache_for(function: Any, *sources: Path) -> Any:
         def from_function(cls, *_: Any) -> "Locator":
             return cls()
 
+        def ensure_cache_path(self) -> None:
+            """`_Files` makes the folder, and puts up with a full disk."""
+
         def get_cache_path(self) -> str:
             return str(folder)
 
         def get_source_stamp(self) -> str:
-            return str(folder)
+            return ""
 
         def get_disambiguator(self) -> str:
-            return str(function.__code__.co_firstlineno)
+            return ""
 
-    class Files(caching.CompileResultCacheImpl):
+    class Results(caching.CompileResultCacheImpl):
         _locator_classes = (Locator,)
 
     class Cache(caching.FunctionCache):
-        _impl_class = Files
+        _impl_class = Results
 
-    return Cache(function)
+        def __init__(self) -> None:
+            super().__init__(function)
+            self._cache_file = _Files(folder, self._impl.filename_base)
+
+    return Cache()
 
 
 @functools.cache
