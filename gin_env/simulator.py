@@ -10,6 +10,7 @@ from gin_env.engine.stepping import NEXT_HAND, RESUME
 from gin_env.engine.threads import in_threads
 from gin_env.game.tables import Rows, Tables, as_seat
 from gin_env.game.views import have_a_move
+from gin_env.io.errors import InputError
 from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.critic import CRITIC
 from gin_env.observations.surprises import surprises_at
@@ -47,7 +48,7 @@ class Simulator(Tables):
         observations = np.empty(shape, np.float32) if out is None else out
         fits = isinstance(observations, np.ndarray) and (observations.shape, observations.dtype) == (shape, np.float32)
         if not (fits and observations.flags.carray):
-            raise ValueError(f"out must be a contiguous float32 array of shape {shape}")
+            raise InputError(f"out must be a contiguous float32 array of shape {shape}")
         forgets, told = (
             _flags("snapshots", snapshots, len(chosen)),
             _flags("opponent_cards", opponent_cards, len(chosen)),
@@ -81,14 +82,14 @@ class Simulator(Tables):
     def save_games(self) -> dict[str, np.ndarray]:
         """The hands in progress as plain arrays, for a checkpoint. They name the deals, so none may be redealt."""
         if self.done.any() or self._tables["redealt"].any():
-            raise ValueError("only running hands that were dealt from a seed can be saved")
+            raise InputError("only running hands that were dealt from a seed can be saved")
         games = {name: self._tables[name].copy() for name in _SAVED_FIELDS}
         return games | {name: self._tables["views"][name][:, 0].copy() for name in ("moves", "move_count")}
 
     def restore_games(self, games: Mapping[str, np.ndarray]) -> None:
         """Go on from `save_games`, in a simulator that was made with the same arguments.
 
-        Arrays that it could not have given raise ValueError, and change no table.
+        Arrays that it could not have given raise InputError, and change no table.
         """
         games, trial = self._checked_games(games), self.clone()
         tables = trial._tables
@@ -101,7 +102,7 @@ class Simulator(Tables):
             rows = np.flatnonzero(games["move_count"] > at)
             trial.step(games["moves"][rows, at], rows)
         if trial.done.any():
-            raise ValueError(f"the saved moves end the hand at table {trial.done.argmax()}, so it was not running")
+            raise InputError(f"the saved moves end the hand at table {trial.done.argmax()}, so it was not running")
         tables[["baselines", "whole_match"]] = self._tables[["baselines", "whole_match"]]
         self._tables[:] = tables
         self._run(self._all, RESUME)
@@ -120,13 +121,13 @@ class Simulator(Tables):
         checked = {}
         for name, (shape, low, high) in shapes_and_ranges.items():
             if not isinstance(games, Mapping) or name not in games or not hasattr(games[name], "shape"):
-                raise ValueError(f"the saved games must have an array {name!r}, as save_games gives it")
+                raise InputError(f"the saved games must have an array {name!r}, as save_games gives it")
             array = checked[name] = np.asarray(games[name])
             if array.shape != shape or array.dtype.kind not in "iu":
                 found = f"{array.dtype} of shape {array.shape}"
-                raise ValueError(f"the saved {name!r} must be whole numbers of shape {shape} here, not {found}")
+                raise InputError(f"the saved {name!r} must be whole numbers of shape {shape} here, not {found}")
             if (wild := (array < low) | (array > high)).any():
-                raise ValueError(f"the saved {name!r} at table {wild.nonzero()[0][0]} cannot be {array[wild][0]}")
+                raise InputError(f"the saved {name!r} at table {wild.nonzero()[0][0]} cannot be {array[wild][0]}")
         return checked
 
 
@@ -135,5 +136,5 @@ def _flags(name: str, given: bool | np.ndarray, count: int) -> np.ndarray | None
     if given is False:
         return None
     if (flags := np.asarray(given)).dtype != bool or flags.shape not in ((), (count,)):
-        raise ValueError(f"{name} must be True or False, or {count} of them")
+        raise InputError(f"{name} must be True or False, or {count} of them")
     return np.broadcast_to(flags, count) if flags.any() else None

@@ -33,7 +33,7 @@ _PROSE = re.compile(
 
 @functools.cache
 def _code_of(source: Path) -> str:
-    """The file without its comments, docstrings and blank lines. A pattern is far quicker than parsing at each start."""
+    """The file without its comments, docstrings and blank lines. Parsing it would slow every start."""
     stripped = _PROSE.sub(lambda found: found["string"] or "", source.read_text(encoding="utf-8"))
     return "\n".join(line.rstrip() for line in stripped.splitlines() if line.strip())
 

@@ -20,6 +20,7 @@ from gin_env.envs.rewards import forfeit_reward, hand_reward
 from gin_env.game.position import Position
 from gin_env.game.rules import RulesLike, as_rules
 from gin_env.io.arguments import as_actions, choose
+from gin_env.io.errors import InputError
 from gin_env.observations import get_encoding
 from gin_env.simulator import Simulator
 
@@ -84,7 +85,7 @@ class OklahomaGinAECEnv(AECEnv):
     def position(self) -> Position:
         """The position of the agent to move, as any player takes it."""
         if self._simulator.done[0]:
-            raise ValueError("the episode is over, so there is no position: call reset()")
+            raise InputError("the episode is over, so there is no position: call reset()")
         return self._simulator.positions()[0]
 
     def step(self, action: Any) -> None:

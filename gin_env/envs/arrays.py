@@ -9,7 +9,7 @@ import numpy as np
 from gin_env.engine.state import ACTIONS
 from gin_env.game.cards import parse_move
 from gin_env.game.hands import HandRecord, net_points
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.observations import get_encoding
 from gin_env.simulator import Simulator
 
@@ -43,12 +43,12 @@ def replay(hands: Sequence[HandRecord]) -> Iterator[tuple[int, Simulator, np.nda
 
 def in_batches(records: Iterable[HandRecord], size: int) -> Iterator[list[HandRecord]]:
     if isinstance(records, str) or not isinstance(records, Iterable):
-        raise ValueError(f"expected hands from read_records() or records(), not {brief(records)}")
+        raise InputError(f"expected hands from read_records() or records(), not {brief(records)}")
     remaining = iter(records)
     while hands := list(itertools.islice(remaining, size)):
         for hand in hands:
             if not isinstance(hand, HandRecord):
-                raise ValueError(f"expected hands from read_records() or records(), not {brief(hand)}")
+                raise InputError(f"expected hands from read_records() or records(), not {brief(hand)}")
         yield hands
 
 

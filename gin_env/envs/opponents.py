@@ -8,7 +8,7 @@ from gin_env.game.events import Event
 from gin_env.game.player import Decisions, Player, answers_of, is_player
 from gin_env.game.position import legal_action, to_positions
 from gin_env.game.rules import Rules
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 
 class _PlainOpponent(Player):
@@ -30,9 +30,9 @@ class _PlainOpponent(Player):
         answers = answers_of(self.inner, positions)
         try:
             return Decisions(np.array(list(map(legal_action, positions, answers))))
-        except ValueError as error:
+        except InputError as error:
             reason = error if "illegal" in str(error) else f"illegal move: {error}"
-            raise ValueError(f"the opponent made an {reason}") from None
+            raise InputError(f"the opponent made an {reason}") from None
 
 
 def as_opponent(player: Any, rules: Rules) -> Player:
@@ -40,5 +40,5 @@ def as_opponent(player: Any, rules: Rules) -> Player:
         player.check_rules(rules)
         return player
     if not is_player(player):
-        raise ValueError(f"an opponent is a baseline's name or an object with move(position), not {brief(player)}")
+        raise InputError(f"an opponent is a baseline's name or an object with move(position), not {brief(player)}")
     return _PlainOpponent(player)

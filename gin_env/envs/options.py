@@ -3,7 +3,7 @@
 import warnings
 from typing import Any
 
-from gin_env.io.errors import brief, unknown
+from gin_env.io.errors import InputError, brief, unknown
 
 _OPTIONS = (
     "opponent",
@@ -19,21 +19,21 @@ _OPTIONS = (
 )
 
 
-class UnknownOptionError(ValueError, TypeError):
+class UnknownOptionError(InputError, TypeError):
     """Also a TypeError in Python's own words, because TorchRL tries keywords and looks for those."""
 
 
 def refuse_others(others: dict[str, Any]) -> None:
     for name in others:
         if name in _OPTIONS:
-            raise ValueError(f"this form of the environment has no option {name!r}")
+            raise InputError(f"this form of the environment has no option {name!r}")
         raise UnknownOptionError(f"{unknown('option', name, _OPTIONS)} (unexpected keyword argument {name!r})")
 
 
 def refuse_reset_options(options: dict[str, Any] | None) -> None:
     for name in options or ():
         advice = ": give it when making the environment" if name in _OPTIONS else ""
-        raise ValueError(f"reset() takes no options, so not {brief(name)}{advice}")
+        raise InputError(f"reset() takes no options, so not {brief(name)}{advice}")
 
 
 def warn_of_forfeit(action: int) -> None:

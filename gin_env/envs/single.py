@@ -19,6 +19,7 @@ from gin_env.envs.options import refuse_reset_options
 from gin_env.game.hands import HandResult
 from gin_env.game.position import Position
 from gin_env.io.arguments import flag
+from gin_env.io.errors import InputError
 
 
 class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
@@ -71,7 +72,7 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
     def position(self) -> Position:
         """The learner's position, as any player takes it."""
         if self._episodes.simulator.done[0]:
-            raise ValueError("the episode is over, so there is no position: call reset()")
+            raise InputError("the episode is over, so there is no position: call reset()")
         return self._episodes.simulator.positions()[0]
 
     def result(self) -> HandResult | None:

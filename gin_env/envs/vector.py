@@ -19,6 +19,7 @@ from gin_env.envs.episodes import LEARNER, Episodes
 from gin_env.envs.options import refuse_reset_options
 from gin_env.game.position import Position
 from gin_env.io.arguments import check_seed, flag, whole_number
+from gin_env.io.errors import InputError
 
 
 class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
@@ -56,10 +57,10 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         mask = others.pop("reset_mask", None)
         refuse_reset_options(others)
         if mask is not None and ((mask := np.asarray(mask)).shape, mask.dtype) != ((self.num_envs,), bool):
-            raise ValueError(f"reset_mask must be {self.num_envs} booleans, one for each table")
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, one for each table")
         if isinstance(seed, list | tuple | np.ndarray):
             if len(seed) != self.num_envs:
-                raise ValueError(f"expected {self.num_envs} seeds, one for each table, not {len(seed)}")
+                raise InputError(f"expected {self.num_envs} seeds, one for each table, not {len(seed)}")
             self._dealing_generator = self.np_random
             seed = [each for row, each in enumerate(seed) if mask is None or mask[row]]
         else:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gin_env.engine.state import KNOCK, PASS, STOCK, TAKE
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 RANKS, SUITS, SUIT_SYMBOLS = "A23456789TJQK", "SHDC", "♠♥♦♣"
 CARDS = tuple(rank + suit for suit in SUITS for rank in RANKS)
@@ -47,7 +47,7 @@ def refuse_numbers(data: Mapping[str, Any], *keys: str) -> None:
         if key.strip().lower() in keys:
             for each in _leaves(value):
                 if isinstance(each, int | float):
-                    raise ValueError(f"{brief(each)} in {key!r} is a number: write cards and moves as text, as in '7H'")
+                    raise InputError(f"{brief(each)} in {key!r} is a number: write cards and moves as text, as in '7H'")
 
 
 def _leaves(value: Any, depth: int = 2) -> list[Any]:
@@ -66,7 +66,7 @@ def parse_card(card: object) -> int:
             return index
     elif (index := _as_index(card, len(CARDS))) is not None:
         return index
-    raise ValueError(f"{brief(card)} is not a card: write a rank from {RANKS}, then a suit from {SUITS}")
+    raise InputError(f"{brief(card)} is not a card: write a rank from {RANKS}, then a suit from {SUITS}")
 
 
 def parse_cards(cards: Cards, what: str = "the hand", sizes: tuple[int, ...] | None = None) -> list[int]:
@@ -74,15 +74,15 @@ def parse_cards(cards: Cards, what: str = "the hand", sizes: tuple[int, ...] | N
     if isinstance(cards, str):
         cards = _split_cards(cards)
     elif not isinstance(cards, Iterable) or isinstance(cards, dict | bytes):
-        raise ValueError(f"{what} must be a list of cards or one string of them, not {brief(cards)}")
+        raise InputError(f"{what} must be a list of cards or one string of them, not {brief(cards)}")
     indices: list[int] = []
     for card in cards:
         index = parse_card(card)
         if index in indices:
-            raise ValueError(f"duplicate card {CARDS[index]} in {what}")
+            raise InputError(f"duplicate card {CARDS[index]} in {what}")
         indices.append(index)
     if sizes and len(indices) not in sizes:
-        raise ValueError(f"{what} must have {' or '.join(map(str, sizes))} cards, not {len(indices)}")
+        raise InputError(f"{what} must have {' or '.join(map(str, sizes))} cards, not {len(indices)}")
     return indices
 
 
@@ -98,7 +98,7 @@ def parse_move(move: object) -> int:
                 return {"stock": STOCK, "take": TAKE, "pass": PASS}[word]
     elif (action := _as_index(move, len(MOVES))) is not None:
         return action
-    raise ValueError(f"{brief(move)} is not a move: write 'discard CARD', 'knock CARD', 'stock', 'take' or 'pass'")
+    raise InputError(f"{brief(move)} is not a move: write 'discard CARD', 'knock CARD', 'stock', 'take' or 'pass'")
 
 
 def to_bits(cards: Iterable[int]) -> int:

@@ -19,7 +19,7 @@ from gin_env.game.cards import CARDS, MOVES, Cards, from_bits, parse_card, parse
 from gin_env.game.rules import Rules, as_rules, parse_score, unpack_rules
 from gin_env.game.showdown import Showdown, Spread, describe_showdown
 from gin_env.io.arguments import whole_number
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 if TYPE_CHECKING:
     from gin_env.game.match import Game
@@ -138,13 +138,13 @@ def spreads_by_seat(hand: HandRecord) -> tuple[Spread, Spread] | None:
 def checked_deal(hand: HandRecord) -> tuple[list[int], int, tuple[int, int]]:
     """(deck, dealer, scores). A record can be made by hand, so none of them is taken on trust."""
     if not isinstance(hand, HandRecord):
-        raise ValueError(f"records must be hands, as read_records and Game.records give them, not {brief(hand)}")
+        raise InputError(f"records must be hands, as read_records and Game.records give them, not {brief(hand)}")
     deck = parse_deal(hand.hands, hand.upcard, hand.stock)
     return deck, whole_number("dealer", hand.dealer, 0, 1), parse_score(hand.scores, as_rules(hand.rules))
 
 
 def parse_deal(hands: Sequence[Cards], upcard: str, stock: Cards) -> list[int]:
     if not isinstance(hands, list | tuple) or len(hands) != 2:
-        raise ValueError(f"hands must be a list of two hands, not {brief(hands)}")
+        raise InputError(f"hands must be a list of two hands, not {brief(hands)}")
     deck = [card for seat in (0, 1) for card in parse_cards(hands[seat], f"seat {seat}'s hand", (10,))]
     return parse_cards([*deck, parse_card(upcard), *parse_cards(stock, "the stock", (STOCK_SIZE,))], "the deal")

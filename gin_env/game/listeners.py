@@ -7,6 +7,7 @@ from typing import Any
 
 from gin_env.game.events import hand_events
 from gin_env.game.tables import Tables
+from gin_env.io.errors import InputError
 
 
 @dataclass
@@ -52,7 +53,7 @@ class Listeners:
 
     def _instance(self, player: Any, index: int) -> Any:
         if index == self._limit:
-            raise ValueError(f"a program that remembers runs once for each table, so it can sit at {index} at most")
+            raise InputError(f"a program that remembers runs once for each table, so it can sit at {index} at most")
         if index > len(self.copies):
             self.copies.append(copy.deepcopy(player))
         return self.copies[index - 1] if index else player

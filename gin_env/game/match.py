@@ -10,6 +10,7 @@ from gin_env.game.hands import HandRecord, HandResult, checked_deal
 from gin_env.game.position import Position
 from gin_env.game.rules import RulesLike, as_rules
 from gin_env.game.tables import Tables
+from gin_env.io.errors import InputError
 
 
 class Game:
@@ -46,13 +47,13 @@ class Game:
         for hand in hands:
             checked_deal(hand)
         if not hands:
-            raise ValueError("there are no hands to go on from")
+            raise InputError("there are no hands to go on from")
         game = cls(hands[0].rules, seed)
         for number, hand in enumerate(hands):
             if number and (
                 game.over or (hand.rules, list(hand.scores), number) != (game.rules, game.scores, len(game.results))
             ):
-                raise ValueError(f"hand {number + 1} does not follow from the one before, so these are not one match")
+                raise InputError(f"hand {number + 1} does not follow from the one before, so these are not one match")
             game.table.set_deal(hand)
             for move in hand.moves:
                 game.play(move)
@@ -128,7 +129,7 @@ class Game:
 
     def _require_running(self) -> None:
         if self.over:
-            raise ValueError("the match is over, so nobody is to move")
+            raise InputError("the match is over, so nobody is to move")
 
     def __copy__(self) -> "Game":
         """A shallow copy would share the table."""

@@ -16,7 +16,7 @@ from gin_env.game.rules import Rules
 from gin_env.game.tables import Rows, Tables
 from gin_env.game.views import have_a_move
 from gin_env.io.arguments import as_rows
-from gin_env.io.errors import Failure
+from gin_env.io.errors import Failure, InputError
 
 FAULT = -1  # the action of a player that failed to move; like any illegal one, it forfeits the hand
 
@@ -52,7 +52,7 @@ def answers_of(player: Any, positions: list[Position]) -> list[Any]:
     if not callable(getattr(player, "moves", None)):
         return [player.move(position) for position in positions]
     if len(answers := list(player.moves(positions))) != len(positions):
-        raise ValueError(f"moves() gave {len(answers)} moves for {len(positions)} positions")
+        raise InputError(f"moves() gave {len(answers)} moves for {len(positions)} positions")
     return answers
 
 
@@ -114,7 +114,7 @@ class Player:
         answers = answers_of(self, positions)
         try:
             return Decisions(np.array(list(map(legal_action, positions, answers)), np.int64))
-        except ValueError as error:
+        except InputError as error:
             raise PlayerError(f"{self.name}: {error}") from None
 
     def _ask(self, views: np.ndarray, noise: np.ndarray, forfeit: bool, instance: "Player | None" = None) -> np.ndarray:
@@ -148,7 +148,7 @@ class Player:
         """An action for each view of `Simulator.views`, given its random word. A fault gives an illegal action."""
         views, noise = to_views(views), np.asarray(noise)
         if noise.shape != views.shape or noise.dtype.kind not in "iu":
-            raise ValueError(f"expected {len(views)} random words, one for each view, as Simulator.views() gives them")
+            raise InputError(f"expected {len(views)} random words, one for each view, as Simulator.views() gives them")
         return self._ask(views, noise.astype(np.int64), forfeit=True)
 
     @final

@@ -34,7 +34,7 @@ from gin_env.game.rules import Rules, as_rules, pack_rules, parse_score, unpack_
 from gin_env.game.snapshot import CARD_KEYS, is_snapshot, new_memory, read_snapshot
 from gin_env.game.views import bot_masks, checked_views, describe_problem, legal_masks, why_illegal
 from gin_env.io.arguments import flag, known_keys, true_or_false
-from gin_env.io.errors import brief, nearest
+from gin_env.io.errors import InputError, brief, nearest
 from gin_env.io.text import parse_json
 
 _KEYS = ("rules", "score", "dealer", "upcard", "moves", "hand")
@@ -57,20 +57,20 @@ class Position(Mapping[str, Any]):
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Position":
-        """Read a position or a snapshot, or raise ValueError naming the card or move that makes it impossible."""
+        """Read a position or a snapshot, or raise InputError naming the card or move that makes it impossible."""
         if not isinstance(data, Mapping):
-            raise ValueError(f"a position is an object with the keys {', '.join(_KEYS)}, not {brief(data)}")
+            raise InputError(f"a position is an object with the keys {', '.join(_KEYS)}, not {brief(data)}")
         if is_snapshot(data):
             return cls(read_snapshot(data, new_memory()))
         given = {str(key).strip().lower() for key in data}
         if "moves" not in given and given & {"hand", "top_discard"} and not nearest("moves", given):
-            raise ValueError(NO_MOVES)
+            raise InputError(NO_MOVES)
         data = known_keys("position key", data, _KEYS)
         rules = as_rules(data.get("rules", "oklahoma"))
         if rules.opening == "eleven" and not seat.shows_upcard(pack_rules(rules)[0]) and data.get("upcard") is None:
             data["upcard"] = CARDS[0]  # there is none, and the engine takes no notice of this one
         if missing := [key for key in _KEYS[2:] if key not in data]:
-            raise ValueError(f"the position has no {' and no '.join(map(repr, missing))}")
+            raise InputError(f"the position has no {' and no '.join(map(repr, missing))}")
         dealer = true_or_false("dealer", data["dealer"])
         views = np.zeros(1, VIEW)
         views["rules"] = pack_rules(rules)
@@ -223,7 +223,7 @@ def to_views(positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
         or not isinstance(positions, Iterable)
         or getattr(positions, "ndim", 1) == 0
     ):
-        raise ValueError(f"expected a list of positions, not {brief(positions)}")
+        raise InputError(f"expected a list of positions, not {brief(positions)}")
     return np.frombuffer(bytearray().join([as_position(each)._view.tobytes() for each in positions]), VIEW)
 
 
@@ -241,7 +241,7 @@ def legal_action(position: Position, move: object) -> int:
     """The action of a player's answer, or a ValueError that says what is wrong with it."""
     action, view = parse_move(move), position._view[0]
     if not seat.is_legal(view, action):
-        raise ValueError(why_illegal(view, action))
+        raise InputError(why_illegal(view, action))
     return action
 
 
@@ -250,14 +250,14 @@ def _replay(view: Record, moves: Any) -> None:
     if isinstance(moves, str):
         moves = [move for move in moves.replace(";", ",").split(",") if move.strip()]
     if not isinstance(moves, list | tuple) or len(moves) > MAX_MOVES:
-        raise ValueError(f"moves must be a list of at most {MAX_MOVES} moves, not {brief(moves)}")
+        raise InputError(f"moves must be a list of at most {MAX_MOVES} moves, not {brief(moves)}")
     actions = np.empty(len(moves), np.uint8)
     for at, move in enumerate(moves):
         try:
             actions[at] = parse_move(move)
-        except ValueError as error:
-            raise ValueError(f"move {at + 1}: {error}") from None
+        except InputError as error:
+            raise InputError(f"move {at + 1}: {error}") from None
     problem, number, at = replay_moves(view, actions)
     if problem:
         where = "" if at == NONE else f"move {at + 1}, {MOVES[actions[at]]!r}, is impossible: "
-        raise ValueError(where + describe_problem(problem, number, view["limit"]))
+        raise InputError(where + describe_problem(problem, number, view["limit"]))

@@ -10,7 +10,7 @@ from gin_env.game.cards import refuse_numbers
 from gin_env.game.hands import HandRecord, HandResult
 from gin_env.game.match import Game
 from gin_env.io.arguments import choose, known_keys
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike, atomic_file
 from gin_env.io.text import parse_json, read_lines
 from gin_env.io.versions import check_version
@@ -58,24 +58,24 @@ def hands_in(path: PathLike, lines: Iterable[tuple[int, str]]) -> Iterator[HandR
     for number, line in lines:
         try:
             yield from_line(line)
-        except ValueError as error:
-            raise ValueError(f"{path}, line {number}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
 
 
 def from_line(line: str) -> HandRecord:
     data = parse_json(line)
     if not isinstance(data, dict):
-        raise ValueError(f"a hand is a JSON object, not {brief(data)}")
+        raise InputError(f"a hand is a JSON object, not {brief(data)}")
     # The version comes first: a newer format's keys are no mistake of the user's.
     version = next((value for key, value in data.items() if key.strip().lower() == "version"), None)
     check_version("the record", version, RECORD_VERSION)
     data = known_keys("record key", data, _KEYS)
     if missing := [key for key in _REQUIRED if key not in data]:
-        raise ValueError(f"the hand has no {missing[0]!r}")
+        raise InputError(f"the hand has no {missing[0]!r}")
     refuse_numbers(data, "hands", "upcard", "stock", "moves")
     players = data.get("players", ["seat 0", "seat 1"])
     if not isinstance(players, list) or len(players) != 2 or not all(isinstance(name, str) for name in players):
-        raise ValueError(f"players must be two names, not {brief(players)}")
+        raise InputError(f"players must be two names, not {brief(players)}")
     deal = (data["hands"], data["upcard"], data["stock"], data["dealer"], data.get("rules", "oklahoma"))
     game = Game.from_deal(*deal, scores=data.get("scores", (0, 0)))
     _play_moves(game, data["moves"])
@@ -85,25 +85,25 @@ def from_line(line: str) -> HandRecord:
 
 def _play_moves(game: Game, moves: Any) -> None:
     if not isinstance(moves, list) or len(moves) > MAX_MOVES:
-        raise ValueError(f"moves must be a list of at most {MAX_MOVES} moves, not {brief(moves)}")
+        raise InputError(f"moves must be a list of at most {MAX_MOVES} moves, not {brief(moves)}")
     for number, move in enumerate(moves, 1):
         if game.results:
-            raise ValueError(f"move {number}, {brief(move)}, comes after the end of the hand")
+            raise InputError(f"move {number}, {brief(move)}, comes after the end of the hand")
         try:
             game.play(move)
-        except ValueError as error:
-            raise ValueError(f"move {number}: {error}") from None
+        except InputError as error:
+            raise InputError(f"move {number}: {error}") from None
 
 
 def _check_result(game: Game, claimed: Any) -> None:
     if claimed is None:
         return
     if not isinstance(claimed, dict):
-        raise ValueError(f"result must be an object or null, not {brief(claimed)}")
+        raise InputError(f"result must be an object or null, not {brief(claimed)}")
     claimed = {"winner": None} | known_keys("result key", claimed, ("kind", "winner", "points"))
     claimed["kind"] = choose("result kind", claimed.get("kind"), ENDINGS)
     if claimed["kind"] == "forfeit" and not game.results:
         game.forfeit()
     actual = _outcome(game.results[0] if game.results else None)
     if claimed != actual:
-        raise ValueError(f"the result is given as {brief(claimed)}, but the moves lead to {actual or 'no end'}")
+        raise InputError(f"the result is given as {brief(claimed)}, but the moves lead to {actual or 'no end'}")

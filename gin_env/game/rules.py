@@ -9,7 +9,7 @@ import numpy as np
 
 from gin_env.engine.rules import NONE, ORIGINAL_FIELDS, RULE_FIELDS, RULES, RuleField, RuleValues
 from gin_env.io.arguments import choose, known_keys, true_or_false, whole_number
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,7 +70,7 @@ def as_rules(rules: RulesLike) -> Rules:
 
 def parse_score(score: Any, rules: Rules) -> tuple[int, int]:
     if not isinstance(score, list | tuple) or len(score) != 2:
-        raise ValueError(f"score must be two numbers, not {brief(score)}")
+        raise InputError(f"score must be two numbers, not {brief(score)}")
     first, second = (whole_number("a score in a running match", s, 0, rules.winning_score - 1) for s in score)
     return first, second
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gin_env.game.hands import HandResult
 from gin_env.io.arguments import choose, whole_number
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 _MOST = 10_000
 
@@ -47,14 +47,14 @@ def settle(
     bonuses, (points, boxes), last = Bonuses(box_bonus, game_bonus, shutout), np.zeros((2, 2), np.int64), None
     for last in results if isinstance(results, Iterable) else [results]:
         if not isinstance(last, HandResult):
-            raise ValueError(f"settle takes a finished game's results, not {brief(last)}")
+            raise InputError(f"settle takes a finished game's results, not {brief(last)}")
         if last.winner is not None:
             points[last.winner] += last.points
             boxes[last.winner] += 1
     if last is None:
-        raise ValueError("there are no hands to settle")
+        raise InputError("there are no hands to settle")
     won = (np.arange(2) == last.winner) & (last.points > 0)  # a match that ends without points has no winner
     if (won & (points <= points[::-1])).any():
-        raise ValueError("the match is not finished: the winner of its last hand is not ahead")
+        raise InputError("the match is not finished: the winner of its last hand is not ahead")
     first, second = bonuses.totals(points, boxes, won).tolist()
     return first, second

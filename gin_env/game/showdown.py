@@ -8,6 +8,7 @@ from gin_env.engine.melds import best_melds, least_deadwood, run_cards, total_va
 from gin_env.engine.state import ENDINGS
 from gin_env.game.cards import CARDS, Cards, from_bits, names, parse_card, parse_cards, to_bits
 from gin_env.game.rules import RulesLike, as_rules, pack_rules
+from gin_env.io.errors import InputError
 
 MAX_HAND = 11
 
@@ -56,10 +57,10 @@ def score_knock(
     knocker = to_bits(parse_cards(knocker_cards, "the knocker's hand", (10,)))
     defender = to_bits(parse_cards(defender_cards, "the defender's hand", (10,)))
     if knocker & defender:
-        raise ValueError(f"duplicate card {names(knocker & defender)[0]}: it is in both hands")
+        raise InputError(f"duplicate card {names(knocker & defender)[0]}: it is in both hands")
     record, card = pack_rules(rules)[0], parse_card("KC" if upcard is None else upcard)
     if least_deadwood(knocker) > (limit := scoring.knock_limit(record, card)):
-        raise ValueError(f"the knocker's deadwood, {least_deadwood(knocker)}, is over the limit of {limit}")
+        raise InputError(f"the knocker's deadwood, {least_deadwood(knocker)}, is over the limit of {limit}")
     ending, points = scoring.score_showdown(record, knocker, defender, False)
     return describe_showdown(knocker, defender, ending, points * scoring.multiplier(record, card))
 
@@ -73,7 +74,7 @@ def describe_showdown(knocker: int, defender: int, ending: int, points: int) -> 
 def _hand_bits(cards: Cards) -> int:
     indices = parse_cards(cards)
     if len(indices) > MAX_HAND:
-        raise ValueError(f"a hand has at most {MAX_HAND} cards, not {len(indices)}")
+        raise InputError(f"a hand has at most {MAX_HAND} cards, not {len(indices)}")
     return to_bits(indices)
 
 

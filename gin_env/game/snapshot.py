@@ -11,6 +11,7 @@ from gin_env.game.cards import parse_card, parse_cards, to_bits
 from gin_env.game.rules import RulesLike, as_rules, pack_rules, parse_score
 from gin_env.game.views import describe_problem
 from gin_env.io.arguments import choose, known_keys, true_or_false, whole_number
+from gin_env.io.errors import InputError
 
 SNAPSHOT_KEYS = (
     *("rules", "score", "dealer", "upcard", "knock_limit"),
@@ -35,13 +36,13 @@ def read_snapshot(data: Mapping[str, Any], memory: np.ndarray, usual_rules: Rule
     data = {key: value for key, value in known_keys("snapshot key", data, SNAPSHOT_KEYS).items() if value is not None}
     for key in ("hand", "discard_pile"):
         if key not in data:
-            raise ValueError(f"the snapshot has no {key!r}")
+            raise InputError(f"the snapshot has no {key!r}")
     rules, hand = as_rules(data.get("rules", usual_rules)), parse_cards(data["hand"])
     pile, phase = parse_cards(data["discard_pile"], "'discard_pile'"), data.get("phase")
     if phase is not None:
         phase = choose("phase", phase, _PHASES)
         if len(hand) in (10, 11) and (phase == "discard") != (len(hand) == 11):
-            raise ValueError(f"'phase' is {phase!r}, but the hand has {len(hand)} cards")
+            raise InputError(f"'phase' is {phase!r}, but the hand has {len(hand)} cards")
     memory["given"] = (
         to_bits(hand),
         to_bits(parse_cards(data.get("opponent_cards", ()), "'opponent_cards'")),
@@ -57,5 +58,5 @@ def read_snapshot(data: Mapping[str, Any], memory: np.ndarray, usual_rules: Rule
     )
     problem, number = take_snapshot_in(memory)
     if problem:
-        raise ValueError(describe_problem(problem, number))
+        raise InputError(describe_problem(problem, number))
     return memory["seen"].copy()

@@ -22,6 +22,7 @@ from gin_env.game.position import (
 from gin_env.game.rules import RulesLike, as_rules, pack_rules
 from gin_env.game.views import bot_masks, have_a_move, opponent_bits, why_illegal
 from gin_env.io.arguments import as_actions, as_rows, check_seed, choose, flag, whole_number
+from gin_env.io.errors import InputError
 
 MAX_TABLES = 1 << 20
 # Independent families of deals, so that no seed can make training see a hand that judges it.
@@ -66,7 +67,7 @@ class Tables:
             self._tables["first_dealer"] = whole_number("dealer", dealer, 0, 1)
         if numbers is not None:
             if np.shape(numbers) != (count,) or np.asarray(numbers).dtype.kind not in "iu":
-                raise ValueError(f"numbers must be {count} whole numbers, one for each table")
+                raise InputError(f"numbers must be {count} whole numbers, one for each table")
             self._tables["number"] = numbers
         self._set_keys(self._all, seed, self._tables["number"])
         self._run(self._all, NEW_MATCH)
@@ -95,7 +96,7 @@ class Tables:
         views = to_views(positions)
         tables = _blank_tables(whole_number("the number of positions", len(views), 1, MAX_TABLES), episode)
         if len(waiting := np.flatnonzero(~have_a_move(views))):
-            raise ValueError(f"position {waiting[0]} has no move to make, so it cannot start a table")
+            raise InputError(f"position {waiting[0]} has no move to make, so it cannot start a table")
         held = np.zeros(len(views), np.int64) if opponent_hands is None else opponent_bits(views, opponent_hands)
         hidden.seat_views(tables, views)
         hidden.redeal_tables(tables, _keys(seed, len(tables)), held)
@@ -189,7 +190,7 @@ class Tables:
         actions = as_actions(actions, len(chosen), chosen)
         if not flag("forfeit", forfeit) and (at := first_illegal(self._tables, chosen, actions)) != NONE:
             reason = why_illegal(self.views(chosen[at])[0][0], actions[at])
-            raise ValueError(f"{reason} (table {chosen[at]})" if len(self) > 1 else reason)
+            raise InputError(f"{reason} (table {chosen[at]})" if len(self) > 1 else reason)
         return self._run(chosen, PLAY, actions)
 
     def reset(self, rows: Rows = None, seed: int | Sequence[int | None] | None = None) -> None:
@@ -200,7 +201,7 @@ class Tables:
         chosen = self._rows(rows, distinct=True)
         if isinstance(seed, list | tuple | np.ndarray):
             if len(seeds := [check_seed(each) for each in seed]) != len(chosen):
-                raise ValueError(f"expected {len(chosen)} seeds, one for each table, not {len(seeds)}")
+                raise InputError(f"expected {len(chosen)} seeds, one for each table, not {len(seeds)}")
             for at, each in enumerate(seeds):
                 if each is not None:
                     self._set_keys(chosen[at : at + 1], each, np.zeros(1))
@@ -247,7 +248,7 @@ class Tables:
         chosen = as_rows(rows, len(self))
         may_repeat = len(chosen) > 1 and getattr(rows, "dtype", None) != np.bool_
         if distinct and may_repeat and (times := np.bincount(chosen)).max() > 1:
-            raise ValueError(f"table {times.argmax()} is given more than once")
+            raise InputError(f"table {times.argmax()} is given more than once")
         return chosen
 
     def _set_keys(self, rows: np.ndarray, seed: Any, numbers: np.ndarray) -> None:
@@ -284,7 +285,7 @@ def _blank_tables(count: int, episode: str) -> np.ndarray:
 def _keys(seed: Any, count: int) -> np.ndarray:
     if isinstance(seed, list | tuple | np.ndarray):
         if (seeds := np.asarray(seed)).shape != (count,) or seeds.dtype.kind not in "iu":
-            raise ValueError(f"expected one seed, or {count} whole numbers")
+            raise InputError(f"expected one seed, or {count} whole numbers")
         return ~seeds.astype(np.int64)  # a caller may draw other things from the same numbers
     return np.random.PCG64(check_seed(seed)).random_raw(count).view(np.int64)
 

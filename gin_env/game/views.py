@@ -12,14 +12,14 @@ from gin_env.engine.sure_wins import write_bot_masks
 from gin_env.engine.view import write_masks
 from gin_env.game.cards import CARDS, MOVES, from_flags, names, parse_cards, to_bits
 from gin_env.game.rules import Rules, unpack_rules
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 
 def checked_views(views: np.ndarray) -> np.ndarray:
     """A user's array of views, which kernels would trust blindly."""
     views = np.require(views, requirements=("C", "W", "A"))
     if (row := first_unsound(views, np.zeros(1, VIEW), np.zeros(1, NUMBERED_RULES))) != NONE:
-        raise ValueError(f"view {row} is not one that Simulator.views() could give")
+        raise InputError(f"view {row} is not one that Simulator.views() could give")
     return views
 
 
@@ -78,20 +78,20 @@ def opponent_bits(views: np.ndarray, hands: Any) -> np.ndarray:
     """A hand for the opponent of each view, once it is known to fit what that seat has seen."""
     if _are_flags(hands):
         if not np.isin(hands, (0, 1)).all():
-            raise ValueError("opponent_hands with 52 entries a hand must hold only 0 and 1, or False and True")
+            raise InputError("opponent_hands with 52 entries a hand must hold only 0 and 1, or False and True")
         bits = from_flags(np.asarray(hands, bool))
     elif isinstance(hands, list | tuple) or (isinstance(hands, np.ndarray) and hands.ndim):
         bits = np.array([to_bits(parse_cards(hand, "an opponent's hand")) for hand in hands], np.int64)
     else:
-        raise ValueError(f"opponent_hands must be a list of hands or an (n, 52) boolean array, not {brief(hands)}")
+        raise InputError(f"opponent_hands must be a list of hands or an (n, 52) boolean array, not {brief(hands)}")
     if len(bits) != len(views):
-        raise ValueError(f"expected {len(views)} opponent hands, one for each position, not {len(bits)}")
+        raise InputError(f"expected {len(views)} opponent hands, one for each position, not {len(bits)}")
     for cards, problem in (
         (bits & (views["hand"] | views["pile"]), "is in the mover's hand or in the pile"),
         (views["known"][:, OPPONENT] & ~bits, "was taken by the opponent, so it must be there"),
     ):
         for table in np.flatnonzero(cards):
-            raise ValueError(f"the opponent's hand at table {table} is impossible: {names(cards[table])[0]} {problem}")
+            raise InputError(f"the opponent's hand at table {table} is impossible: {names(cards[table])[0]} {problem}")
     for table in np.flatnonzero(np.bitwise_count(bits) != 10):
-        raise ValueError(f"the opponent's hand at table {table} must have 10 cards, not {int(bits[table]).bit_count()}")
+        raise InputError(f"the opponent's hand at table {table} must have 10 cards, not {int(bits[table]).bit_count()}")
     return bits

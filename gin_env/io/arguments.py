@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gin_env.io.errors import brief, counted, unknown
+from gin_env.io.errors import InputError, brief, counted, unknown
 
 
 def choose(what: str, value: object, choices: Collection[str], advice: str = "") -> str:
@@ -19,7 +19,7 @@ def known_keys(what: str, data: Mapping[Any, Any], keys: Collection[str]) -> dic
     """`data` with its keys in their proper spelling."""
     cleaned = {choose(what, key, keys): value for key, value in data.items()}
     if len(cleaned) < len(data):
-        raise ValueError(f"a {what} is given twice among {brief(list(data))}")
+        raise InputError(f"a {what} is given twice among {brief(list(data))}")
     return cleaned
 
 
@@ -31,27 +31,27 @@ def whole_if_exact(value: Any) -> Any:
 def whole_number(what: str, value: Any, low: int, high: int) -> int:
     value = whole_if_exact(value)
     if isinstance(value, bool) or not hasattr(value, "__index__") or not low <= value <= high:
-        raise ValueError(f"{what} must be a whole number from {low:,} to {high:,}, not {brief(value)}")
+        raise InputError(f"{what} must be a whole number from {low:,} to {high:,}, not {brief(value)}")
     return int(value)
 
 
 def flag(what: str, value: Any) -> bool:
     """Text is refused, because "False" would count as true."""
     if not (value is None or isinstance(value, (int, np.integer, np.bool_))):
-        raise ValueError(f"{what} must be True or False, not {brief(value)}")
+        raise InputError(f"{what} must be True or False, not {brief(value)}")
     return bool(value)
 
 
 def true_or_false(what: str, value: Any) -> bool:
     """A `flag` in a file, where 0 and 1 could be seats."""
     if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{what} must be true or false, not {brief(value)}")
+        raise InputError(f"{what} must be true or false, not {brief(value)}")
     return bool(value)
 
 
 def check_seed(seed: Any) -> int | None:
     if seed is not None and (isinstance(seed, bool) or not isinstance(seed, int | np.integer) or seed < 0):
-        raise ValueError(f"seed must be a whole number, 0 or more, not {brief(seed)}")
+        raise InputError(f"seed must be a whole number, 0 or more, not {brief(seed)}")
     return None if seed is None else int(seed)
 
 
@@ -61,12 +61,12 @@ def as_actions(actions: Any, count: int, rows: np.ndarray | None = None) -> np.n
         return np.array(actions, ndmin=1)
     array = np.asarray(actions)
     if array.size != count or (array.ndim > 1 and len(array) != count):
-        raise ValueError(f"expected {counted(count, 'whole-number action')}, one a table, not shape {array.shape}")
+        raise InputError(f"expected {counted(count, 'whole-number action')}, one a table, not shape {array.shape}")
     if array.dtype.kind not in "iu" and count:
         given = np.asarray(actions, object).ravel().tolist()
         at = int(np.argmax([np.asarray(each).dtype.kind not in "iu" for each in given]))
         table = at if rows is None else rows[at]
-        raise ValueError(f"expected whole-number actions, not {brief(given[at])} (table {table})")
+        raise InputError(f"expected whole-number actions, not {brief(given[at])} (table {table})")
     return array.astype(np.int64).ravel()
 
 
@@ -76,8 +76,8 @@ def as_rows(rows: Any, tables: int) -> np.ndarray:
     if array.dtype == bool and array.shape == (tables,):
         return array.nonzero()[0]
     if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise ValueError(f"rows must be a list of table numbers, or a mask of {tables} tables, not {brief(rows)}")
+        raise InputError(f"rows must be a list of table numbers, or a mask of {tables} tables, not {brief(rows)}")
     numbers = array.astype(np.int64)
     if numbers.size and (outside := numbers.view(np.uint64)).max() >= tables:
-        raise ValueError(f"there is no table {array[outside.argmax()]}: the tables are 0 to {tables - 1}")
+        raise InputError(f"there is no table {array[outside.argmax()]}: the tables are 0 to {tables - 1}")
     return numbers

@@ -1,7 +1,15 @@
-"""Wording shared by the errors that name a user's mistake."""
+"""The two kinds of error that a command reports without a traceback, and their shared wording."""
 
 import difflib
 from collections.abc import Collection
+
+
+class InputError(ValueError):
+    """A mistake in what the user asked for or gave. Any other ValueError is a bug of ours."""
+
+
+class Failure(RuntimeError):
+    """The work failed, although what was asked for was sound."""
 
 
 def brief(value: object) -> str:
@@ -18,10 +26,6 @@ def nearest(value: object, choices: Collection[str]) -> str | None:
     return next(iter(difflib.get_close_matches(str(value)[:100].lower(), list(choices), n=1, cutoff=0.5)), None)
 
 
-def unknown(what: str, value: object, choices: Collection[str], advice: str = "") -> ValueError:
+def unknown(what: str, value: object, choices: Collection[str], advice: str = "") -> InputError:
     hint = f": did you mean {guess!r}?" if (guess := nearest(value, choices)) else "."
-    return ValueError(f"unknown {what} {brief(value)}{hint} {advice or 'Choose from ' + ', '.join(choices)}")
-
-
-class Failure(RuntimeError):
-    """The work failed, as opposed to a mistake in what was asked (ValueError). Commands show the message alone."""
+    return InputError(f"unknown {what} {brief(value)}{hint} {advice or 'Choose from ' + ', '.join(choices)}")

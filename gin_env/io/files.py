@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, TypeAlias
 
+from gin_env.io.errors import InputError
+
 PathLike: TypeAlias = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
 
@@ -17,9 +19,9 @@ def read_bytes(path: PathLike, what: str, max_bytes: int) -> bytes:
         with open(path, "rb") as file:
             data = file.read(max_bytes + 1) if os.fstat(file.fileno()).st_size <= max_bytes else None
     except OSError as error:
-        raise ValueError(f"cannot read {what} {path}: {error.strerror}") from None
+        raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
     if data is None or len(data) > max_bytes:
-        raise ValueError(f"{path} is too large: the limit for {what} is {max_bytes:,} bytes")
+        raise InputError(f"{path} is too large: the limit for {what} is {max_bytes:,} bytes")
     return data
 
 
@@ -64,9 +66,9 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         return
     target = Path(os.path.realpath(path))
     if target.is_dir():
-        raise ValueError(f"cannot write {path}: it is a folder")
+        raise InputError(f"cannot write {path}: it is a folder")
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise ValueError(f"cannot write {path}: {folder} is not a writable folder")
+        raise InputError(f"cannot write {path}: {folder} is not a writable folder")
     if target.exists() and any(os.path.exists(each) and target.samefile(each) for each in inputs):
-        raise ValueError(f"{path} is an input of this command, and would be overwritten: choose another name")
+        raise InputError(f"{path} is an input of this command, and would be overwritten: choose another name")

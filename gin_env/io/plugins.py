@@ -9,6 +9,7 @@ import warnings
 from pathlib import Path
 from types import ModuleType
 
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike
 from gin_env.io.registry import REGISTRIES, describe_failure
 
@@ -59,7 +60,7 @@ def load_plugin(source: PathLike) -> None:
         import_source(os.fspath(source).strip())
     except (Exception, SystemExit) as error:
         reason = describe_failure(error, str(Path(source).expanduser().resolve()))
-        raise ValueError(f"cannot load the plug-in {source}: {reason}") from error
+        raise InputError(f"cannot load the plug-in {source}: {reason}") from error
 
 
 def pack_plugins() -> bytes:
@@ -80,7 +81,7 @@ def pack_plugins() -> bytes:
         return cloudpickle.dumps(entries)
     except (pickle.PicklingError, TypeError) as error:
         names = ", ".join(entry[2] for entry in entries)
-        raise ValueError(f"the plug-ins {names} cannot be sent to a worker: {error}") from None
+        raise InputError(f"the plug-ins {names} cannot be sent to a worker: {error}") from None
 
 
 def unpack_plugins(packed: bytes) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from gin_env.io.arguments import choose
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 Entry = TypeVar("Entry")
 REGISTRIES: dict[str, "Registry[Any]"] = {}
@@ -41,11 +41,11 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
     def add(self, name: object, entry: Entry, where: str, built_in: bool = False) -> None:
         """A user's new definition replaces their old one, as when a notebook's cell is run again."""
         if not isinstance(name, str) or not re.fullmatch(r"[\w.-]{1,64}", name := name.strip().lower()):
-            raise ValueError(f"{where}: name the {self.kind} with letters, digits, '.', '-' and '_', not {brief(name)}")
+            raise InputError(f"{where}: name the {self.kind} with letters, digits, '.', '-' and '_', not {brief(name)}")
         if name in self.plugins:
             warnings.warn(f"{where}: this replaces the {self.kind} {name!r} from {self.origins[name]}", stacklevel=3)
         elif name in self:
-            raise ValueError(f"{where}: the {self.kind} name {name!r} is already in use, by a built-in one")
+            raise InputError(f"{where}: the {self.kind} name {name!r} is already in use, by a built-in one")
         self._entries[name], self.origins[name] = entry, where
         if not built_in:
             self.plugins.add(name)
@@ -57,10 +57,10 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
     def find(self, name: object) -> Entry:
         return self._entries[self.proper_name(name)]
 
-    def blame(self, name: str, problem: str | Exception) -> ValueError:
+    def blame(self, name: str, problem: str | Exception) -> InputError:
         if isinstance(problem, Exception):
             problem = "failed with " + describe_failure(problem, self.origins[name].rpartition(", line")[0])
-        return ValueError(f"the {self.kind} {name!r} ({self.origins[name]}) {problem}")
+        return InputError(f"the {self.kind} {name!r} ({self.origins[name]}) {problem}")
 
     def __getitem__(self, name: str) -> Entry:
         return self._entries[name]

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike, read_bytes
 
 MAX_LINE = 1 << 16
+_MOST_DIGITS = 100
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken: by looks, "λ" passes for Windows' "Î»"
 
 
@@ -18,7 +19,7 @@ def _encoding_of(data: bytes, path: PathLike) -> str:
 
     found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
     if not found:
-        raise ValueError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
+        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
     return min((each.encoding for each in found), key=_ENCODINGS.index)
 
 
@@ -45,11 +46,11 @@ def read_lines(path: PathLike, what: str) -> Iterator[tuple[int, str]]:
             lines = io.TextIOWrapper(file, _encoding_of(whole_characters, path), errors="replace")
             for number, line in enumerate(iter(lambda: lines.readline(MAX_LINE + 2), ""), 1):
                 if len(line.rstrip("\n")) > MAX_LINE:
-                    raise ValueError(f"{path}, line {number}: the line is longer than {MAX_LINE:,} characters")
+                    raise InputError(f"{path}, line {number}: the line is longer than {MAX_LINE:,} characters")
                 if text := tidy(line).strip():
                     yield number, text
     except OSError as error:
-        raise ValueError(f"cannot read {what} {path}: {error.strerror}") from None
+        raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
 
 
 def smart_quote_advice(text: str) -> str:
@@ -60,18 +61,24 @@ def smart_quote_advice(text: str) -> str:
 
 def parse_json(text: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_int=_short_int)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
-        raise ValueError(f"not valid JSON: {error.msg} ({where}){smart_quote_advice(text)}") from None
+        raise InputError(f"not valid JSON: {error.msg} ({where}){smart_quote_advice(text)}") from None
     except RecursionError:
-        raise ValueError("not valid JSON: nested too deeply") from None
+        raise InputError("not valid JSON: nested too deeply") from None
+
+
+def _short_int(digits: str) -> int:
+    if len(digits) > _MOST_DIGITS:
+        raise InputError(f"the number {brief(digits)} has over {_MOST_DIGITS} digits")
+    return int(digits)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise ValueError(f"the key {brief(key)} is given twice")
+            raise InputError(f"the key {brief(key)} is given twice")
         found[key] = value
     return found

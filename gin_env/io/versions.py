@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from gin_env.io.arguments import whole_if_exact
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike
 from gin_env.io.text import parse_json, read_text
 
@@ -12,12 +12,12 @@ from gin_env.io.text import parse_json, read_text
 def check_version(what: str, found: object, newest: int) -> None:
     found = whole_if_exact(found)
     if isinstance(found, bool) or not isinstance(found, int) or found < 1:
-        raise ValueError(f"{what} has no valid format version (found {brief(found)})")
+        raise InputError(f"{what} has no valid format version (found {brief(found)})")
     if found > newest:
-        raise ValueError(f"{what} has format version {found}, newer than this release reads ({newest}): upgrade it")
+        raise InputError(f"{what} has format version {found}, newer than this release reads ({newest}): upgrade it")
 
 
-class DamagedFileError(ValueError):
+class DamagedFileError(InputError):
     """The file is cut short or corrupt, as opposed to being from a newer release."""
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.registry import Registry
 from gin_env.observations.built_in import BUILT_IN, WITH_CANDIDATES
 from gin_env.observations.layout import Encoding
@@ -27,7 +27,7 @@ def get_encoding(name: str, version: int | None = None) -> Encoding:
     if not isinstance(version, int) or version not in versions:
         if name in ENCODINGS.plugins:
             raise ENCODINGS.blame(name, f"is version {max(versions)}, but version {version!r} is needed")
-        raise ValueError(f"observation {name!r} version {version!r} is newer than this release knows: upgrade it")
+        raise InputError(f"observation {name!r} version {version!r} is newer than this release knows: upgrade it")
     return versions[version]
 
 
@@ -46,10 +46,10 @@ def _joined(name: str, version: int | None) -> Encoding:
     """Its version rises whenever a part's does. A block whose name is taken gets its encoding's name before it."""
     parts = tuple(map(get_encoding, name.split("+", _MOST_JOINED)))
     if len({part.name for part in parts}) < len(parts) or len(parts) > _MOST_JOINED:
-        raise ValueError(f"join up to {_MOST_JOINED} different observations with '+', not {brief(name)}")
+        raise InputError(f"join up to {_MOST_JOINED} different observations with '+', not {brief(name)}")
     name, newest, blocks = "+".join(part.name for part in parts), 1 + sum(part.version - 1 for part in parts), {}
     if version not in (None, newest):
-        raise ValueError(f"observation {name!r} is version {newest}, but version {version!r} is needed")
+        raise InputError(f"observation {name!r} is version {newest}, but version {version!r} is needed")
     for part in parts:
         for key, block in part.blocks.items():
             blocks[f"{part.name}.{key}" if key in blocks else key] = block

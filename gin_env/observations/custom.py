@@ -10,6 +10,7 @@ from gin_env.game.cards import CARDS
 from gin_env.game.position import to_positions, to_views
 from gin_env.game.views import are_over
 from gin_env.io.arguments import whole_number
+from gin_env.io.errors import InputError
 from gin_env.io.registry import origin
 from gin_env.observations import ENCODINGS, get_encoding
 from gin_env.observations.layout import Block, Encoding
@@ -32,13 +33,13 @@ class _Writer:
             else:
                 values = np.array([self.function(position) for position in to_positions(views)], np.float32)
         except Exception as error:
-            raise ValueError(f"{self.label} failed with {type(error).__name__}: {error}") from error
+            raise InputError(f"{self.label} failed with {type(error).__name__}: {error}") from error
         if values.ndim != 2 or len(values) != len(views) or not 0 < values.shape[1] <= MAX_SIZE:
-            raise ValueError(
+            raise InputError(
                 f"{self.label} must give a flat row of 1 to {MAX_SIZE:,} numbers, not shape {values.shape[1:]}"
             )
         if not np.isfinite(values).all():
-            raise ValueError(f"{self.label} gave NaN or infinity")
+            raise InputError(f"{self.label} gave NaN or infinity")
         return values
 
     def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
@@ -46,7 +47,7 @@ class _Writer:
         if (running := ~are_over(views)).any():
             values = self.compute(views[running])
             if values.shape[1] != observations.shape[1]:
-                raise ValueError(f"{self.label} gave {values.shape[1]} numbers, after {observations.shape[1]} at first")
+                raise InputError(f"{self.label} gave {values.shape[1]} numbers, after {observations.shape[1]} at first")
             observations[running] = values
 
 

@@ -13,6 +13,7 @@ from gin_env.beliefs.network import Architecture
 from gin_env.engine.jit import kernel
 from gin_env.engine.state import Record, aligned_record
 from gin_env.game.position import PositionLike, to_views
+from gin_env.io.errors import InputError
 
 _NOTHING = np.dtype([("unused", "i8")], align=True)
 
@@ -71,7 +72,7 @@ class Encoding:
         """The blocks of one observation, or of a batch, by name and in their own shapes. It may be a tensor."""
         batch, size = observation.shape[:-1], observation.shape[-1]
         if size < self.size:
-            raise ValueError(f"a {self.name} observation has {self.size} entries, not {size}")
+            raise InputError(f"a {self.name} observation has {self.size} entries, not {size}")
         return {
             name: observation[..., at].reshape((*batch, *self.blocks[name].shape)) for name, at in self.slices.items()
         }

@@ -21,6 +21,7 @@ from gin_env.game.player import Player
 from gin_env.game.position import PositionLike, to_positions, to_views
 from gin_env.game.views import legal_masks
 from gin_env.io.arguments import check_seed
+from gin_env.io.errors import InputError
 from gin_env.kernels import LARGE, aligned_record, load_world_weights
 
 
@@ -83,7 +84,7 @@ class Advice:
 def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(actions, the logarithm of each action's preference, values or NaN)."""
     if getattr(player, "remembers", hasattr(player, "observe")):
-        raise ValueError("a player that remembers follows whole games, so it cannot judge positions one by one")
+        raise InputError("a player that remembers follows whole games, so it cannot judge positions one by one")
     if not isinstance(player, ScoringPlayer):
         actions = np.array([parse_move(move) for move in player.moves(to_positions(views))])
         return actions, np.where(np.arange(len(MOVES)) == actions[:, None], 0, -np.inf), np.full(len(views), np.nan)
@@ -122,7 +123,7 @@ def advise(
     views = to_views([position])
     (checked,) = to_positions(views)
     if not checked.my_turn:
-        raise ValueError("the hand is over, or it is the opponent's turn, so there is nothing to advise")
+        raise InputError("the hand is over, or it is the opponent's turn, so there is nothing to advise")
     (action,), (logs,), (value,) = judge(player, views)
     options = [
         Option(each, float(np.exp(logs[parse_move(each)])), _hand_after(checked, each))

@@ -18,6 +18,7 @@ from gin_agents.players.packing import PackedPlayer, received, send
 from gin_env import MOVES, Rules, Simulator
 from gin_env.game.player import Player, PlayerError
 from gin_env.io.arguments import whole_number
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, check_writable, write_atomically
 from gin_env.io.versions import read_document
 
@@ -44,13 +45,13 @@ def read_answers(path: PathLike) -> dict[str, dict[int, str]]:
         priced_positions(),
     )
     if document["set"] != SET_VERSION:
-        raise ValueError(
+        raise InputError(
             f"{path} answers version {document['set']} of the positions, and these are version {SET_VERSION}"
         )
     for name, moves in document["players"].items():
         fits = isinstance(moves, list) and len(moves) <= len(priced)
         if not fits or any(move not in (None, *each.costs) for move, each in zip(moves, priced, strict=False)):
-            raise ValueError(f"{path} is damaged: the answers of {name!r} are not legal moves of the positions")
+            raise InputError(f"{path} is damaged: the answers of {name!r} are not legal moves of the positions")
     return {name: {row: move for row, move in enumerate(moves) if move} for name, moves in document["players"].items()}
 
 
@@ -93,7 +94,7 @@ def _batch_size(player: Player) -> int:
 def _plays(player: Player, rules: Rules) -> bool:
     try:
         player.check_rules(rules)
-    except ValueError:
+    except InputError:
         return False
     return True
 

@@ -14,7 +14,7 @@ from gin_agents.players.loading import load_player
 from gin_agents.players.packing import PackedPlayer, received, send
 from gin_env.game.player import Player
 from gin_env.game.record import hands_in, read_records
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike
 from gin_env.io.text import read_lines
 
@@ -55,7 +55,7 @@ def review_record(
                 on_progress((done := done + length) / max(os.path.getsize(path), done))
             summary.interrupted = False
     if not done and not summary.interrupted:
-        raise ValueError(f"{path} holds no hands")
+        raise InputError(f"{path} holds no hands")
     if isinstance(plan.seat, str) and not (summary.hands or summary.interrupted):
-        raise ValueError(f"a seat is 0, 1 or a player's name, and nobody in {path} is named {brief(plan.seat)}")
+        raise InputError(f"a seat is 0, 1 or a player's name, and nobody in {path} is named {brief(plan.seat)}")
     return summary

@@ -8,6 +8,7 @@ from gin_env.game.cards import to_flags
 from gin_env.game.position import PositionLike, to_views
 from gin_env.game.views import have_a_move
 from gin_env.io.arguments import check_seed, whole_number
+from gin_env.io.errors import InputError
 from gin_env.kernels import kernel, mix, position_key
 
 MAX_WORLDS = 1 << 16
@@ -33,5 +34,5 @@ def sample_worlds(position: PositionLike, worlds: int, seed: int | None = None) 
     """A simulator of `worlds` plausible deals for a position, with its mover in seat 0. It sees the position alone."""
     views, count, seed = to_views([position]), whole_number("worlds", worlds, 1, MAX_WORLDS), check_seed(seed)
     if not have_a_move(views)[0]:
-        raise ValueError("the position has no move to make")
+        raise InputError("the position has no move to make")
     return deal_worlds(views, range(count), int(np.random.default_rng().integers(1 << 63)) if seed is None else seed)

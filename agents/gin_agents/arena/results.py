@@ -15,6 +15,7 @@ from gin_env import ENDINGS, HandRecord
 from gin_env.game.player import Fault
 from gin_env.game.record import from_line, to_line
 from gin_env.game.rules import Rules, as_rules
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.io.text import parse_json, read_text
 from gin_env.io.versions import check_version
@@ -198,14 +199,14 @@ class Results:
         text = read_text(path, "results", MAX_RESULTS_BYTES)
         try:
             full = parse_json(text)
-        except ValueError as error:
-            raise ValueError(f"{path} is {error}") from None
+        except InputError as error:
+            raise InputError(f"{path} is {error}") from None
         try:
             check_version(str(path), full.get("schema"), RESULTS_VERSION)
             pairings = [_load_pairing(entry) for entry in full["pairings"]]
             return cls(full["players"], as_rules(full["rules"]), full["seed"], pairings, "interrupted" in full)
         except (KeyError, TypeError, AttributeError) as error:
-            raise ValueError(f"{path} is not a file from --save: it lacks {error}") from None
+            raise InputError(f"{path} is not a file from --save: it lacks {error}") from None
 
     def to_csv(self) -> str:
         """A row for each pairing."""

@@ -20,6 +20,7 @@ from gin_env.game.player import Player
 from gin_env.game.rules import RulesLike, as_rules
 from gin_env.game.settlement import Bonuses
 from gin_env.io.arguments import flag, known_keys, whole_number
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, check_writable
 
 DEFAULT_MATCHES = 2000
@@ -79,7 +80,7 @@ def evaluate(
     sources = list(players) if isinstance(players, list | tuple) else [players]
     whole_number("the number of players", len(sources), 1, MAX_PLAYERS)
     if hands is not None and matches is not None:
-        raise ValueError("give hands or matches, not both")
+        raise InputError("give hands or matches, not both")
     unit, games = (
         ("hands", hands) if hands is not None else ("matches", DEFAULT_MATCHES if matches is None else matches)
     )
@@ -87,7 +88,7 @@ def evaluate(
     rules, seed = as_rules(rules), whole_number("seed", seed, 0, (1 << 63) - 1)
     bonuses = _as_bonuses(settle)
     if bonuses and unit == "hands":
-        raise ValueError("only whole matches can be settled, so give matches and not hands")
+        raise InputError("only whole matches can be settled, so give matches and not hands")
     if record is not None:
         check_writable(record, player_files(sources))
     with contextlib.ExitStack() as stack:

@@ -1,12 +1,13 @@
 """The `okgin` command. Each command imports what it needs when it runs, so that playing never loads torch."""
 
 import errno
+import functools
 import os
 import shlex
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -14,7 +15,7 @@ import typer
 from gin_agents.cli import advise, evaluate, grade, play, portable, review, sweep, train
 from gin_agents.cli.output import printable
 from gin_env import __version__
-from gin_env.io.errors import Failure
+from gin_env.io.errors import Failure, InputError
 
 app = typer.Typer(
     add_completion=False,
@@ -23,11 +24,26 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _keeping_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer takes any EOFError for a closed prompt, and prints only "Aborted!"."""
+
+    @functools.wraps(command)
+    def run(*arguments: Any, **options: Any) -> None:
+        try:
+            command(*arguments, **options)
+        except EOFError as error:
+            raise RuntimeError("a file or a pipe ended early") from error
+
+    return run
+
+
 for command in (
     *(train.train, evaluate.evaluate, grade.grade, portable.export, portable.serve),
     *(advise.advise, play.play, review.review, sweep.sweep),
 ):
-    app.command()(command)
+    app.command()(_keeping_tracebacks(command))
 
 
 def _show_version(asked: bool) -> None:
@@ -55,7 +71,7 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Exit status: 2 for a user's mistake, 1 for work that failed, 130 after Ctrl-C."""
+    """Exit status: 2 for a user's mistake, 1 for work that failed, 130 after Ctrl-C. A bug keeps its traceback."""
     warnings.showwarning = _show_warning
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too cleans up after itself
     if hasattr(sys.stdout, "reconfigure"):
@@ -71,7 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
-    except ValueError as error:
+    except InputError as error:
         _fail(error, 2)
     except OSError as error:
         message = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error

@@ -18,6 +18,7 @@ from gin_agents.parallel.executors import open_executor
 from gin_agents.players.loading import load_player
 from gin_agents.players.packing import send
 from gin_env import Position, arrange
+from gin_env.io.errors import InputError
 from gin_env.io.text import MAX_LINE, from_pipe, read_text
 from gin_env.render.words import position_line, spread_text
 
@@ -50,14 +51,14 @@ def print_recommendation(advice: advising.Advice) -> None:
 def _read_position(source: Path) -> Position:
     if piped := str(source) == "-":
         if len(data := sys.stdin.buffer.read(MAX_LINE + 1)) > MAX_LINE:
-            raise ValueError(f"the input is too large: the limit for a position is {MAX_LINE:,} bytes")
+            raise InputError(f"the input is too large: the limit for a position is {MAX_LINE:,} bytes")
         text = from_pipe(data)
     else:
         text = read_text(source, "a position", MAX_LINE)
     try:
         return Position.from_json(text)
-    except ValueError as error:
-        raise ValueError(f"{'the position' if piped else source}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{'the position' if piped else source}: {error}") from None
 
 
 def advise(

@@ -24,7 +24,7 @@ from gin_agents.cli.options import (
 )
 from gin_agents.cli.output import print_table, progress_reporter, say
 from gin_agents.players.loading import MOVE_SECONDS
-from gin_env.io.errors import Failure
+from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import check_writable, write_atomically
 
 
@@ -51,7 +51,7 @@ def evaluate(
     """Play a tournament on duplicate deals, with 95% intervals."""
     outputs = [path for path in (report, save, csv, record) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
-        raise ValueError("--report, --save, --csv and --record each need a file of their own")
+        raise InputError("--report, --save, --csv and --record each need a file of their own")
     for path in outputs:
         check_writable(path, [*tournament.player_files(players), *(plugin or ())])
     failures: list[OSError] = []

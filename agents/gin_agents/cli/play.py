@@ -19,6 +19,7 @@ from gin_agents.players.loading import load_player
 from gin_agents.players.names import WRAPPERS, parse_name
 from gin_env import Game, read_records, settle
 from gin_env.io.arguments import whole_number
+from gin_env.io.errors import InputError
 from gin_env.io.files import check_writable
 
 
@@ -36,27 +37,27 @@ def play(
     """Play a match against any player."""
     if web:
         if record or resume:
-            raise ValueError("the page saves and resumes its own match, so --web takes no --record or --resume")
+            raise InputError("the page saves and resumes its own match, so --web takes no --record or --resume")
         if hints != "champion":
-            raise ValueError("the page's hints come from its own bot, so --web takes no --hints")
+            raise InputError("the page's hints come from its own bot, so --web takes no --hints")
         _open_page(player or "champion", parse_rules(rules or "oklahoma"), seed, settled)
         return
     if resume:
         if rules or record:
-            raise ValueError("a resumed match keeps its rules and its file, so it takes no --rules or --record")
+            raise InputError("a resumed match keeps its rules and its file, so it takes no --rules or --record")
         (game, opponent_name), path = _saved_match(resume, seed, player), resume
     else:
         game, opponent_name = Game(parse_rules(rules or "oklahoma"), seed), player or "champion"
         path = record or Path("records") / f"match-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.jsonl"
     check_writable(path)
     if path.is_file() and not resume:
-        raise ValueError(f"{path} already exists: choose another --record, or go on with --resume")
+        raise InputError(f"{path} already exists: choose another --record, or go on with --resume")
     if hasattr(sys.stdin, "reconfigure"):
         sys.stdin.reconfigure(errors="replace")
     with load_player(opponent_name, seed=seed) as opponent, load_player(hints, seed=seed) as adviser:
         opponent.check_rules(game.rules)
         if adviser.remembers:
-            raise ValueError(f"{adviser.name} follows whole games, so it cannot give hints")
+            raise InputError(f"{adviser.name} follows whole games, so it cannot give hints")
         match = TerminalMatch(game, opponent, adviser, path)
         try:
             match.run()
@@ -82,13 +83,13 @@ def _say_outcome(game: Game, path: str, settled: bool) -> None:
 def _saved_match(path: Path, seed: int | None, player: str | None) -> tuple[Game, str]:
     hands = list(read_records(path))
     if not hands or any(hand.players[YOU] != HUMAN for hand in hands):
-        raise ValueError(f"{path} is not a match from okgin play or the browser table")
+        raise InputError(f"{path} is not a match from okgin play or the browser table")
     game, stored = Game.from_records(hands, seed), hands[-1].players[1 - YOU]
     if game.over:
-        raise ValueError(f"the match in {path} is over")
+        raise InputError(f"the match in {path} is over")
     # A record is data: the name in it must not start a program or unpickle a model.
     if not player and not _runs_no_code(stored):
-        raise ValueError(f"name your opponent again, as in: okgin play {shlex.quote(stored)} --resume {path}")
+        raise InputError(f"name your opponent again, as in: okgin play {shlex.quote(stored)} --resume {path}")
     return game, player or stored
 
 

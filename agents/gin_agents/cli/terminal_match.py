@@ -12,6 +12,7 @@ from gin_agents.cli.advise import print_recommendation, worth_table
 from gin_agents.cli.output import print_table, say, say_wrapped
 from gin_env import MOVES, Game, Position, write_records
 from gin_env.game.player import Player, PlayerError
+from gin_env.io.errors import InputError
 from gin_env.render.scene import groups_of, seat_scene, spread_caption
 from gin_env.render.text import draw_cards, draw_text
 
@@ -119,7 +120,7 @@ class TerminalMatch:
         try:
             is_card = len(words) == 1 and words[0] not in _SHORT.values() and len(words[0]) <= 3
             self._play(" ".join(["discard", *words] if is_card else words))
-        except ValueError as error:
+        except InputError as error:
             say_wrapped(f"{error}. Type ? for help.")
             return False
         return True

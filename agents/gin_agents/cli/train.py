@@ -10,6 +10,7 @@ from typer import Option
 
 from gin_agents.cli.options import RULES_HELP, PluginOption, parse_rules
 from gin_agents.cli.output import printable, progress_bar, say, tell
+from gin_env.io.errors import InputError
 
 
 def train(
@@ -34,7 +35,7 @@ def train(
     from gin_agents.training.settings import parse_override
 
     if resume and (config or init):
-        raise ValueError("--resume uses the run's own config and weights; change a setting with --set")
+        raise InputError("--resume uses the run's own config and weights; change a setting with --set")
     flags = {"algo": algo, "minutes": minutes, "steps": steps, "seed": seed, "out": out, "init": init, "device": device}
     flags |= {"opponents": opponent and dict.fromkeys(opponent, 1.0), "rules": rules and list(map(parse_rules, rules))}  # type: ignore[dict-item]
     flags["workers"] = workers

@@ -6,6 +6,7 @@ from gin_agents.models.building import typical_views
 from gin_agents.players.constants import ILLEGAL_SCORE, POINTS_PER_UNIT
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env.game.rules import PRESETS
+from gin_env.io.errors import InputError
 
 TOLERANCE = 1e-4
 
@@ -26,7 +27,7 @@ def check_export(
     views, exported.trained_rules, original.trained_rules = real_views(3000), (), ()
     gaps = np.concatenate([_gaps(exported, original, batch) for batch in (views, views[:1], views[-1:])])
     if not (gap := np.quantile(gaps, 1 - outliers)) <= tolerance:
-        raise ValueError(f"nothing was written: the export's scores are {gap:.2g} off the original's")
+        raise InputError(f"nothing was written: the export's scores are {gap:.2g} off the original's")
 
 
 def _gaps(exported: ScoringPlayer, original: ScoringPlayer, views: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ from gin_agents.players.exported import BOT_VERSION, INPUTS, MAX_BOT_BYTES, META
 from gin_agents.players.model import ModelPlayer
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.observations import Encoding
 
@@ -53,7 +54,7 @@ def write(source: PathLike | ModelPlayer, out: Path) -> None:
         module, described = player.bot, describe(checkpoint)  # type: ignore[assignment]
     data = _as_onnx(module, original.encoding, described)
     if len(data) > MAX_BOT_BYTES:
-        raise ValueError(
+        raise InputError(
             f"nothing was written: the bot would be {len(data):,} bytes, over the limit of {MAX_BOT_BYTES:,}"
         )
     check_export(ExportedPlayer("export", out, data), original)
@@ -88,7 +89,7 @@ def _as_onnx(bot: nn.Module, encoding: Encoding, described: dict[str, Any]) -> b
             )
     except torch.onnx.OnnxExporterError as error:
         reason = str(error.__cause__ or error).strip().splitlines()[0]
-        raise ValueError(f"torch cannot turn this network into ONNX: {reason}") from error
+        raise InputError(f"torch cannot turn this network into ONNX: {reason}") from error
     assert program
     # This leaves only the plain operators that small runtimes know. Weights keep their names, for `--init`.
     onnxscript.optimizer.optimize_ir(program.model, should_fold=lambda node: False if _reads_weights(node) else None)

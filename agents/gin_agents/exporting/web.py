@@ -15,6 +15,7 @@ from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.models.weights import read_any_weights
 from gin_agents.players.names import parse_name
 from gin_agents.reporting.pages import WEB, bundle, fill_page
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, check_writable, write_atomically
 from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, RuleField
 
@@ -28,7 +29,7 @@ def checked_module(source: PathLike) -> bytes:
     if not is_built_in or observation not in [each.name for each in BUILT_IN_ENCODINGS]:
         part = f"observation {observation!r}" if is_built_in else f"network {kind!r}"
         why = "is joined from several" if is_built_in and "+" in observation else "is a plug-in"
-        raise ValueError(f"the {part} {why}, and only built-in ones are compiled to WebAssembly: export .onnx")
+        raise InputError(f"the {part} {why}, and only built-in ones are compiled to WebAssembly: export .onnx")
     player = TorchPlayer.from_checkpoint("checkpoint", checkpoint)
     module = build_module(player, describe(checkpoint))
     check_export(WasmPlayer(module), player, _TOLERANCE, outliers=0.002)

@@ -16,6 +16,7 @@ from gin_agents.models.bot import q_values, run_network
 from gin_agents.models.building import build_network, prepare
 from gin_agents.models.config import NetworkConfig
 from gin_env import MOVES, Rules, get_encoding
+from gin_env.io.errors import InputError
 from gin_env.observations import WITH_CANDIDATES
 
 
@@ -92,7 +93,7 @@ class CandidatePolicy(GinPolicy):
     ) -> None:
         fitting = [each for each in map(get_encoding, WITH_CANDIDATES) if (each.size,) == observation_space.shape]
         if not fitting:
-            raise ValueError(
+            raise InputError(
                 "CandidatePolicy needs an environment with observation='lookahead', 'insight' or 'foresight'"
             )
         blueprint: dict[str, Any] = {
@@ -105,7 +106,7 @@ class CandidatePolicy(GinPolicy):
 
     def _judge(self, observations: Any, masks: Any) -> tuple[MaskableDistribution, Tensor]:
         if observations[:, self.encoding.slices["cards"]].min() < 0:
-            raise ValueError("CandidatePolicy needs observations as they come: give VecNormalize norm_obs=False")
+            raise InputError("CandidatePolicy needs observations as they come: give VecNormalize norm_obs=False")
         return super()._judge(observations, masks)
 
 

@@ -16,6 +16,7 @@ from gin_agents.players.constants import ILLEGAL_SCORE
 from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
+from gin_env.io.errors import InputError
 from gin_env.observations import ENCODINGS, Encoding
 
 
@@ -26,26 +27,26 @@ class SB3Player(ScoringPlayer):
         super().__init__(name)
         for file in filter(None, (path, statistics)):
             if not file.is_file():
-                raise ValueError(f"no such stable-baselines3 model: {file}")
+                raise InputError(f"no such stable-baselines3 model: {file}")
         print(f"Loading {path} unpickles it, which can run code. Use sb3: only for files you trust.", file=sys.stderr)
         try:
             self._policy, normalised = _load_policy(path)
             self._scaler = statistics and pickle.loads(statistics.read_bytes())
         except Exception as error:  # a pickle can raise anything
-            raise ValueError(f"cannot load {name} as a stable-baselines3 model: {error}") from None
+            raise InputError(f"cannot load {name} as a stable-baselines3 model: {error}") from None
         self.encoding, self.sure_wins = _encoding_of(self._policy, path), getattr(self._policy, "sure_wins", False)
         if normalised and not statistics:
-            raise ValueError(
+            raise InputError(
                 f"{path} was trained under VecNormalize, so it needs the statistics that VecNormalize.save wrote: "
                 f"write sb3:{path}:STATISTICS.pkl"
             )
         if statistics and not (
             isinstance(self._scaler, VecNormalize) and self._scaler.observation_space.shape == (self.encoding.size,)
         ):
-            raise ValueError(f"{statistics} does not hold VecNormalize's statistics for the observations of {path}")
+            raise InputError(f"{statistics} does not hold VecNormalize's statistics for the observations of {path}")
         self.scores_are_logits = hasattr(self._policy, "get_distribution")
         if not (self.scores_are_logits or hasattr(self._policy, "q_net")):
-            raise ValueError(f"{path} holds a {type(self._policy).__name__}, which gives neither logits nor Q-values")
+            raise InputError(f"{path} holds a {type(self._policy).__name__}, which gives neither logits nor Q-values")
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self._scaler:
@@ -69,8 +70,8 @@ def _encoding_of(policy: Any, path: Path) -> Encoding:
     for encoding in known:
         if shape and shape[-1] % encoding.size == 0:
             frames = math.prod(shape) // encoding.size
-            raise ValueError(f"{path} was trained on {frames} stacked frames of {encoding.name}, but a position is one")
-    raise ValueError(f"{path} was not trained on OklahomaGin: it has observations {shape} and {actions} actions")
+            raise InputError(f"{path} was trained on {frames} stacked frames of {encoding.name}, but a position is one")
+    raise InputError(f"{path} was not trained on OklahomaGin: it has observations {shape} and {actions} actions")
 
 
 def _load_policy(path: Path) -> tuple[Any, bool]:
@@ -81,7 +82,7 @@ def _load_policy(path: Path) -> tuple[Any, bool]:
     data, parameters, _ = load_from_zip_file(path, device="cpu")
     assert data
     if hasattr(data["policy_class"], "_process_sequence"):
-        raise ValueError("recurrent policies need a memory that a position does not carry")
+        raise InputError("recurrent policies need a memory that a position does not carry")
     arguments = data.get("policy_kwargs", {})
     policy = data["policy_class"](data["observation_space"], data["action_space"], lambda _: 0.0, **arguments)
     policy.load_state_dict(parameters["policy"])

@@ -18,6 +18,7 @@ from gin_agents.models.bot import Bot
 from gin_agents.models.building import NETWORKS, build_network
 from gin_agents.models.config import NetworkConfig
 from gin_agents.players.scoring import gives_q_values
+from gin_env.io.errors import InputError
 from gin_env.io.files import write_atomically
 from gin_env.io.text import parse_json
 from gin_env.io.versions import DamagedFileError, check_version
@@ -46,7 +47,7 @@ class Checkpoint:
             encoding = get_encoding(self.metadata["observation"]["name"], self.metadata["observation"]["version"])
             bot = Bot(build_network(encoding, self.network_config), encoding, gives_q_values(self.metadata))
         except (KeyError, TypeError) as error:
-            raise ValueError(f"the stored weights do not say which network they are for: {error}") from None
+            raise InputError(f"the stored weights do not say which network they are for: {error}") from None
         self.load_into(bot.network)
         return bot.eval()
 
@@ -54,7 +55,7 @@ class Checkpoint:
         try:
             network.load_state_dict(section("network", self.tensors))
         except RuntimeError as error:
-            raise ValueError(f"the stored weights do not fit the network that they describe: {error}") from None
+            raise InputError(f"the stored weights do not fit the network that they describe: {error}") from None
 
 
 def with_prefix(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
@@ -100,16 +101,16 @@ def read_checkpoint(path: Path, prefix: str = "") -> Checkpoint:
 
 def _read_metadata(path: Path, header: dict[str, str]) -> dict[str, Any]:
     if not header.keys() & {_METADATA_KEY, _CHECKSUM_KEY}:
-        raise ValueError(f"{path} is a safetensors file, but not a checkpoint of this project")
+        raise InputError(f"{path} is a safetensors file, but not a checkpoint of this project")
     text = header.get(_METADATA_KEY, "")
     try:
         metadata = dict(parse_json(text))
         if _CHECKSUM_KEY in header or metadata.get("version") == CHECKPOINT_VERSION:
             if header.get(_CHECKSUM_KEY) != str(zlib.crc32(text.encode())):
-                raise ValueError("it fails its checksum")
+                raise InputError("it fails its checksum")
         # Version 1 has no checksum here, so only its file's name can vouch for its steps.
         elif (named := re.fullmatch(r"step-(\d{12})", path.stem)) and int(named[1]) != metadata.get("steps"):
-            raise ValueError("its steps are not those in its name")
+            raise InputError("its steps are not those in its name")
     except (ValueError, TypeError) as error:
         raise DamagedFileError(f"checkpoint {path} has a damaged header: {error}") from None
     check_version(f"checkpoint {path}", metadata.get("version"), CHECKPOINT_VERSION)

@@ -10,6 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gin_env.io.errors import InputError
+
 
 @dataclass(frozen=True)
 class Compute:
@@ -27,7 +29,7 @@ class Compute:
                 device = torch.device("cuda", worker % torch.cuda.device_count())
             torch.zeros(1, device=device).cpu()
         except Exception as error:  # torch raises several types, by backend
-            raise ValueError(f"device {device_name!r} cannot be used here: {str(error).splitlines()[0]}") from None
+            raise InputError(f"device {device_name!r} cannot be used here: {str(error).splitlines()[0]}") from None
         # Without native instructions, bfloat16 is much slower than float32.
         native = device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
         native |= device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -7,6 +7,8 @@ import tomli_w
 from pydantic import Field, JsonValue, field_validator
 from pydantic.dataclasses import dataclass
 
+from gin_env.io.errors import InputError
+
 BUILT_IN_NETWORKS = ("candidate", "mlp")
 
 
@@ -27,7 +29,7 @@ class NetworkConfig:
         try:
             tomli_w.dumps(options)
         except TypeError:
-            raise ValueError("should hold only what TOML can, which leaves out None") from None
+            raise InputError("should hold only what TOML can, which leaves out None") from None
         return options
 
     @field_validator("kind")

@@ -9,6 +9,7 @@ from gin_agents.models.checkpoints import Checkpoint, read_first_sound
 from gin_agents.players.exported import MAX_BOT_BYTES, parse_bot
 from gin_agents.players.names import parse_name
 from gin_agents.players.run_files import playable
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, read_bytes
 
 
@@ -23,10 +24,10 @@ def read_any_weights(source: PathLike) -> Checkpoint:
     if name.kind == "checkpoint":
         return read_weights(name.path)
     if name.kind not in ("bot", "shipped"):
-        raise ValueError(f"{name.text} has no network of ours: give a run folder, a checkpoint or an exported bot")
+        raise InputError(f"{name.text} has no network of ours: give a run folder, a checkpoint or an exported bot")
     model, metadata = parse_bot(read_bytes(name.path, "a bot", MAX_BOT_BYTES), name.path)
     if "network" not in metadata.get("config", {}):
-        raise ValueError(f"{name.text} was exported from a model_player, so only its own code can rebuild its network")
+        raise InputError(f"{name.text} was exported from a model_player, so only its own code can rebuild its network")
     stored = [*model.graph.initializer, *(each for info in model.training_info for each in info.algorithm.initializer)]
     arrays = {each.name: onnx.numpy_helper.to_array(each) for each in stored if each.name.startswith("network.")}
     return Checkpoint({key.replace(".", "/", 1): torch.tensor(array) for key, array in arrays.items()}, metadata)

@@ -18,7 +18,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gin_env.io.arguments import whole_number
-from gin_env.io.errors import Failure
+from gin_env.io.errors import Failure, InputError
 
 MAX_WORKERS = 256
 RETRIES = 3  # of a job whose worker died; a job's own exception is never retried
@@ -152,7 +152,7 @@ class RayExecutor(Executor):
         try:
             import ray
         except ImportError:
-            raise ValueError("--ray needs the optional extra `ray`: in a clone, pip install '.[ray]'") from None
+            raise InputError("--ray needs the optional extra `ray`: in a clone, pip install '.[ray]'") from None
         self._ray, self._cores, self._owns_connection = ray, cores, not ray.is_initialized()
         self._running: set[Any] = set()
         if self._owns_connection:
@@ -160,11 +160,11 @@ class RayExecutor(Executor):
             try:
                 ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
             except Exception as error:  # Ray raises several types, by the form of address
-                raise ValueError(f"cannot join the Ray cluster at {address}: {error}") from None
+                raise InputError(f"cannot join the Ray cluster at {address}: {error}") from None
         self.slots = sum(int(node["Resources"].get("CPU", 0)) // cores for node in ray.nodes() if node["Alive"])
         if not self.slots:
             self.close()
-            raise ValueError(f"no node of the Ray cluster at {address} has the {cores} core(s) that each job needs")
+            raise InputError(f"no node of the Ray cluster at {address} has the {cores} core(s) that each job needs")
         self._task: Any = ray.remote(num_cpus=cores, max_retries=retries)(_run_on_ray)
 
     def own_address(self) -> str:
@@ -203,10 +203,10 @@ def _check_reachable(address: str) -> None:
     try:
         parts = urlsplit(address if "://" in address else f"//{address}")
         if not parts.hostname or not parts.port:
-            raise ValueError("write HOST:PORT, ray://HOST:PORT or auto")
+            raise InputError("write HOST:PORT, ray://HOST:PORT or auto")
         socket.create_connection((parts.hostname, parts.port), timeout=3).close()
     except (OSError, ValueError) as error:
-        raise ValueError(f"cannot reach a Ray cluster at {address}: {error}") from None
+        raise InputError(f"cannot reach a Ray cluster at {address}: {error}") from None
 
 
 @contextlib.contextmanager

@@ -13,6 +13,7 @@ import torch.distributed as dist
 
 from gin_agents.parallel.executors import Executor, ProcessExecutor, RayExecutor
 from gin_agents.parallel.group import SLOW_TIMEOUT, WorkerGroup, WorkerLostError
+from gin_env.io.errors import InputError
 
 JOIN_SECONDS = 120.0
 _LOOPBACK = "127.0.0.1"
@@ -63,7 +64,7 @@ def lead_group(follow: Follow, workers: int, cores: int, ray: str | None) -> Ite
     executor: Executor = RayExecutor(ray, cores, retries=0) if ray else ProcessExecutor(workers - 1, cores, retries=0)
     with contextlib.closing(executor):
         if executor.slots < workers - 1:
-            raise ValueError(
+            raise InputError(
                 f"{workers} workers need room for {workers - 1} on the cluster, which has {executor.slots}"
             )
         host = executor.own_address() if isinstance(executor, RayExecutor) else _LOOPBACK

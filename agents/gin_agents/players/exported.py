@@ -12,6 +12,7 @@ from google.protobuf.message import DecodeError, Message
 from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
+from gin_env.io.errors import InputError
 from gin_env.io.files import read_bytes
 from gin_env.io.text import parse_json
 from gin_env.io.versions import check_version
@@ -40,19 +41,19 @@ def parse_bot(data: bytes, path: Path) -> tuple[onnx.ModelProto, dict[str, Any]]
     except DecodeError:
         model = onnx.ModelProto()
     if not model.graph.node:
-        raise ValueError(f"{path} is not an ONNX model, or is truncated")
+        raise InputError(f"{path} is not an ONNX model, or is truncated")
     tensors = (part for part in walk(model) if isinstance(part, onnx.TensorProto))
     if any(tensor.data_location == onnx.TensorProto.EXTERNAL or tensor.external_data for tensor in tensors):
-        raise ValueError(f"{path} points at external data files; a bot must be one self-contained file")
+        raise InputError(f"{path} points at external data files; a bot must be one self-contained file")
     header = next((entry.value for entry in model.metadata_props if entry.key == METADATA_KEY), None)
     if header is None:
-        raise ValueError(
+        raise InputError(
             f"{path} is an ONNX model, but not a bot from `okgin export`: it has no {METADATA_KEY!r} metadata"
         )
     try:
         metadata = dict(parse_json(header))
     except (ValueError, TypeError) as error:
-        raise ValueError(f"{path} has damaged metadata: {error}") from None
+        raise InputError(f"{path} has damaged metadata: {error}") from None
     check_version(f"bot {path}", metadata.get("version"), BOT_VERSION)
     return model, metadata
 
@@ -73,9 +74,9 @@ class ExportedPlayer(ScoringPlayer):
                 np.zeros((2, self.encoding.size), np.float32), np.tile(np.arange(ACTIONS) == PASS, (2, 1))
             )
         except Exception as error:  # onnxruntime's errors share no narrower base
-            raise ValueError(f"{path} cannot be used as a bot: {str(error)[:300]}") from None
+            raise InputError(f"{path} cannot be used as a bot: {str(error)[:300]}") from None
         if scores.shape != (2, ACTIONS) or not np.isfinite(scores).all() or (scores.argmax(1) != PASS).any():
-            raise ValueError(f"{path} cannot be used as a bot: it does not give finite, masked action scores")
+            raise InputError(f"{path} cannot be used as a bot: it does not give finite, masked action scores")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Gymnasium copies an environment's arguments, and a runtime session cannot be copied."""

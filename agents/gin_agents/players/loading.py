@@ -8,6 +8,8 @@ from gin_agents.players.external.guarded import guard
 from gin_agents.players.names import Name, parse_name
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env.game.player import Player
+from gin_env.io.arguments import check_seed
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike
 
 MOVE_SECONDS = 10.0
@@ -43,6 +45,7 @@ def load_player(name: PathLike, *, seed: int | None = None, move_seconds: float 
     limit for each move of a player that runs as a program.
     """
     parsed = parse_name(name)
+    check_seed(seed)
     player: Player = pkgutil.resolve_name(f"gin_agents.{_LOADERS[parsed.kind]}")(
         parsed, LoadOptions(seed, move_seconds)
     )
@@ -54,7 +57,7 @@ def load_trained(name: Name) -> ScoringPlayer:
     """The bot inside a name such as `level:2:BOT`."""
     if not isinstance(bot := load_player(name.parts[1]), ScoringPlayer):
         bot.close()
-        raise ValueError(f"{name.kind} needs a trained bot, with scores for its moves, and {name.parts[1]} is not one")
+        raise InputError(f"{name.kind} needs a trained bot, with scores for its moves, and {name.parts[1]} is not one")
     return bot
 
 

@@ -11,7 +11,7 @@ from gin_agents.players.constants import ILLEGAL_SCORE
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES, get_encoding
 from gin_env.io.arguments import flag
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 
 @contextlib.contextmanager
@@ -44,9 +44,9 @@ class ModelPlayer(ScoringPlayer):
         paired = isinstance(output, tuple | list) and len(output) == 2 and np.ndim(_as_array(output[0])) != 1
         scores, values = map(_as_array, output if paired else (output, np.full(rows, np.nan)))
         if scores.shape != (rows, len(MOVES)):
-            raise ValueError(f"the model {self.name} gave scores of shape {scores.shape}, not {(rows, len(MOVES))}")
+            raise InputError(f"the model {self.name} gave scores of shape {scores.shape}, not {(rows, len(MOVES))}")
         if values.shape not in ((rows,), (rows, 1)):
-            raise ValueError(f"the model {self.name} gave values of shape {values.shape}, not {(rows,)}")
+            raise InputError(f"the model {self.name} gave values of shape {values.shape}, not {(rows,)}")
         # However low a legal move's score is, an illegal one's must be lower.
         return np.where(masks, np.maximum(scores, ILLEGAL_SCORE / 2), np.float32(ILLEGAL_SCORE)), values.reshape(rows)
 
@@ -63,7 +63,7 @@ def _as_array(output: Any) -> np.ndarray:
     try:
         return np.asarray(output.detach().float().cpu() if hasattr(output, "detach") else output, np.float32)
     except (TypeError, ValueError):
-        raise ValueError(f"a model must give scores, or (scores, values), not {brief(output)}") from None
+        raise InputError(f"a model must give scores, or (scores, values), not {brief(output)}") from None
 
 
 def model_player(
@@ -75,6 +75,6 @@ def model_player(
     any other callable numpy arrays. With `sure_wins`, the player never declines one, like the bots trained here.
     """
     if isinstance(model, type) or not callable(model):
-        raise ValueError(f"a model is a torch module or a function of (observations, masks), not {brief(model)}")
+        raise InputError(f"a model is a torch module or a function of (observations, masks), not {brief(model)}")
     name = name or getattr(model, "__name__", type(model).__name__)
     return ModelPlayer(model, observation, str(name), flag("sure_wins", sure_wins))

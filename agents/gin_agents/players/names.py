@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gin_agents.players.run_files import BEST
 from gin_env import BASELINES
-from gin_env.io.errors import brief, unknown
+from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.files import PathLike
 
 BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
@@ -87,7 +87,7 @@ def _is_player_file(word: str) -> bool:
 
 def parse_name(name: PathLike) -> Name:
     if not isinstance(name, str | os.PathLike):
-        raise ValueError(f"a player is named by a string or a path, not {brief(name)}")
+        raise InputError(f"a player is named by a string or a path, not {brief(name)}")
     text = os.fspath(name).strip()
     word = text.lower() if isinstance(name, str) else ""
     if word in (*BUILT_IN, *SHIPPED, "crowd"):
@@ -98,13 +98,13 @@ def parse_name(name: PathLike) -> Name:
     path = Path(os.path.expanduser(text))
     if not text or not os.path.exists(path):
         if os.sep in text or "." in text:
-            raise ValueError(f"no such player file or run folder: {text}")
+            raise InputError(f"no such player file or run folder: {text}")
         forms = ", ".join(f"{each}:" for each in _PREFIXES)
-        raise ValueError(
+        raise InputError(
             f"{unknown('player', text, (*BUILT_IN, 'crowd'))}, or give a run folder, a bot file, or one of {forms}"
         )
     if path.suffix.lower() == ".zip":
-        raise ValueError(f"loading {text} would unpickle it, which can run code. If you trust it, write sb3:{text}")
+        raise InputError(f"loading {text} would unpickle it, which can run code. If you trust it, write sb3:{text}")
     return Name(text, "checkpoint" if path.is_dir() or path.suffix.lower() == ".safetensors" else "bot", (text,))
 
 
@@ -117,12 +117,12 @@ def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
     if prefix == "level":
         level = re.fullmatch(rf"({_NUMBER})(?:\s*:(.+))?", rest, re.DOTALL)
         if not level or not 0 <= float(level[1]) <= 5:
-            raise ValueError(f"write level:0 to level:5, or level:2.5:PLAYER for another bot, not {brief(text)}")
+            raise InputError(f"write level:0 to level:5, or level:2.5:PLAYER for another bot, not {brief(text)}")
         return level[1], level[2] or "champion"
     if prefix == "sampled":
         given = re.fullmatch(rf"({_NUMBER}|nan|inf)\s*:(.*)", rest, re.DOTALL)
         if given and not 0 <= float(given[1]) <= 1000:
-            raise ValueError(f"a temperature is from 0 to 1,000, as in sampled:0.5:champion, not {brief(text)}")
+            raise InputError(f"a temperature is from 0 to 1,000, as in sampled:0.5:champion, not {brief(text)}")
         return given.groups() if given else ("1", rest)
     if prefix == "search":
         worlds = re.fullmatch(r"(-?\d{1,18})\s*:(.*)", rest, re.DOTALL)
@@ -131,12 +131,12 @@ def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
         source, _, attribute = rest.rpartition(":")
         if not source.strip() or not attribute.strip():
             form = "py:FILE.py:CLASS or py:MODULE:CLASS" if prefix == "py" else "eaai:CLASSPATH:CLASS"
-            raise ValueError(f"write {form}, not {brief(text)}")
+            raise InputError(f"write {form}, not {brief(text)}")
         return source.strip(), attribute.strip()
     try:
         command = shlex.split(rest)  # quotes work as in a shell, but no shell runs
     except ValueError as error:
-        raise ValueError(f"cannot read the command in {brief(text)}: {error}") from None
+        raise InputError(f"cannot read the command in {brief(text)}: {error}") from None
     if not command:
-        raise ValueError(f"{prefix}: needs a command, as in '{prefix}:node bot.js'")
+        raise InputError(f"{prefix}: needs a command, as in '{prefix}:node bot.js'")
     return tuple(command)

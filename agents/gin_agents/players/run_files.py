@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from gin_env.io.errors import InputError
+
 BEST = "best.safetensors"
 
 
@@ -18,5 +20,5 @@ def playable(run: Path) -> list[Path]:
     """The best checkpoint, then the others in case it is damaged."""
     paths = [path for path in (run / BEST, *checkpoints(run)) if path.exists()]
     if not paths:
-        raise ValueError(f"{run} is not a run folder with a checkpoint in it")
+        raise InputError(f"{run} is not a run folder with a checkpoint in it")
     return paths

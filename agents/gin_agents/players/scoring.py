@@ -12,13 +12,14 @@ from gin_env import Rules, Simulator
 from gin_env.game.player import Decisions, Player, PlayerError
 from gin_env.game.rules import as_rules
 from gin_env.game.views import bot_masks, rule_sets
+from gin_env.io.errors import InputError
 from gin_env.kernels import in_threads
 from gin_env.observations import Encoding
 
 _Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
 
 
-class NotANumberError(PlayerError, ValueError):
+class NotANumberError(PlayerError, InputError):
     """A model scored a legal move as NaN or infinite."""
 
 

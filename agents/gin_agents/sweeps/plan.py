@@ -15,7 +15,7 @@ from gin_agents.training.recipes import find_recipe
 from gin_agents.training.settings import read_toml
 from gin_env.game.rules import as_rules
 from gin_env.io.arguments import known_keys, whole_number
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike
 from gin_env.io.versions import check_version
 
@@ -50,20 +50,20 @@ def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
         check_version("the sweep file", raw.get("version", SWEEP_VERSION), SWEEP_VERSION)
         data = known_keys("sweep key", raw, _KEYS)
         if not data.keys() & {"grid", "arms", "seeds"}:
-            raise ValueError("a sweep needs a [grid], [arms] or a list of seeds")
+            raise InputError("a sweep needs a [grid], [arms] or a list of seeds")
         for key, kind, wanted in (
             ("out", str, "text"),
             ("seeds", list, "a list"),
             *((k, dict, "a table") for k in _KEYS[3:]),
         ):
             if not isinstance(data.get(key, kind()), kind):
-                raise ValueError(f"{key} must be {wanted}, not {brief(data[key])}")
+                raise InputError(f"{key} must be {wanted}, not {brief(data[key])}")
         folder = Path(out or data.get("out") or Path("sweeps") / Path(path).stem).expanduser()
         base, arms = _version_in_use(folder) | data.get("base", {}), _read_arms(data.get("arms"))
         runs = _expand(base, arms, _flatten(data.get("grid", {})), data.get("seeds", [0]))
         evaluation = _evaluation(data.get("evaluate", {}), runs)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     return Plan(folder, runs, evaluation)
 
 
@@ -81,18 +81,18 @@ def _flatten(grid: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
         elif isinstance(values, list) and values:
             axes[f"{prefix}{key}".strip()] = values
         else:
-            raise ValueError(f"grid.{prefix}{key} must be a list of one or more values, not {brief(values)}")
+            raise InputError(f"grid.{prefix}{key} must be a list of one or more values, not {brief(values)}")
     return axes
 
 
 def _read_arms(given: dict[str, Any] | None) -> dict[str, list[tuple[str, Any]]]:
     """Each arm's changes to the base, by dotted key. Without arms there is one that has no name."""
     if given == {}:
-        raise ValueError("[arms] needs one or more named arms, such as [arms.baseline]")
+        raise InputError("[arms] needs one or more named arms, such as [arms.baseline]")
     arms: dict[str, list[tuple[str, Any]]] = {}
     for name, changes in (given or {}).items():
         if not isinstance(changes, dict) or not name.strip() or name.strip() in arms:
-            raise ValueError(f"arms.{name} must be a table of settings under a name of its own, as in [arms.baseline]")
+            raise InputError(f"arms.{name} must be a table of settings under a name of its own, as in [arms.baseline]")
         arms[name.strip()] = []
         for key, value in changes.items():
             is_section = isinstance(value, dict) and key.strip().lower() in SECTIONS
@@ -107,9 +107,9 @@ def _expand(
 ) -> list[PlannedRun]:
     changed = {key.strip().lower() for changes in arms.values() for key, _ in changes}
     if reserved := {key.strip().lower() for key in (*base, *axes, *changed)} & {"seed", "out"}:
-        raise ValueError(f"the sweep sets each run's {min(reserved)}: use the top-level keys seeds and out")
+        raise InputError(f"the sweep sets each run's {min(reserved)}: use the top-level keys seeds and out")
     if both := changed & {key.lower() for key in axes}:
-        raise ValueError(f"{min(both)} is set by an arm and by the grid")
+        raise InputError(f"{min(both)} is set by an arm and by the grid")
     count = len(arms) * math.prod(map(len, axes.values())) * len(seeds)
     whole_number("the number of runs (arms × grid × seeds)", count, 1, MAX_RUNS)
     runs: dict[str, PlannedRun] = {}
@@ -120,10 +120,10 @@ def _expand(
         chosen = list(zip(axes, values, strict=True))
         try:
             config = make_config(apply_overrides(base, [*arms[arm], *chosen, ("seed", seed)]))
-        except ValueError as error:
-            raise ValueError(f"in the arm {arm!r}, {error}" if arm else error) from None
+        except InputError as error:
+            raise InputError(f"in the arm {arm!r}, {error}" if arm else error) from None
         if config.init and any(key.lower().startswith("network") for key, _ in (*arms[arm], *chosen)):
-            raise ValueError("init fixes the network, so the grid and the arms cannot vary it")
+            raise InputError("init fixes the network, so the grid and the arms cannot vary it")
         texts = [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in chosen]
         # Named for the values, whatever their order, so that a grid can grow and keep its finished runs.
         identity, setting = (
@@ -133,7 +133,7 @@ def _expand(
         slug = re.sub(r"[^a-z0-9_.=,-]+", "_", identity.lower())
         name = f"{slug[:80]}-{hashlib.sha256(identity.encode()).hexdigest()[:6]}-seed{seed}"
         if name in runs:
-            raise ValueError(f"the run {identity} with seed {seed} is listed twice")
+            raise InputError(f"the run {identity} with seed {seed} is listed twice")
         runs[name] = PlannedRun(name, setting, config, references.setdefault(tuple(texts) if arm else (), setting))
     return list(runs.values())
 
@@ -141,12 +141,12 @@ def _expand(
 def _evaluation(given: dict[str, Any], runs: list[PlannedRun]) -> dict[str, Any]:
     given = known_keys("key of [evaluate]", given, _EVALUATE_KEYS)
     if "hands" in given and "matches" in given:
-        raise ValueError("[evaluate] takes hands or matches, not both")
+        raise InputError("[evaluate] takes hands or matches, not both")
     if not isinstance(opponent := given.get("opponent", "greedy"), str):
-        raise ValueError(f"evaluate.opponent must be a player's name, not {brief(opponent)}")
+        raise InputError(f"evaluate.opponent must be a player's name, not {brief(opponent)}")
     trained_under = {run.config.rule_sets[0] for run in runs}
     if "rules" not in given and len(trained_under) > 1:
-        raise ValueError("the runs train under different rules: set evaluate.rules to those to compare them under")
+        raise InputError("the runs train under different rules: set evaluate.rules to those to compare them under")
     unit = "hands" if "hands" in given else "matches"
     return {
         "opponent": opponent,

@@ -18,6 +18,7 @@ from gin_agents.sweeps.summary import SweepResults, summarise
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import check_config
+from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, check_writable, write_atomically
 from gin_env.io.versions import DamagedFileError, read_document
 
@@ -66,7 +67,7 @@ def _check_observation_applies(config: TrainConfig) -> None:
     with warnings.catch_warnings(action="ignore"):
         fixed = inheriting(config, read_any_weights(config.init or "")).observation
     if fixed != config.observation:
-        raise ValueError(f"init {config.init} reads {fixed!r}, so the sweep cannot give it {config.observation!r}")
+        raise InputError(f"init {config.init} reads {fixed!r}, so the sweep cannot give it {config.observation!r}")
 
 
 def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
@@ -79,7 +80,7 @@ def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
             wanted["tables"] = _tables_in_use(run.config)
         for key in (stored | wanted).keys() - inherited:
             if stored.get(key) != wanted.get(key):
-                raise ValueError(f"{folder.path} was trained with another {key!r}: undo the change, or use another out")
+                raise InputError(f"{folder.path} was trained with another {key!r}: undo the change, or use another out")
 
 
 def _tables_in_use(config: TrainConfig) -> int:
@@ -135,7 +136,7 @@ class _Sweep:
         names = {*config.players, evaluation["opponent"], *filter(None, [config.init])}
         try:
             packed_players = {name: pack(name, with_files=remote) for name in names}
-        except ValueError as error:
+        except InputError as error:
             failed: Future[Outcome] = Future()
             failed.set_exception(error)
             return failed

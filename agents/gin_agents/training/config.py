@@ -15,7 +15,7 @@ from gin_agents.training.algorithms import ALGORITHMS
 from gin_agents.training.algorithms.rewards import REWARDS
 from gin_env.game.rules import Rules, as_rules
 from gin_env.io.arguments import choose, whole_if_exact
-from gin_env.io.errors import brief, unknown
+from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.versions import check_version
 from gin_env.observations import get_encoding
 
@@ -34,7 +34,7 @@ SELF, POOL = "self", "pool"
 
 def _fits_float32(value: float) -> float:
     if value > 1e30:
-        raise ValueError("should be at most 1e30")
+        raise InputError("should be at most 1e30")
     return value
 
 
@@ -211,19 +211,19 @@ class TrainConfig:
         object.__setattr__(self, "algo", choose("algo", self.algo, ALGORITHMS))
         if (self.teacher is None) == ALGORITHMS[self.algo].has_teacher:
             advice = "needs one, as in --set teacher=champion" if self.teacher is None else "has none: use algo distill"
-            raise ValueError(f"teacher: the algo {self.algo} {advice}")
+            raise InputError(f"teacher: the algo {self.algo} {advice}")
         own_selves = {name: name.strip().lower() for name in self.opponents if name.strip().lower() in (SELF, POOL)}
         object.__setattr__(self, "opponents", {own_selves.get(name, name): w for name, w in self.opponents.items()})
         if not self.rule_sets:
-            raise ValueError("rules must name at least one rule set")
+            raise InputError("rules must name at least one rule set")
         if not 0 < sum(weight > 0 for weight in self.opponents.values()) <= self.tables:
-            raise ValueError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
+            raise InputError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
         if self.network.kind == "candidate" and "candidates" not in get_encoding(self.observation).blocks:
-            raise ValueError(
+            raise InputError(
                 "network.kind 'candidate' needs observation 'lookahead', 'insight' or 'foresight'; 'mlp' reads any"
             )
         if not 2 <= self.tables * self.algorithm.rollout_steps <= MAX_ROLLOUT:
-            raise ValueError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
+            raise InputError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
 
     @property
     def algorithm(self) -> Any:
@@ -289,10 +289,13 @@ def make_config(settings: Mapping[str, Any]) -> TrainConfig:
         return TypeAdapter(TrainConfig).validate_python(settings)
     except ValidationError as error:
         problem = error.errors()[0]
+        cause = problem.get("ctx", {}).get("error")
+        if isinstance(cause, ValueError) and not isinstance(cause, InputError):
+            raise cause from None  # pydantic takes a bug in one of our checks for a bad value
         key, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
         if key and not message.startswith("unknown"):
             message = f"{key} {message.removeprefix('Input ')}, not {brief(problem['input'])}"
-        raise ValueError(f"config: {message}") from None
+        raise InputError(f"config: {message}") from None
 
 
 def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -313,7 +316,7 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, 
 def _tidy(settings: Any, section: type, prefix: str, nested: bool = False) -> dict[str, Any]:
     """A copy with keys and named choices in their proper spelling. A quoted `"ppo.entropy"` reads like a bare one."""
     if not isinstance(settings, Mapping):
-        raise ValueError(f"config: {prefix.rstrip('.') or 'the config'} should be a table, not {brief(settings)}")
+        raise InputError(f"config: {prefix.rstrip('.') or 'the config'} should be a table, not {brief(settings)}")
     if not (prefix or nested) and (dotted := [(key, value) for key, value in settings.items() if "." in str(key)]):
         return apply_overrides({key: value for key, value in settings.items() if "." not in str(key)}, dotted)
     if not prefix:  # before the keys are checked: a newer format's keys are no mistake of the user's
@@ -326,7 +329,7 @@ def _tidy(settings: Any, section: type, prefix: str, nested: bool = False) -> di
         if name not in kinds:
             raise _misspelt(prefix + str(key))
         if name in tidied:
-            raise ValueError(f"config: {prefix}{name} is given twice")
+            raise InputError(f"config: {prefix}{name} is given twice")
         kind = kinds.get(name)
         if isinstance(kind, type) and dataclasses.is_dataclass(kind) and not isinstance(value, kind):
             value = _tidy(value, kind, f"{name}.")
@@ -336,7 +339,7 @@ def _tidy(settings: Any, section: type, prefix: str, nested: bool = False) -> di
     return tidied
 
 
-def _misspelt(key: str) -> ValueError:
+def _misspelt(key: str) -> InputError:
     keys = []
     for each in dataclasses.fields(TrainConfig):
         inner = dataclasses.fields(each.type) if dataclasses.is_dataclass(each.type) else ()

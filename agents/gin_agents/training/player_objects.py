@@ -6,6 +6,7 @@ from typing import Any
 
 from gin_agents.players.loading import open_player
 from gin_agents.training.config import TrainConfig
+from gin_env.io.errors import InputError
 
 _PREFIX = "object:"
 
@@ -38,7 +39,7 @@ class PlayerObjects(dict[str, Any]):
 
     def check_all_given(self, config: TrainConfig) -> None:
         if missing := [name for name in config.players if name.startswith(_PREFIX) and name not in self]:
-            raise ValueError(f"this run needs player objects: {resume_advice(missing)}")
+            raise InputError(f"this run needs player objects: {resume_advice(missing)}")
 
 
 def resume_advice(labels: list[str]) -> str:

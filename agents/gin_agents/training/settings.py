@@ -4,7 +4,7 @@ import re
 import tomllib
 from typing import Any
 
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike
 from gin_env.io.text import read_text, smart_quote_advice
 
@@ -26,9 +26,9 @@ def read_toml(path: PathLike, what: str, stored: bool = False) -> dict[str, Any]
     text = read_text(path, what, MAX_CONFIG_BYTES)
     try:
         settings = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         advice = f". {_PATH_ADVICE}" if re.search("Unescaped '|hex value", str(error)) else smart_quote_advice(text)
-        raise ValueError(f"{path} is not valid TOML: {error}{advice}") from None
+        raise InputError(f"{path} is not valid TOML: {error}{advice}") from None
     if not stored:
         _refuse_escapes(settings, f"{path}: ")
     return settings
@@ -38,10 +38,10 @@ def parse_override(text: str) -> tuple[str, Any]:
     """`ppo.entropy=0.02` as a key and a value. What is not a TOML value is taken as a string."""
     key, equals, value = text.partition("=")
     if not equals:
-        raise ValueError(f"write a setting as KEY=VALUE, not {brief(text)}")
+        raise InputError(f"write a setting as KEY=VALUE, not {brief(text)}")
     try:
         parsed = tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return key, value.strip()
     _refuse_escapes({key: parsed}, "")
     return key, parsed
@@ -58,4 +58,4 @@ def _refuse_escapes(value: Any, where: str) -> None:
     elif isinstance(value, str) and not value.lower().startswith(("exec:", "stateful:")):  # a command may mean them
         for character in value.strip("\n"):
             if character in _ESCAPES:
-                raise ValueError(f"{where}{brief(value)} holds {_ESCAPES[character]}. {_PATH_ADVICE}")
+                raise InputError(f"{where}{brief(value)} holds {_ESCAPES[character]}. {_PATH_ADVICE}")

@@ -9,6 +9,7 @@ from gin_agents.players.scoring import ScoringPlayer
 from gin_env import CARDS, MOVES, Position
 from gin_env.game.position import to_positions
 from gin_env.game.rules import pack_rules
+from gin_env.io.errors import InputError
 from gin_env.kernels import ORIGINAL_FIELDS
 
 
@@ -34,7 +35,7 @@ class WasmPlayer(ScoringPlayer):
         hand = np.isin(CARDS, position.hand)
         self.call("more_rules", len(rules) - ORIGINAL_FIELDS, *rules[ORIGINAL_FIELDS:])
         if problem := self.call("position", *rules[:ORIGINAL_FIELDS], *table, *hand, len(moves), *moves):
-            raise ValueError(f"the module refuses a sound position, with problem {problem}")
+            raise InputError(f"the module refuses a sound position, with problem {problem}")
 
     def _run_batch(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         outputs = np.empty((len(views), len(self.floats)), np.float32)

@@ -14,6 +14,7 @@ from gin_env import CARDS, Position, Rules, arrange
 from gin_env.game.events import Event
 from gin_env.game.player import PlayerError
 from gin_env.game.rules import as_rules
+from gin_env.io.errors import InputError
 
 _BRIDGE = Path(__file__).with_name("Bridge.java")
 _BOT, _OPPONENT = 0, 1
@@ -38,7 +39,7 @@ class EaaiPlayer(StatefulProgram):
 
     def check_rules(self, rules: Rules) -> None:
         if rules != Rules.preset("standard"):
-            raise ValueError(
+            raise InputError(
                 f"{self.name} cannot know these rules, as the challenge had one game: use the rules 'standard'"
             )
 
@@ -116,7 +117,7 @@ def _in_order(layoffs: list[str], melds: list[list[str]]) -> list[tuple[str, lis
 
 def load(name: Name, options: LoadOptions) -> StatefulProgram:
     if not shutil.which("java") or not shutil.which("javac"):
-        raise ValueError(f"cannot run {name.text}: it needs a Java development kit, 11 or later, with java on the PATH")
+        raise InputError(f"cannot run {name.text}: it needs a Java development kit, 11 or later, with java on the PATH")
     class_path, class_name = name.parts
     command = ["java", "-XX:+UseSerialGC", "-cp", class_path, str(_BRIDGE), class_name]
     start_now(player := EaaiPlayer(name.text, command, options.move_seconds, greets=True))

@@ -9,7 +9,7 @@ from gin_env import Position, Rules
 from gin_env.game.events import Event
 from gin_env.game.player import Decisions, Player, PlayerError, answers_of, is_player, overrides
 from gin_env.game.position import legal_action, to_positions
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 
 
 class GuardedPlayer(Player):
@@ -39,7 +39,7 @@ class GuardedPlayer(Player):
                     faults[row] = answer
                 else:
                     actions[row] = legal_action(position, answer)
-            except ValueError as error:
+            except InputError as error:
                 faults[row] = PlayerError(str(error))
         return Decisions(actions, faults)
 
@@ -113,5 +113,5 @@ def guard(player: Any) -> Player:
     if isinstance(player, Player) and not player.reads_positions:
         return player
     if not is_player(player):
-        raise ValueError(f"a player is a name, a path or an object with move(position), not {brief(player)}")
+        raise InputError(f"a player is a name, a path or an object with move(position), not {brief(player)}")
     return (RememberingObjectPlayer if callable(getattr(player, "observe", None)) else ObjectPlayer)(player)

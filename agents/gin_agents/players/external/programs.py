@@ -16,7 +16,7 @@ from gin_env import Position
 from gin_env.game.events import Event
 from gin_env.game.player import PlayerError
 from gin_env.game.position import legal_action
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.text import parse_json
 
 START_SECONDS = 30.0  # on top of the time limit, for a program's first answer
@@ -29,7 +29,7 @@ class ProgramPlayer(GuardedPlayer):
 
     def __init__(self, name: str, command: list[str], move_seconds: float, greets: bool) -> None:
         if not (math.isfinite(move_seconds) and 0 < move_seconds <= 86_400):
-            raise ValueError(f"move_seconds must be above 0 and at most 86,400, not {move_seconds}")
+            raise InputError(f"move_seconds must be above 0 and at most 86,400, not {move_seconds}")
         super().__init__(name)
         self._command, self._move_seconds, self._greets = command, move_seconds, greets
         self._process: Process | None = None
@@ -169,13 +169,13 @@ def _as_line(position: Position) -> str:
 def _is_legal(position: Position, move: Any) -> bool:
     try:
         legal_action(position, move)
-    except ValueError:
+    except InputError:
         return False
     return True
 
 
 def _parse_answer(text: str) -> dict[str, Any]:
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(InputError):
         answer = parse_json(text)
         if isinstance(answer, dict):
             answer = {key.strip().lower(): value for key, value in answer.items()}
@@ -189,13 +189,13 @@ def start_now(player: ProgramPlayer) -> ProgramPlayer:
     try:
         player.start()
     except PlayerError as error:
-        raise ValueError(f"cannot load {player.name}: {error}") from None
+        raise InputError(f"cannot load {player.name}: {error}") from None
     return player
 
 
 def load_command(name: Name, options: LoadOptions) -> ProgramPlayer:
     if not shutil.which(name.parts[0], path=search_path()):
-        raise ValueError(f"cannot run {name.text}: {name.parts[0]!r} is not an executable program")
+        raise InputError(f"cannot run {name.text}: {name.parts[0]!r} is not an executable program")
     kind = StatefulProgram if name.kind == "stateful" else ProgramPlayer
     return kind(name.text, list(name.parts), options.move_seconds, greets=False)
 

@@ -4,6 +4,7 @@ import re
 
 from gin_env import Position
 from gin_env.game.cards import RANKS
+from gin_env.io.errors import InputError
 
 _RANK_WORDS = dict(zip("ace two three four five six seven eight nine ten jack queen king".split(), RANKS, strict=True))  # noqa: SIM905
 _SUIT_SIGNS = dict(zip("♠♥♦♣♤♡♢♧", "SHDCSHDC", strict=True))
@@ -52,7 +53,7 @@ _REJECTED = re.compile(r" (?:would|could|might|does|doesn't|wouldn't|won't|isn't
 _BARE = r"(?:\W|\b(?:the|my|i|choose|pick|play|answer|final|or|and)\b|<\w\w>)*"
 
 
-class UnreadableReplyError(ValueError):
+class UnreadableReplyError(InputError):
     """The reply names no move, or more than one."""
 
 

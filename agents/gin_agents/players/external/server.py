@@ -10,6 +10,7 @@ import numpy as np
 from gin_env import MOVES, Position
 from gin_env.game.player import Player, PlayerError, draw_noise
 from gin_env.game.position import to_views
+from gin_env.io.errors import InputError
 from gin_env.io.text import MAX_LINE, from_pipe, parse_json
 
 
@@ -32,13 +33,13 @@ def _lines(source: IO[bytes]) -> Iterator[str | None]:
 def _answer(player: Player, line: str | None) -> dict[str, Any] | None:
     try:
         if line is None:
-            raise ValueError(f"the line is longer than {MAX_LINE:,} bytes")
+            raise InputError(f"the line is longer than {MAX_LINE:,} bytes")
         if '"event"' in line and isinstance(event := parse_json(line), dict) and "event" in event:
             if player.remembers:
                 player.observe(event)  # type: ignore[attr-defined]
             return None
         return {"move": player.move(Position.from_json(line))}
-    except (ValueError, PlayerError) as error:
+    except (InputError, PlayerError) as error:
         return {"error": str(error)}
 
 

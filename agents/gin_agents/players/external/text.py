@@ -15,7 +15,7 @@ from gin_env import Position, describe
 from gin_env.game.player import PlayerError
 from gin_env.game.position import legal_action
 from gin_env.io.arguments import whole_number
-from gin_env.io.errors import brief, counted
+from gin_env.io.errors import InputError, brief, counted
 from gin_env.io.files import PathLike, check_writable
 
 MAX_REPLY = 100_000
@@ -44,7 +44,7 @@ class TextPlayer(GuardedPlayer):
                 legal_action(position, move)
             except PlayerError as error:
                 outcome, reason = "failed", str(error)
-            except ValueError as error:
+            except InputError as error:
                 outcome, reason = "unreadable" if isinstance(error, UnreadableReplyError) else "illegal", str(error)
             else:
                 self._note("legal", prompt, reply, move)
@@ -113,9 +113,9 @@ def text_player(
     added to the file `log` as a line of JSON.
     """
     if not callable(ask):
-        raise ValueError(f"ask must be a function from a prompt to a reply, not {brief(ask)}")
+        raise InputError(f"ask must be a function from a prompt to a reply, not {brief(ask)}")
     if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 < seconds <= 86_400:
-        raise ValueError(f"seconds must be above 0 and at most 86,400, not {brief(seconds)}")
+        raise InputError(f"seconds must be above 0 and at most 86,400, not {brief(seconds)}")
     if log is not None:
         check_writable(log)
     retries, in_flight = whole_number("retries", retries, 0, 100), whole_number("in_flight", in_flight, 1, 256)

@@ -23,6 +23,7 @@ from gin_agents.players.sampling import sample_actions
 from gin_agents.training.algorithms.learner import Learner, Parts
 from gin_agents.training.algorithms.tables import Inputs
 from gin_env.game.player import draw_noise
+from gin_env.io.errors import InputError
 from gin_env.observations.critic import CRITIC
 
 
@@ -161,7 +162,7 @@ class DQNLearner(Learner, DQN):
         """The reverse of SB3's `save_replay_buffer`, whose file is a pickle."""
         stored, own = load_from_pkl(path), self.replay_buffer
         if not isinstance(stored, CompactReplay) or stored.shapes != own.shapes:
-            raise ValueError(f"{path} is not the replay buffer of a run with these tables, observation and replay_size")
+            raise InputError(f"{path} is not the replay buffer of a run with these tables, observation and replay_size")
         own.restore(stored.state())
 
     def state(self) -> dict[str, Tensor]:

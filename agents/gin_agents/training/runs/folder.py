@@ -15,6 +15,7 @@ import filelock
 from gin_agents.players import run_files
 from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.settings import read_toml
+from gin_env.io.errors import InputError
 from gin_env.io.files import PARTIAL_SUFFIX, write_atomically
 from gin_env.io.versions import read_document
 
@@ -67,9 +68,9 @@ class RunFolder:
 
     def check_unused(self) -> None:
         if self.config.exists():
-            raise ValueError(f"{self.path} already holds a run: continue it with --resume, or choose another --out")
+            raise InputError(f"{self.path} already holds a run: continue it with --resume, or choose another --out")
         if self.path.exists() and not (self.path.is_dir() and all(map(_is_leftover, self.path.iterdir()))):
-            raise ValueError(f"{self.path} already exists and is not an empty folder: choose another --out")
+            raise InputError(f"{self.path} already exists and is not an empty folder: choose another --out")
 
     @contextlib.contextmanager
     def locked(self, tidy: bool = True) -> Iterator[None]:
@@ -78,7 +79,7 @@ class RunFolder:
         try:
             lock = filelock.FileLock(self.path / _LOCK).acquire(blocking=False)
         except filelock.Timeout:
-            raise ValueError(f"another process is training in {self.path}") from None
+            raise InputError(f"another process is training in {self.path}") from None
         with lock:
             for partial in self.path.rglob(f".*{PARTIAL_SUFFIX}") if tidy else ():
                 partial.unlink()
@@ -86,7 +87,7 @@ class RunFolder:
 
     def read_config(self) -> TrainConfig:
         if not self.config.exists():
-            raise ValueError(f"{self.path} is not a run folder: it has no config.toml")
+            raise InputError(f"{self.path} is not a run folder: it has no config.toml")
         return make_config({"version": 1} | read_toml(self.config, "a run's config", stored=True))
 
     def write_config(self, config: TrainConfig) -> None:

@@ -15,7 +15,7 @@ from gin_agents.training.player_objects import PlayerObjects, resume_advice
 from gin_agents.training.recipes import find_recipe
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.settings import read_toml
-from gin_env.io.errors import Failure
+from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import PathLike
 from gin_env.io.versions import DamagedFileError
 
@@ -115,7 +115,7 @@ def resume(
     """
     run = RunFolder(Path(folder).expanduser())
     if "out" in overrides:
-        raise ValueError("a resumed run stays in its folder, so it takes no --out")
+        raise InputError("a resumed run stays in its folder, so it takes no --out")
     if _follows_torchrun():
         return _follow_torchrun()
     stored, objects = run.read_config(), PlayerObjects()

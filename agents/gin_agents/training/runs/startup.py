@@ -27,7 +27,7 @@ from gin_agents.training.runs.saving import Saver
 from gin_agents.training.runs.session import Session
 from gin_agents.training.runs.trainer import Trainer
 from gin_env.game.player import Player
-from gin_env.io.errors import brief
+from gin_env.io.errors import InputError, brief
 from gin_env.io.plugins import pack_plugins, unpack_plugins
 from gin_env.observations import WITH_CANDIDATES
 
@@ -57,7 +57,7 @@ def open_trainer(
     Compute.choose(config.device, config.precision)
     config, weights, resuming = _starting_point(folder, config, local_names)
     if ray and config.workers == 1:
-        raise ValueError("--ray places the workers after the first, so give --workers 2 or more")
+        raise InputError("--ray places the workers after the first, so give --workers 2 or more")
     if (size := torchrun_size()) > 1:
         config = dataclasses.replace(config, workers=size)
     elif not ray and config.workers > 1 and config.workers * config.threads > (cores := available_cores()):
@@ -128,7 +128,7 @@ def _starting_point(
         _check_same_run(config, make_config(checkpoint.metadata["config"]))
         return config, checkpoint, True
     if folder.best.exists():
-        raise ValueError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
+        raise InputError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
     if not config.init:
         return config, None, False
     parent = read_any_weights(local_names.get(config.init, config.init))
@@ -156,6 +156,6 @@ def _check_same_run(config: TrainConfig, stored: TrainConfig) -> None:
         section, _, name = key.partition(".")
         old, new = (each.to_dict()[section][name] if name else each.to_dict()[key] for each in (stored, config))
         if old != new:
-            raise ValueError(
+            raise InputError(
                 f"{key} cannot change when a run resumes (it is {brief(old)}): start a new run with --init"
             )
