@@ -118,3 +118,49 @@ def test_short_files_read_rightly_in_each_encoding(tmp_path, encoding, name):
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path, name):
     (tmp_path / "a.toml").write_text(f'out = "{name}"', "utf-8")
     assert read_toml(tmp_path / "a.toml", "a config") == {"out": name}
+
+
+@pytest.mark.parametrize(
+    ("dotted", "nested"),
+    [
+        (("ppo.learning_rate", 0.003), ("ppo", {"learning_rate": 0.003})),
+        (("network.options.heads", 2), ("network", {"options": {"heads": 2}})),
+        (("network.options.heads", 2), ("network.options", {"heads": 2})),
+    ],
+)
+def test_changing_one_setting_keeps_the_others_however_it_is_written(dotted, nested):
+    recipe = {"ppo": {"epochs": 3}, "network": {"width": 16, "options": {"heads": 1, "layers": 5}}}
+    changed = make_config(apply_overrides(recipe, [nested]))
+    assert changed == make_config(apply_overrides(recipe, [dotted])) != make_config(recipe)
+    assert (changed.ppo.epochs, changed.network.width, changed.network.options["layers"]) == (3, 16, 5)
+
+
+def test_one_more_opponent_joins_the_algorithms_own():
+    changes = [("opponents.crowd", 1), ("algo", "distill"), ("teacher", "expert")]
+    assert make_config(apply_overrides({}, changes)).opponents == {"self": 1, "crowd": 1}
+    assert make_config(dict(changes)).opponents == {"self": 1, "crowd": 1}
+    assert TrainConfig(algo="distill", teacher="expert").opponents == {"self": 1}
+    assert make_config(apply_overrides({"opponents": {"self": 1}}, [("opponents", {"crowd": 1})])).opponents == {
+        "crowd": 1
+    }
+
+
+def test_one_house_rule_keeps_the_presets_that_it_changes():
+    config = make_config(apply_overrides({"rules": ["club", "standard"]}, [("rules.gin_bonus", 20)]))
+    assert [(each.gin_bonus, each.winning_score) for each in config.rule_sets] == [(20, 150), (20, 100)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--set ray=x", "unknown config key 'ray'"),
+        ("--set callback=x", "unknown config key 'callback'"),
+        ("--seed 1 --set seed=2", "seed is given by its own flag and by --set"),
+        (f"--resume {DATA}/v2/ppo --set init=champion", "takes no --init"),
+        ("--set steps=" + "9" * 5000, "steps should be a valid integer"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_setting_that_cannot_take_effect_is_refused(cli, arguments, message):
+    status, _, errors = cli("train", *arguments.split())
+    assert status == 2 and message in errors

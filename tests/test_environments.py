@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from bots import Cheats, Plain
-from gymnasium.utils.env_checker import check_env
+from gymnasium.utils.env_checker import check_env, data_equivalence
 from helpers import python
 from pettingzoo.test import api_test, render_test, seed_test
 
@@ -333,3 +333,32 @@ def test_after_the_opponent_raises_a_reset_is_demanded():
     with pytest.raises(RuntimeError, match="call reset"):
         envs.step([104, 104])
     assert np.array_equal(trace(envs, 0), trace(gymnasium.make_vec(ID, 2, opponent=Plain()), 0))
+
+
+def test_reset_puts_up_with_minaris_option_and_refuses_our_own():
+    for env in (gymnasium.make(ID), gymnasium.make_vec(ID, 2)):
+        assert np.array_equal(env.reset(seed=1, options={"minari_autoseed": False})[0], env.reset(seed=1)[0])
+    with pytest.raises(ValueError, match="give it when making the environment"):
+        gin_env.aec_env().reset(options={"rules": "club"})
+
+
+@pytest.mark.parametrize("mode", list(gymnasium.vector.AutoresetMode))
+@pytest.mark.parametrize("limit", [None, 7])
+def test_each_autoreset_mode_steps_as_gymnasiums_own_vector_form(mode, limit):
+    options = {"critic": True, "max_episode_steps": limit}
+    native = gymnasium.make_vec(ID, 3, autoreset_mode=mode.value, **options)
+    stock = gymnasium.make_vec(ID, 3, "sync", {"autoreset_mode": mode}, **options)
+    info, endings = native.reset(seed=[1, 2, 3])[1], 0
+    stock.reset(seed=[1, 2, 3])
+    for _ in range(80):
+        actions = info["action_mask"].argmax(1)
+        ours, theirs = native.step(actions), stock.step(actions)
+        assert data_equivalence(ours, theirs) and native.metadata["autoreset_mode"] is mode
+        info, ended = ours[4], ours[2] | ours[3]
+        endings += ended.sum()
+        if ended.any() and mode is gymnasium.vector.AutoresetMode.DISABLED:
+            with pytest.raises(ValueError, match="has ended"):
+                native.step(actions)
+            info = native.reset(options={"reset_mask": ended})[1]
+            stock.reset(options={"reset_mask": ended})
+    assert endings > 5

@@ -7,6 +7,7 @@ from gymnasium import spaces
 from helpers import TINY
 
 import gin_agents
+import gin_env
 from gin_agents.analysis.equity import MatchEquity
 from gin_agents.analysis.estimates import Estimate
 from gin_agents.models.compute import CPU
@@ -370,3 +371,20 @@ def test_hidden_matrices_are_found_by_role_and_not_by_name():
     assert hidden == {
         each for name, each in learner.network.named_parameters() if each.ndim == 2 and "head" not in name
     }
+
+
+@pytest.mark.parametrize("kind", ["candidate", "mlp"])
+def test_init_between_dqn_and_ppo_converts_the_scores(kind, tmp_path):
+    def gaps(run):
+        """How far each legal move is behind the best, in the run's first checkpoint and in its last."""
+        files = sorted((run.folder / "checkpoints").iterdir())
+        scores = [gin_agents.load_player(path).assess(views)[0] for path in (files[0], files[-1])]
+        return [(each.max(1, keepdims=True) - each)[gin_env.action_masks(views, sure_wins=True)] for each in scores]
+
+    views = gin_env.Simulator(32, {"opening": "eleven"}, seed=0).views()[0]
+    settings = TINY | {"steps": 256, "network": {"kind": kind, "width": 8}, "checkpoints": {"keep": 99}}
+    dqn = gin_agents.train(settings, algo="dqn", out=tmp_path / "dqn")
+    ppo = gin_agents.train(settings, init=dqn, out=tmp_path / "ppo")
+    again = gin_agents.train(settings, algo="dqn", init=ppo, out=tmp_path / "again")
+    assert gaps(ppo)[0] == pytest.approx(100 * gaps(dqn)[1], abs=1e-3) and gaps(dqn)[1].max() > 1e-3
+    assert gaps(again)[0] == pytest.approx(gaps(ppo)[1] / 100, abs=1e-5)

@@ -1,13 +1,16 @@
 """Finished work is never lost, inputs are never overwritten, and input is never misread."""
 
+import dataclasses
 import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import threading
 import tracemalloc
+import warnings
 
 import pytest
 from helpers import DATA, OKGIN, POSITION, case
@@ -16,6 +19,8 @@ from gin_agents import Results, evaluate
 from gin_agents.analysis import review_jobs, review_summary
 from gin_agents.analysis.review_jobs import review_record
 from gin_agents.analysis.reviewing import ReviewPlan
+from gin_agents.arena import tournament
+from gin_agents.cli import main
 from gin_env import Game, Position, deadwood, read_records, write_records
 from gin_env.game.record import from_line
 from gin_env.io.files import write_atomically
@@ -140,3 +145,29 @@ def test_a_snapshot_is_told_what_is_missing_and_smart_quotes_are_named():
         Position.from_dict(case("snapshot.json"))
     with pytest.raises(ValueError, match="smart quotes, such as “"):
         Position.from_json("{“dealer”: false}")
+
+
+def test_a_position_over_the_limit_of_size_is_refused():
+    with pytest.raises(ValueError, match="the limit for a position is 65,536"):
+        Position.from_json(json.dumps(POSITION) + " " * 65_536)
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\u2028"])
+def test_a_name_cannot_forge_a_line(cli, tmp_path, line_break):
+    name = f"x{line_break}Hand 99: perfect play{line_break}"
+    hands = [dataclasses.replace(hand, players=(name, name)) for hand in read_records(DATA / "v1" / "record.jsonl")]
+    write_records(tmp_path / "a.jsonl", hands)
+    output = cli("review", tmp_path / "a.jsonl", "--luck-adjusted")[1]
+    assert "x?Hand 99" in output and not any(line.lstrip().startswith("Hand 99") for line in output.splitlines())
+
+
+@pytest.mark.parametrize("bug", [ValueError("shapes differ"), EOFError()])
+def test_a_bug_of_ours_keeps_its_traceback(bug, monkeypatch):
+    def broken(*arguments, **options):
+        raise bug
+
+    monkeypatch.setattr(tournament, "play_batch", broken)
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
+    with pytest.raises((ValueError, RuntimeError)) as raised, warnings.catch_warnings():
+        main(["evaluate", "greedy", "--hands", "4"])
+    assert bug in (raised.value, raised.value.__cause__)

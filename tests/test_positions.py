@@ -10,6 +10,7 @@ from helpers import DATA, POSITION, positions
 from gin_env import Position, Rules, deadwood, get_encoding
 from gin_env.game.position import to_views
 from gin_env.game.record import from_line
+from gin_env.io.errors import InputError
 
 
 def test_the_documented_position():
@@ -141,4 +142,4 @@ def test_fuzzed_cards_positions_and_records_are_read_or_refused_clearly():
             except ValueError as error:
                 refusals.append(error)
         assert len(refusals) > 300
-        assert all(type(error) is ValueError and 10 < len(str(error)) < 300 for error in refusals)
+        assert all(type(error) is InputError and 10 < len(str(error)) < 300 for error in refusals)

@@ -123,3 +123,10 @@ def test_runs_added_to_an_old_sweep_take_the_defaults_that_it_began_with(tmp_pat
     old = shutil.copytree(DATA / "v1" / "sweep", tmp_path / "old")
     kept, fresh = (read_plan(DATA / "v1" / "sweep.toml", out).runs[0].config for out in (old, tmp_path / "new"))
     assert (kept.version, kept.sure_wins) == (1, False) and fresh.sure_wins
+
+
+def test_a_sweep_may_be_a_dictionary(tmp_path):
+    plan = {"seeds": [1], "base": TINY | {"steps": 256}, "evaluate": {"hands": 4}}
+    with pytest.raises(ValueError, match="give out"):
+        gin_agents.sweep(plan)
+    assert [each.seeds for each in gin_agents.sweep(plan, out=tmp_path).settings] == [[1]]

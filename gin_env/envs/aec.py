@@ -15,7 +15,7 @@ from gin_env.envs.contracts import (
     observation_space,
     render_table,
 )
-from gin_env.envs.options import refuse_others, warn_of_forfeit
+from gin_env.envs.options import refuse_late_options, refuse_others, warn_of_forfeit
 from gin_env.envs.rewards import forfeit_reward, hand_reward
 from gin_env.game.position import Position
 from gin_env.game.rules import RulesLike, as_rules
@@ -70,6 +70,7 @@ class OklahomaGinAECEnv(AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        refuse_late_options(options)  # PettingZoo's own checker passes one that means nothing
         self._simulator.reset(seed=seed)
         self.agents = list(self.possible_agents)
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)

@@ -16,6 +16,7 @@ _OPTIONS = (
     "critic",
     "render_mode",
     "threads",
+    "autoreset_mode",
 )
 
 
@@ -31,9 +32,17 @@ def refuse_others(others: dict[str, Any]) -> None:
 
 
 def refuse_reset_options(options: dict[str, Any] | None) -> None:
+    """Minari's collector acts on an option of its own, and then passes it on."""
+    refuse_late_options(options)
     for name in options or ():
-        advice = ": give it when making the environment" if name in _OPTIONS else ""
-        raise InputError(f"reset() takes no options, so not {brief(name)}{advice}")
+        if not str(name).startswith("minari_"):
+            raise InputError(f"reset() takes no options, so not {brief(name)}")
+
+
+def refuse_late_options(options: dict[str, Any] | None) -> None:
+    for name in options or ():
+        if name in _OPTIONS:
+            raise InputError(f"reset() takes no options, so not {brief(name)}: give it when making the environment")
 
 
 def warn_of_forfeit(action: int) -> None:

@@ -18,14 +18,14 @@ from gin_env.envs.contracts import (
 from gin_env.envs.episodes import LEARNER, Episodes
 from gin_env.envs.options import refuse_reset_options
 from gin_env.game.position import Position
-from gin_env.io.arguments import check_seed, flag, whole_number
+from gin_env.io.arguments import check_seed, choose, flag, whole_number
 from gin_env.io.errors import InputError
 
 
 class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
-    """Many tables stepped in compiled code. The step after a table's ending ignores its action and deals again.
+    """Many tables stepped in compiled code. One seed serves all tables, and each table has its own deals.
 
-    One seed serves all tables, and each table has its own deals.
+    `autoreset_mode` is Gymnasium's. By default, the step after a table's ending ignores its action and deals again.
     """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -37,9 +37,12 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         render_mode: str | None = None,
         critic: bool = False,
         max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         **options: Any,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
+        self.autoreset_mode = _as_autoreset_mode(autoreset_mode)
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._episodes, self._critic = Episodes(num_envs, **options), flag("critic", critic)
         self.num_envs, self.encoding = self._episodes.count, self._episodes.encoding
         # Gymnasium reads -1 as no limit.
@@ -72,15 +75,32 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         return self._observe(np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
+            raise InputError(f"table {self._ended.argmax()} has ended: reset it with options={{'reset_mask': ...}}")
         rewards, done, illegal = self._episodes.step_all(actions)
         truncated = np.zeros(self.num_envs, bool)
         if self._max_steps:
             self._steps = np.where(self._ended, 0, self._steps + 1)
             truncated = self._steps >= self._max_steps
-            self._ended = done | truncated
             self._episodes.cut_short(truncated)
+        self._ended = done | truncated
         observations, info = self._observe(illegal)
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+            observations, info = self._deal_again(observations, info)
         return observations, rewards, done, truncated, info
+
+    def _deal_again(self, last_observations: np.ndarray, last_info: dict[str, Any]) -> tuple[np.ndarray, dict]:
+        """Reset the tables that ended, and keep their last sight under the keys of Gymnasium's own vector forms."""
+        ended = self._ended.copy()
+        final_observations = np.full(self.num_envs, None, object)
+        for row in np.flatnonzero(ended):
+            final_observations[row] = last_observations[row]
+        final_info = {key: values.copy() for key, values in last_info.items()}
+        for values in final_info.values():
+            values[~ended] = 0
+        observations, info = self.reset(options={"reset_mask": ended})
+        info |= {"final_obs": final_observations, "_final_obs": ended, "final_info": final_info, "_final_info": ended}
+        return observations, info
 
     def _observe(self, illegal: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         observations, masks = self._episodes.observe()
@@ -103,3 +123,8 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         simulator = self._episodes.simulator
         frames = tuple(render_table(simulator, row, LEARNER, self.render_mode) for row in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
+
+
+def _as_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    modes = {each.value.lower(): each for each in AutoresetMode}
+    return mode if isinstance(mode, AutoresetMode) else modes[choose("autoreset_mode", mode, modes)]

@@ -35,7 +35,7 @@ from gin_env.game.snapshot import CARD_KEYS, is_snapshot, new_memory, read_snaps
 from gin_env.game.views import bot_masks, checked_views, describe_problem, legal_masks, why_illegal
 from gin_env.io.arguments import flag, known_keys, true_or_false
 from gin_env.io.errors import InputError, brief, nearest
-from gin_env.io.text import parse_json
+from gin_env.io.text import MAX_LINE, parse_json
 
 _KEYS = ("rules", "score", "dealer", "upcard", "moves", "hand")
 _PHASES = {OFFER: "offer", FORCED_DRAW: "forced draw", DRAW: "draw", DISCARD: "discard", HAND_OVER: "over"}
@@ -83,6 +83,8 @@ class Position(Mapping[str, Any]):
     @classmethod
     def from_json(cls, text: str) -> "Position":
         """`from_dict` for JSON text, in which cards and moves must be written out, not numbered."""
+        if len(text) > MAX_LINE:
+            raise InputError(f"the text is too large: the limit for a position is {MAX_LINE:,} characters")
         data = parse_json(text)
         if isinstance(data, dict):
             refuse_numbers(data, *CARD_KEYS, "moves")

@@ -14,7 +14,7 @@ from gin_agents.analysis.returns import (
     playout_result,
 )
 from gin_agents.analysis.worlds import deal_worlds
-from gin_agents.players.scoring import ScoringPlayer, best_actions
+from gin_agents.players.scoring import NotANumberError, ScoringPlayer, best_actions
 from gin_env import Simulator
 from gin_env.game.player import Player
 from gin_env.game.position import to_positions
@@ -89,6 +89,8 @@ def _assess_each_once(bot: ScoringPlayer, views: np.ndarray, origins: np.ndarray
     _write_keys(views, origins, keys := np.empty(len(views), np.int64))
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
     scores, values = bot.assess(views.take(firsts))
+    if not np.isfinite(values).all():
+        raise NotANumberError(f"{bot.name} values a position as NaN or infinite: {bot.why_not_finite}")
     return best_actions(scores)[copies], values[copies]
 
 

@@ -10,9 +10,9 @@ from gin_agents.analysis.racing import check_worlds, legal_from, run_races
 from gin_agents.players.constants import ILLEGAL_SCORE
 from gin_agents.players.loading import LoadOptions, load_trained
 from gin_agents.players.names import Name
-from gin_agents.players.scoring import ScoringPlayer, best_actions
+from gin_agents.players.scoring import NotANumberError, ScoringPlayer, best_actions
 from gin_env import MOVES
-from gin_env.game.player import Decisions, Player
+from gin_env.game.player import FAULT, Decisions, Player
 
 _KNOCKS = np.array([move.startswith("knock") for move in MOVES])
 # A rival's gap is how far its log-preference lies below that of the bot's move.
@@ -29,12 +29,23 @@ class SearchPlayer(Player):
 
     def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
         """`noise` is fixed by the hidden deal, so it is left alone: the position and the seed decide."""
+        try:
+            return Decisions(self._search(views))
+        except NotANumberError as error:
+            if len(views) == 1:
+                return Decisions(np.array([FAULT]), {0: error})
+        # One by one, only the hands at fault are forfeited.
+        alone = [self.decide_views(views[row : row + 1], noise[row : row + 1]) for row in range(len(views))]
+        faults = {row: each.faults[0] for row, each in enumerate(alone) if each.faults}
+        return Decisions(np.concatenate([each.actions for each in alone]), faults)
+
+    def _search(self, views: np.ndarray) -> np.ndarray:
         scores = self.bot.assess(views)[0]
         usual, preferences = best_actions(scores), self.bot.log_preferences(scores)
         gaps = np.minimum(preferences.max(axis=1, keepdims=True) - preferences, _MOST_GAP)
         entrants = list(map(legal_from, usual.tolist(), _rivals(scores, usual, gaps < _CLOSE_GAP)))
         races = run_races(partial(play_out, self.bot), views, entrants, SEARCH, self._worlds, self._seed, gaps=gaps)
-        return Decisions(np.array([race.recommended for race in races]))
+        return np.array([race.recommended for race in races])
 
 
 def _rivals(scores: np.ndarray, usual: np.ndarray, close: np.ndarray) -> np.ndarray:

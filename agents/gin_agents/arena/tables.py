@@ -114,6 +114,7 @@ def notes(results: Results) -> list[str]:
             lines.append(f"Sequential test, {meeting}: {verdict} after {pairing.hands:,} hands.")
         for name, count, fault in zip(pairing.players, pairing.faults, pairing.first_faults, strict=True):
             if count:
-                first = f" The first: {fault.reason}\n{json.dumps(fault.position)}" if fault else ""
+                first = f" The first: {fault.reason}" if fault else ""
                 lines.append(f"{name} forfeited {count:,} of {pairing.hands:,} hands in {meeting}.{first}")
+                lines += [json.dumps(fault.position)] if fault else []
     return lines

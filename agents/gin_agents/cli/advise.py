@@ -23,12 +23,12 @@ from gin_env.io.text import MAX_LINE, from_pipe, read_text
 from gin_env.render.words import position_line, spread_text
 
 
-def advice_table(advice: advising.Advice, title: str) -> TextTable:
+def advice_table(advice: advising.Advice) -> TextTable:
     rows = [
         [each.move, spread_text(each.hand), str(each.hand.deadwood), f"{each.preference:.1%}"]
         for each in advice.options
     ]
-    return TextTable(title, ["move", "hand after it", "deadwood", "preference"], rows)
+    return TextTable("", ["move", "hand after it", "deadwood", "preference"], rows)
 
 
 def worth_table(options: list[advising.Option], title: str) -> TextTable:
@@ -88,14 +88,13 @@ def advise(
 
 
 def _print_advice(advice: advising.Advice, position: Position, adviser: str) -> None:
-    print_table(
-        advice_table(advice, f"{spread_text(arrange(position.hand))}\n{position_line(position)}\n"), left_columns=2
-    )
+    say(spread_text(arrange(position.hand)), position_line(position), "")
+    print_table(advice_table(advice), left_columns=2)
     if worlds := advice.options[0].worlds:
         print_table(worth_table(advice.options, f"Played out on up to {worlds:,} worlds, with 95% intervals"))
         if safer := advice.better_for_the_match:
             say_wrapped(f"{safer} gives up points, but has the best chance of the match.")
         say_wrapped(f"The figures assume that {adviser} plays on for both sides.")
     worth = "" if advice.value is None else f", and puts the hand at {advice.value:+.1f} points"
-    say(f"{adviser} plays {advice.move}{worth}.\n")
+    say(f"{adviser} plays {advice.move}{worth}.", "")
     print_recommendation(advice)

@@ -80,5 +80,5 @@ def _print_grades(grades: list[Grade]) -> None:
 def _print_costliest(graded: Grade, count: int) -> None:
     for slip in graded.costliest[:count]:
         say(f"A costly decision, at position {slip.number}, under {slip.position.rules.to_json()} rules:")
-        say(f"  {position_line(slip.position)}\n  {spread_text(arrange(slip.position.hand))}")
-        say(f"  {graded.name} played {slip.played}; {slip.better} is better by {slip.cost:.1f} points.\n")
+        say(f"  {position_line(slip.position)}", f"  {spread_text(arrange(slip.position.hand))}")
+        say(f"  {graded.name} played {slip.played}; {slip.better} is better by {slip.cost:.1f} points.", "")

@@ -1,4 +1,4 @@
-"""Printing. Users' text is never read as markup, and cannot send control codes to the terminal."""
+"""Printing. Users' text is never read as markup, and can neither start a line nor send control codes."""
 
 import contextlib
 import re
@@ -16,24 +16,27 @@ from rich.text import Text
 from gin_agents.arena.tables import TextTable
 from gin_agents.parallel.executors import available_cores
 
+# Control codes, line separators, the marks that reverse the text after them, and halves of characters.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _QUIET_SECONDS, _PACE_SECONDS, _LONG_SECONDS = 15, 2, 20
 
 
 def printable(text: str) -> str:
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+    """Text for one line."""
+    return _UNPRINTABLE.sub("?", text)
 
 
-def say(text: str = "") -> None:
-    print(printable(text), flush=True)
+def say(*lines: str) -> None:
+    print(*map(printable, lines), sep="\n", flush=True)
 
 
-def tell(text: str) -> None:
+def tell(*lines: str) -> None:
     """On standard error, so that it never spoils JSON."""
-    print(printable(text), file=sys.stderr, flush=True)
+    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
 
 
 def say_wrapped(text: str) -> None:
-    say(textwrap.fill(text, 79))
+    say(*textwrap.wrap(printable(text), 79))
 
 
 def print_table(table: TextTable, left_columns: int = 1) -> None:
@@ -42,7 +45,8 @@ def print_table(table: TextTable, left_columns: int = 1) -> None:
         drawn.add_column(Text(printable(column)), justify="left" if index < left_columns else "right", overflow="fold")
     for row in table.rows:
         drawn.add_row(*(Text(printable(cell)) for cell in row))
-    say(table.title)
+    if table.title:
+        say(table.title)
     Console(width=None if Console().is_terminal else 200).print(drawn)
     say()
 
@@ -80,4 +84,4 @@ def progress_reporter(label: str, workers: int = 0) -> Iterator[Callable[[float]
 
         yield report
         if has_spoken:
-            tell(f"{label}: ended\n")
+            tell(f"{label}: ended", "")

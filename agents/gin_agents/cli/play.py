@@ -77,7 +77,7 @@ def _say_outcome(game: Game, path: str, settled: bool) -> None:
         say("With box, game and shutout bonuses: you {}, opponent {}.".format(*settle(game.results)))
     if not game.over:
         say("To go on later, give its file to okgin play --resume.")
-    say(f"The match is saved. Go through it with:\n  okgin review {path}")
+    say("The match is saved. Go through it with:", f"  okgin review {path}")
 
 
 def _saved_match(path: Path, seed: int | None, player: str | None) -> tuple[Game, str]:

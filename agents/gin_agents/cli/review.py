@@ -69,13 +69,13 @@ def _print_summary(summary: ReviewSummary) -> None:
         say()
         print_table(summary.hand_table())
     for each in summary.strongest:
-        say(f"\nHand {each.hand}, move {each.move_number}: {position_line(each.position)}")
+        say("", f"Hand {each.hand}, move {each.move_number}: {position_line(each.position)}")
         say(f"  {spread_text(arrange(each.position.hand))}")
         say(f"  {each.player} played {each.played}; {summary.adviser} prefers {each.suggested}{_strength(each)}")
         for reason in each.reasons:
             say(f"    {reason}")
     if summary.disagreements > len(summary.strongest):
-        say(f"\nThose are {len(summary.strongest)} of {summary.disagreements:,}; --top lists more.")
+        say("", f"Those are {len(summary.strongest)} of {summary.disagreements:,}; --top lists more.")
 
 
 def _strength(each: Disagreement) -> str:

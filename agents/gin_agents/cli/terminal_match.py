@@ -25,9 +25,11 @@ _PROMPTS = {
     "draw": "(s)tock, (t)ake",
     "discard": "CARD to discard",
 }
-_HELP = """Type a move: s (stock), t (take), p (pass), a card such as 10h or KD to discard
-it, or k and a card to knock with that discard.
-Also: h (hint), figures (a hint with its figures), u (undo), pile, q (quit)."""
+_HELP = (
+    "Type a move: s (stock), t (take), p (pass), a card such as 10h or KD to discard",
+    "it, or k and a card to knock with that discard.",
+    "Also: h (hint), figures (a hint with its figures), u (undo), pile, q (quit).",
+)
 
 
 class TerminalMatch:
@@ -42,7 +44,7 @@ class TerminalMatch:
         write_records(self._path, [dataclasses.replace(hand, players=names) for hand in self.game.records()])
 
     def run(self) -> None:
-        say(_HELP)
+        say(*_HELP)
         while not self.game.over:
             finished = len(self.game.results)
             self._your_move() if self.game.to_move == YOU else self._their_move()
@@ -98,7 +100,7 @@ class TerminalMatch:
             elif words == ["pile"]:
                 say_wrapped("Discard pile, from the bottom: " + (" ".join(position.discard_pile) or "empty"))
             elif words in ([], ["?"], ["help"]):
-                say(_HELP)
+                say(*_HELP)
             elif self._try(words, knocks):
                 break
         self._decisions.append(before)
@@ -131,7 +133,7 @@ class TerminalMatch:
 
     def _show_ending(self) -> None:
         result = self.game.results[-1]
-        say(f"\n{'=' * 20} End of hand {len(self.game.results)} {'=' * 20}\n{self._take_news()}")
+        say("", f"{'=' * 20} End of hand {len(self.game.results)} {'=' * 20}", self._take_news())
         if result.showdown:
             you_knocked = self.game.records()[len(self.game.results) - 1].last_mover == YOU
             names = ["You", "Opponent"][:: 1 if you_knocked else -1]

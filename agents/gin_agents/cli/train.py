@@ -31,6 +31,7 @@ def train(
     plugin: PluginOption = None,
 ) -> None:
     """Train a bot, or resume a run."""
+    from gin_agents.training.config import apply_overrides
     from gin_agents.training.runs import launch as runs
     from gin_agents.training.settings import parse_override
 
@@ -40,7 +41,11 @@ def train(
     flags |= {"opponents": opponent and dict.fromkeys(opponent, 1.0), "rules": rules and list(map(parse_rules, rules))}  # type: ignore[dict-item]
     flags["workers"] = workers
     overrides: dict[str, Any] = {key: value for key, value in flags.items() if value is not None}
-    overrides |= dict(map(parse_override, setting or []))
+    for key, value in map(parse_override, setting or []):
+        if flags.get(key.strip().lower()) not in (None, value):
+            raise InputError(f"{key.strip()} is given by its own flag and by --set, with different values")
+        overrides[key] = value
+    apply_overrides({}, overrides.items())  # so that a key such as `ray` is never taken for an argument of `train`
     with progress_bar() as bar:
         task, shown = bar.add_task("starting", total=1), dict[str, float]()
 

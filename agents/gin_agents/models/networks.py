@@ -85,6 +85,10 @@ class Network(HiddenCritic):
     def lower_knock_scores(self, amount: float) -> None:
         raise NotImplementedError
 
+    def scale_scores(self, factor: float) -> None:
+        """Multiply every action's score, and leave the value and the predictions as they are."""
+        raise NotImplementedError
+
 
 class CandidateNetwork(Network):
     """Scores the eleven candidate discards with shared weights, each in the light of a summary of them all.
@@ -153,6 +157,10 @@ class CandidateNetwork(Network):
     def lower_knock_scores(self, amount: float) -> None:
         self.table_head.bias.data[1] -= amount
 
+    def scale_scores(self, factor: float) -> None:
+        _scale_outputs(self.slot_head, slice(0, 3), factor)  # discard, knock, draw
+        _scale_outputs(self.table_head, slice(1, 4), factor)  # knock, stock, pass
+
 
 class PlainNetwork(Network):
     """A multilayer perceptron on the flat observation: `depth + 1` layers of `4 * width`, then the summary."""
@@ -173,6 +181,14 @@ class PlainNetwork(Network):
 
     def lower_knock_scores(self, amount: float) -> None:
         self.head.bias.data[KNOCK:STOCK] -= amount
+
+    def scale_scores(self, factor: float) -> None:
+        _scale_outputs(self.head, slice(0, ACTIONS), factor)
+
+
+def _scale_outputs(head: nn.Linear, outputs: slice, factor: float) -> None:
+    head.weight.data[outputs] *= factor
+    head.bias.data[outputs] *= factor
 
 
 def _quiet(head: nn.Linear) -> nn.Linear:

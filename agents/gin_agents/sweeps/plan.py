@@ -4,7 +4,9 @@ import hashlib
 import itertools
 import json
 import math
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,12 +42,15 @@ class Plan:
     evaluation: dict[str, Any]  # "opponent", and arguments of `evaluate`
 
 
-def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
+def read_plan(source: PathLike | Mapping[str, Any], out: PathLike | None = None) -> Plan:
     """Every run is checked here, so that a mistake shows before any starts.
 
     A sweep that has begun keeps the defaults that it began with, also for runs that are added to it later.
     """
-    raw = read_toml(find_recipe(path), "a sweep file")
+    if isinstance(source, Mapping):
+        raw, label = source, "the sweep"
+    else:
+        raw, label = read_toml(find_recipe(source), "a sweep file"), os.fspath(source)
     try:
         check_version("the sweep file", raw.get("version", SWEEP_VERSION), SWEEP_VERSION)
         data = known_keys("sweep key", raw, _KEYS)
@@ -58,12 +63,14 @@ def read_plan(path: PathLike, out: PathLike | None = None) -> Plan:
         ):
             if not isinstance(data.get(key, kind()), kind):
                 raise InputError(f"{key} must be {wanted}, not {brief(data[key])}")
-        folder = Path(out or data.get("out") or Path("sweeps") / Path(path).stem).expanduser()
+        if isinstance(source, Mapping) and not (out or data.get("out")):
+            raise InputError("a dictionary has no file's name to call the folder by, so give out")
+        folder = Path(out or data.get("out") or Path("sweeps") / Path(label).stem).expanduser()
         base, arms = _version_in_use(folder) | data.get("base", {}), _read_arms(data.get("arms"))
         runs = _expand(base, arms, _flatten(data.get("grid", {})), data.get("seeds", [0]))
         evaluation = _evaluation(data.get("evaluate", {}), runs)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{label}: {error}") from None
     return Plan(folder, runs, evaluation)
 
 

@@ -2,9 +2,10 @@
 
 import contextlib
 import json
+import traceback
 import warnings
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
@@ -18,7 +19,7 @@ from gin_agents.sweeps.summary import SweepResults, summarise
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import check_config
-from gin_env.io.errors import InputError
+from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import PathLike, check_writable, write_atomically
 from gin_env.io.versions import DamagedFileError, read_document
 
@@ -27,14 +28,17 @@ _EVALUATION = "evaluation.json"
 
 
 def sweep(
-    path: PathLike,
+    path: PathLike | Mapping[str, Any],
     *,
     out: PathLike | None = None,
     workers: int | None = None,
     ray: str | None = None,
     on_event: Callable[[str], None] | None = None,
 ) -> SweepResults:
-    """Train and evaluate every run of a sweep file, or of a shipped one by name. By default every core is used."""
+    """Train and evaluate every run of a sweep: a file, a shipped one's name, or a dictionary with a file's keys.
+
+    By default every core is used.
+    """
     plan = read_plan(path, out)
     check_writable(plan.out / "results.json")
     _check_players(plan)
@@ -112,6 +116,8 @@ class _Sweep:
                 except Exception as error:
                     self._failures[run.name] = str(error) or type(error).__name__
                     self._tell(f"failed: {run.name}")
+                    if not isinstance(error, InputError | Failure | OSError):
+                        traceback.print_exception(error)  # a bug, which the summary's one line would hide
         results = summarise(self._plan, self._pairings, dict(sorted(self._failures.items())))
         if results.settings:
             plot_results(self._plan, results.settings)

@@ -27,9 +27,13 @@ OLD_DEFAULTS: dict[int, dict[str, Any]] = {
     2: {"plugin_heads": False},
 }
 DEFAULT_MINUTES = 5.0
-DEFAULT_OPPONENTS = {"greedy": 1.0}
+_BUDGETS = ("minutes", "steps")
 MAX_ROLLOUT = 1 << 20
 SELF, POOL = "self", "pool"
+
+
+class _UsualOpponents(dict[str, float]):
+    """The default of `opponents`, which gives way to the algorithm's own."""
 
 
 def _fits_float32(value: float) -> float:
@@ -179,7 +183,7 @@ class TrainConfig:
     """The learning rate falls linearly to this share."""
     prediction_weight: Weight = 1.0
     """The weight of the loss on the auxiliary targets."""
-    opponents: dict[str, Weight] = field(default_factory=DEFAULT_OPPONENTS.copy)
+    opponents: dict[str, Weight] = field(default_factory=lambda: _UsualOpponents(ALGORITHMS["ppo"].opponents))
     """A weight for each player, `self` or `pool`; for `distill`, `self` by default."""
     network: NetworkConfig = field(default_factory=NetworkConfig)
     ppo: PPOConfig = field(default_factory=PPOConfig)
@@ -209,6 +213,8 @@ class TrainConfig:
         object.__setattr__(self, "objective", REWARDS.proper_name(self.objective))
         object.__setattr__(self, "observation", get_encoding(self.observation).name)
         object.__setattr__(self, "algo", choose("algo", self.algo, ALGORITHMS))
+        if isinstance(self.opponents, _UsualOpponents):
+            object.__setattr__(self, "opponents", ALGORITHMS[self.algo].opponents)
         if (self.teacher is None) == ALGORITHMS[self.algo].has_teacher:
             advice = "needs one, as in --set teacher=champion" if self.teacher is None else "has none: use algo distill"
             raise InputError(f"teacher: the algo {self.algo} {advice}")
@@ -277,10 +283,8 @@ def _without_nones(value: Any) -> Any:
 
 
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
-    """A checked config from nested settings, as a TOML file gives them."""
-    settings = _tidy(settings, TrainConfig, "")
-    for key, default in ALGORITHMS[choose("algo", settings.get("algo", "ppo"), ALGORITHMS)].defaults.items():
-        settings.setdefault(key, default)
+    """A checked config from nested settings, as a TOML file gives them. A dotted key reads like a nested one."""
+    settings = apply_overrides(settings, ())
     for version in range(int(settings.get("version", CONFIG_VERSION)), CONFIG_VERSION):
         for key, old in OLD_DEFAULTS[version].items():
             given = settings.setdefault(key, old)
@@ -299,26 +303,61 @@ def make_config(settings: Mapping[str, Any]) -> TrainConfig:
 
 
 def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Settings with some replaced, each named by its dotted key. One budget, minutes or steps, replaces both."""
-    merged, overrides = _tidy(settings, TrainConfig, ""), [(key.strip(), value) for key, value in overrides]
-    if any(key.lower() in ("minutes", "steps") for key, _ in overrides):
-        merged = {key: value for key, value in merged.items() if key not in ("minutes", "steps")}
-    for key, value in overrides:
-        section, _, name = key.partition(".")
-        if key.lower().startswith("network.options."):
-            name, value = "options", merged.get("network", {}).get("options", {}) | {key.split(".", 2)[2]: value}
-        ((section, value),) = _tidy({section: {name: value} if name else value}, TrainConfig, "", nested=True).items()
-        current = merged.get(section, dict(DEFAULT_OPPONENTS) if section == "opponents" else None)
-        merged[section] = current | value if name and isinstance(current, dict) else value
+    """Settings with some changed, each named by its dotted key or inside its section. The others keep their values.
+
+    One budget, minutes or steps, replaces both. A whole `opponents` or `rules` replaces the mix.
+    """
+    plain, dotted = _split_off_dotted(settings)
+    merged = _tidy(plain, TrainConfig, "")
+    changes = [(str(key).strip(), value) for key, value in [*dotted, *overrides]]
+    if any(key.lower() in _BUDGETS for key, _ in changes):
+        merged = {key: value for key, value in merged.items() if key not in _BUDGETS}
+    # The algorithm goes first, as it says what a change to one opponent starts from.
+    for key, value in sorted(changes, key=lambda change: change[0].lower() != "algo"):
+        _change(merged, key, value)
     return merged
 
 
-def _tidy(settings: Any, section: type, prefix: str, nested: bool = False) -> dict[str, Any]:
-    """A copy with keys and named choices in their proper spelling. A quoted `"ppo.entropy"` reads like a bare one."""
+def _change(settings: dict[str, Any], key: str, value: Any) -> None:
+    head, _, rest = key.partition(".")
+    if key.lower().startswith("network.options."):
+        rest, value = "options", {key.split(".", 2)[2]: value}
+    ((head, value),) = _tidy({head: {rest: value} if rest else value}, TrainConfig, "").items()
+    if head in SECTIONS:
+        current = settings.get(head, {})
+        settings[head] = _merged(dataclasses.asdict(current) if dataclasses.is_dataclass(current) else current, value)  # type: ignore[arg-type]
+    elif head == "opponents" and rest:
+        algo = choose("algo", settings.get("algo", "ppo"), ALGORITHMS)
+        settings[head] = _merged(settings.get(head, ALGORITHMS[algo].opponents), value)
+    elif head == "rules" and rest:
+        settings[head] = _with_house_rule(settings.get(head, TrainConfig.rules), value)
+    else:
+        settings[head] = value
+
+
+def _merged(old: Any, new: Any) -> Any:
+    """Tables are merged at every depth, and anything else is replaced."""
+    if not (isinstance(old, Mapping) and isinstance(new, Mapping)):
+        return new
+    return {**old, **{key: _merged(old.get(key), value) for key, value in new.items()}}
+
+
+def _with_house_rule(rules: Any, change: dict[str, Any]) -> Any:
+    if isinstance(rules, list | tuple):
+        return [_with_house_rule(each, change) for each in rules]
+    written = rules.to_json() if isinstance(rules, Rules) else rules
+    return _merged({"base": written} if isinstance(written, str) else written, change)
+
+
+def _split_off_dotted(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list[tuple[str, Any]]]:
+    plain = {key: value for key, value in settings.items() if "." not in str(key)}
+    return plain, [(key, value) for key, value in settings.items() if key not in plain]
+
+
+def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
+    """A copy with keys and named choices in their proper spelling."""
     if not isinstance(settings, Mapping):
         raise InputError(f"config: {prefix.rstrip('.') or 'the config'} should be a table, not {brief(settings)}")
-    if not (prefix or nested) and (dotted := [(key, value) for key, value in settings.items() if "." in str(key)]):
-        return apply_overrides({key: value for key, value in settings.items() if "." not in str(key)}, dotted)
     if not prefix:  # before the keys are checked: a newer format's keys are no mistake of the user's
         version = next((value for key, value in settings.items() if str(key).strip().lower() == "version"), 1)
         check_version("the config", version, CONFIG_VERSION)

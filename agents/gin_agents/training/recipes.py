@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from gin_env.io.errors import unknown
+from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.files import PathLike
 
 _PACKAGE = Path(__file__).parent.parent
@@ -13,6 +13,8 @@ _FOLDERS = (_PACKAGE / "recipes", _PACKAGE.parent.parent / "configs")
 
 def find_recipe(source: PathLike) -> Path:
     """The user's own file if there is one, and else the shipped `strong`, `strong.toml` or `configs/strong.toml`."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(f"expected a file, a recipe's name or a dictionary of settings, not {brief(source)}")
     path = Path(source).expanduser()
     if (path.exists() and not path.is_dir()) or path.parent not in (Path(), Path("configs")):
         return path

@@ -114,8 +114,11 @@ def resume(
     A run that was given player objects needs them again, as `players`.
     """
     run = RunFolder(Path(folder).expanduser())
-    if "out" in overrides:
+    given = {key.strip().lower() for key in overrides}
+    if "out" in given:
         raise InputError("a resumed run stays in its folder, so it takes no --out")
+    if "init" in given:
+        raise InputError("a resumed run goes on from its own weights, so it takes no --init")
     if _follows_torchrun():
         return _follow_torchrun()
     stored, objects = run.read_config(), PlayerObjects()

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from gin_agents.models.bot import Bot
-from gin_agents.models.building import prepare
+from gin_agents.models.building import convert_scores, prepare
 from gin_agents.models.checkpoints import Checkpoint, section, with_prefix
 from gin_agents.models.compute import Compute
 from gin_agents.models.networks import CandidateNetwork
@@ -60,6 +60,8 @@ class Session:
             prepare(network, encoding, self.config.rule_sets, for_policy=not self.learner.gives_q_values)
             if parent and isinstance(network, CandidateNetwork) and isinstance(parent.network, CandidateNetwork):
                 network.inherit(parent.network)
+        if parent and parent.gives_q_values != self.bot.gives_q_values:
+            convert_scores(network, to_q_values=self.bot.gives_q_values)
         # Workers on different processors would round the first weights differently.
         network.load_state_dict(self.group.share({name: value.cpu() for name, value in network.state_dict().items()}))
         if heads := self.learner.heads:
