@@ -22,7 +22,7 @@ from gin_env.observations.custom import register_encoding
 from gin_env.render.words import describe
 from gin_env.simulator import Simulator
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 __all__ = [
     "BASELINES",
     "CARDS",

@@ -1,16 +1,18 @@
 """The priced positions, and grading players on them."""
 
 import json
+import shutil
 from collections import Counter
 
 import pytest
-from bots import Follows
+from bots import Follows, Plain
 from helpers import BOTS, DATA
 from scipy.stats import spearmanr
 
 import gin_agents
 from gin_agents.analysis import grading
-from gin_agents.analysis.examining import GradingInterrupted, read_answers
+from gin_agents.analysis.answers import read_answers
+from gin_agents.analysis.examining import GradingInterrupted
 from gin_agents.analysis.grading import kind_of, priced_positions
 
 
@@ -49,7 +51,7 @@ def test_a_player_that_remembers_is_told_each_hand_and_a_failure_costs_the_worst
 
 
 @pytest.mark.parametrize("in_a_file", [False, True])
-def test_ctrl_c_keeps_the_answers_and_they_are_not_asked_for_again(in_a_file, tmp_path, recwarn):
+def test_ctrl_c_keeps_the_answers_and_they_are_not_asked_for_again(in_a_file, tmp_path):
     prompts = []
 
     def ask(prompt):
@@ -58,17 +60,39 @@ def test_ctrl_c_keeps_the_answers_and_they_are_not_asked_for_again(in_a_file, tm
             raise KeyboardInterrupt
         return prompt.rpartition("Legal moves: ")[2].split(",")[0]
 
-    player, answers = gin_agents.text_player(ask, in_flight=1), tmp_path / "answers.json" if in_a_file else None
+    player, answers = (
+        gin_agents.text_player(ask, name="model", in_flight=1),
+        tmp_path / "answers.json" if in_a_file else None,
+    )
     with pytest.raises(GradingInterrupted) as interruption:
         gin_agents.grade(player, 20, answers=answers)
-    player = gin_agents.text_player(ask) if in_a_file else player
+    player = gin_agents.text_player(ask, name="model") if in_a_file else player
     assert interruption.value.grade.positions == 7 and gin_agents.grade(player, 20, answers=answers).positions == 20
-    assert len(prompts) == 21 and any("as it is named 'ask'" in str(each.message) for each in recwarn) == in_a_file
+    assert len(prompts) == 21
 
 
 def test_stored_answers_open_and_damaged_ones_are_refused(tmp_path):
     stored = DATA / "v3" / "answers.json"
-    assert len(read_answers(stored)["greedy"]) == 20
+    assert len(read_answers(stored)["greedy", None]) == 20
     (tmp_path / "bad.json").write_text(stored.read_text().replace("discard", "knock"))
     with pytest.raises(ValueError, match="is damaged"):
         gin_agents.grade("greedy", answers=tmp_path / "bad.json")
+
+
+def test_answers_of_version_2_open_and_those_of_version_1_outlast_new_ones(tmp_path):
+    assert [len(moves) for moves in read_answers(DATA / "v4" / "answers.json").values()] == [20, 20]
+    path = shutil.copy(DATA / "v3" / "answers.json", tmp_path)
+    before = read_answers(path)
+    gin_agents.grade("greedy", 30, answers=path)
+    assert len(read_answers(path)) == len(before) + 1 and read_answers(path).items() >= before.items()
+
+
+def test_two_grades_on_one_file_keep_each_others_answers(tmp_path):
+    def grade_another(share):
+        gin_agents.grade("expert", 10, answers=tmp_path / "answers.json")
+
+    gin_agents.grade(Plain(), 4, answers=tmp_path / "answers.json", on_progress=grade_another)
+    assert {each.name: len(moves) for each, moves in read_answers(tmp_path / "answers.json").items()} == {
+        "Plain": 4,
+        "expert": 10,
+    }

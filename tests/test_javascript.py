@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from helpers import DATA, HOUSE_RULES, POSITION, ROOT, case, needs, node, positions, snapshot_of
 from test_positions import IMPOSSIBLE
-from test_snapshots import REFUSED, SNAPSHOT, followed_games, wild_snapshots
+from test_snapshots import READINGS, SNAPSHOT, followed_games, misread_piles, two_key_hands, wild_snapshots
 
 import gin_agents
 from gin_env import Position, read_records
@@ -102,10 +102,12 @@ def test_the_example_plays_a_match_and_a_stored_module_keeps_its_moves(module, t
 def test_snapshots_get_pythons_moves_and_pythons_refusals(module, champion):
     snapshots = list(wild_snapshots(300))
     code = "return Promise.all(given.map((each) => attempt(() => bot.move(each))))"
-    answers = node(module, code, [*(SNAPSHOT | change for change, _, _ in REFUSED), *snapshots])
-    for (_, error_code, message), answer in zip(REFUSED, answers, strict=False):
-        assert answer.startswith(f"{error_code}: ") and message in answer
-    assert np.mean(np.array(answers[len(REFUSED) :]) == champion.moves(snapshots)) > 0.99
+    answers = node(module, code, [*(given for given, _, _ in READINGS), *snapshots])
+    for (given, error_code, message), answer in zip(READINGS, answers, strict=False):
+        assert (
+            answer.startswith(f"{error_code}: ") and message in answer if error_code else answer == champion.move(given)
+        )
+    assert np.mean(np.array(answers[len(READINGS) :]) == champion.moves(snapshots)) > 0.99
 
 
 def test_seats_fed_bare_snapshots_move_as_with_the_full_history(module, champion):
@@ -195,3 +197,26 @@ def test_a_hints_headline_and_table_never_disagree(module):
 def test_a_hint_can_be_called_off(module):
     code = "return bot.hint(given, { milliseconds: 1e9, signal: AbortSignal.timeout(50) }).catch((error) => error.name)"
     assert node(module, code, POSITION) == "TimeoutError"
+
+
+def test_from_two_keys_it_avoids_the_cards_that_python_avoids(module):
+    played = list(two_key_hands(gin_agents.load_player("level:1", seed=1), range(60)))
+    code = "return given.map((each) => bot.move(each, { level: 1, seed: 1 }))"
+    assert node(module, code, [snapshot for snapshot, _, _ in played]) == [move for _, move, _ in played]
+
+
+def test_a_seat_names_a_misread_pile(module):
+    code = """return Promise.all(given.map((snapshots) => attempt(() => {
+      const seat = bot.newSeat();
+      return snapshots.map((each) => seat.position(each));
+    })));"""
+    piles = misread_piles(0)
+    for message, error in zip(piles, node(module, code, list(piles.values())), strict=True):
+        assert error.startswith("misread-pile: ") and message in error
+
+
+def test_a_bot_whose_values_were_never_measured_plays_to_the_end_in_both_languages(runs, tmp_path):
+    module = gin_agents.export(runs["ppo"], tmp_path / "bot.wasm")
+    theirs = node(module, "return bot.advise(given, { worlds: 4 }).options.map((each) => each.points.mean)", POSITION)
+    ours = [each.points.mean for each in gin_agents.advise(runs["ppo"], POSITION, 4).options]
+    assert all(4 * points % 1 == 0 for points in ours + theirs)  # whole points, in four worlds

@@ -11,6 +11,7 @@ import sys
 import threading
 import tracemalloc
 import warnings
+from pathlib import Path
 
 import pytest
 from helpers import DATA, OKGIN, POSITION, case
@@ -171,3 +172,68 @@ def test_a_bug_of_ours_keeps_its_traceback(bug, monkeypatch):
     with pytest.raises((ValueError, RuntimeError)) as raised, warnings.catch_warnings():
         main(["evaluate", "greedy", "--hands", "4"])
     assert bug in (raised.value, raised.value.__cause__)
+
+
+@pytest.mark.parametrize("option", ["--record", "--save", "--csv", "--report"])
+def test_no_output_replaces_work_that_cannot_be_made_again(cli, tmp_path, option):
+    run = shutil.copytree(DATA / "v2" / "ppo", tmp_path / "run")
+    match = shutil.copy(CASES / "you-changes-seat.jsonl", tmp_path)
+    (resaved := tmp_path / "resaved.jsonl").write_text("\r\n" + Path(match).read_text(), "utf-16")
+    answers = [shutil.copy(DATA / each / "answers.json", tmp_path / each) for each in ("v3", "v4")]
+    for path in map(Path, (match, resaved, *answers, run / "best.safetensors", run / "metrics.csv")):
+        before = path.read_bytes()
+        status, _, errors = cli("evaluate", "greedy", "random", "--hands", 4, option, path)
+        assert status == 2 and "would be overwritten" in errors and path.read_bytes() == before
+    for _ in range(2):  # an older output may go
+        assert cli("evaluate", "greedy", "random", "--hands", 4, option, tmp_path / "output")[0] == 0
+
+
+def test_a_plug_in_and_what_it_imports_are_inputs_of_every_command(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("overwritten_plugin.py").write_text("def later():\n    import its_helper")
+    Path("its_helper.py").write_text("SIZE = 1")
+    for command in (f"review {DATA}/v1/record.jsonl --report", "grade greedy --answers", "evaluate greedy --save"):
+        for file in ("overwritten_plugin.py", "its_helper.py"):
+            assert "is an input" in cli(*command.split(), file, "--plugin", "overwritten_plugin.py")[2]
+
+
+def test_an_output_that_the_user_did_not_name_replaces_only_our_own(cli, tmp_path, monkeypatch, module):
+    monkeypatch.chdir(tmp_path)
+    Path("bot.onnx").write_text("mine"), Path("results.csv").write_text("mine")
+    assert "not an older export" in cli("export", "champion")[2]
+    assert "not from a sweep" in cli("sweep", "sweep", "--out", ".")[2]
+    ours = module.with_name("okgin.mjs").read_text()
+    for text in ("// my own wrapper", ours + "// my own addition"):
+        Path("okgin.mjs").write_text(text)
+        assert "okgin.mjs is not as export wrote it" in cli("export", "champion", "--out", "bot.wasm")[2]
+        assert Path("okgin.mjs").read_text() == text and not Path("bot.wasm").exists()
+    for text in (ours, ours.partition("\n")[2]):  # the second is as earlier releases wrote it
+        Path("okgin.mjs").write_text(text)
+        assert cli("export", DATA / "v1" / "bot.onnx", "--out", "bot.wasm")[0] == 0
+
+
+@pytest.mark.parametrize("moves_too", [False, True])
+def test_two_terminals_on_one_match_lose_no_move(cli, tmp_path, monkeypatch, moves_too):
+    def play(answer, *options):
+        monkeypatch.setattr("builtins.input", answer)
+        return cli("play", "--hints", "greedy", "--seed", 1, *options)
+
+    def typing(*keys):
+        keys = iter(keys)
+        return lambda prompt: next(keys, "q")
+
+    def after_the_other_terminal(prompt):
+        if not others:
+            play(typing("p", "s"), "--resume", match)
+            others.append(match.read_text())
+            monkeypatch.setattr("builtins.input", typing())
+        return "t" if moves_too else "q"
+
+    match, others = tmp_path / "match.jsonl", []
+    play(typing(), "greedy", "--record", match)
+    start = match.read_text()
+    play(after_the_other_terminal, "--resume", match)
+    assert match.read_text() == others[0] != start
+    assert (tmp_path / "match-2.jsonl").exists() == moves_too
+    if moves_too:
+        assert next(read_records(tmp_path / "match-2.jsonl")).moves[-1] == "take"

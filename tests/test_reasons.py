@@ -68,13 +68,19 @@ def true_figures(position, move, sentence, card):
             assert not any(
                 top in meld for melds, _ in reference.arrangements(frozenset({*hand, top})) for meld in melds
             )
+        if "deadwood" in sentence:
+            assert (deadwood(with_top) < deadwood(hand)) == ("from {a} to {b}" in sentence)
         if sentence.startswith("With it"):
             return outs(with_top, unseen), outs(hand, unseen)
         return (outs(hand, unseen), len(unseen)) if "not seen" in sentence else (deadwood(hand), deadwood(with_top))
     kept, legal = hand - {move[-2:]}, position.legal_moves()
     least = min(deadwood(hand - {each[-2:]}) for each in legal)
     knocked = kept if move.startswith("knock") else min((hand - {each[-2:]} for each in legal), key=deadwood)
-    big = rules.big_gin_bonus if deadwood(hand) == 0 else None
+    gin, big_gin, undercut = (
+        position.multiplier * (each or 0) for each in (rules.gin_bonus, rules.big_gin_bonus, rules.undercut_bonus)
+    )
+    if "This is gin" in sentence:
+        assert ("twice" in sentence) == (position.multiplier == 2)
     figures = {
         "which is the least": lambda: (least if deadwood(kept) == least else None, None),
         "where the least": lambda: (deadwood(kept), least),
@@ -85,10 +91,10 @@ def true_figures(position, move, sentence, card):
         "would be undercut": lambda: (deadwood(knocked), knock_figures(position, knocked)[1]),
         "on average": lambda: (deadwood(knocked), knock_figures(position, knocked)[0]),
         "The risk": lambda: (knock_figures(position, knocked)[1], None),
-        "give you gin": lambda: (sum(after_drawing(kept, each) == 0 for each in unseen), rules.gin_bonus),
-        "may undercut": lambda: (deadwood(kept), rules.undercut_bonus),
-        "big gin has": lambda: (rules.big_gin_bonus, rules.gin_bonus),
-        "This is gin": lambda: (big or rules.gin_bonus, None),
+        "give you gin": lambda: (sum(after_drawing(kept, each) == 0 for each in unseen), gin),
+        "may undercut": lambda: (deadwood(kept), undercut),
+        "big gin has": lambda: (big_gin, gin),
+        "This is gin": lambda: (big_gin if big_gin and deadwood(hand) == 0 else gin, None),
         "You need": lambda: tuple(rules.winning_score - points for points in position.score),
     }
     return next(figure() for words, figure in figures.items() if words in sentence)

@@ -200,7 +200,7 @@ def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
     careless = type("<b>you</b>", (Plain,), {})()
     evaluate([careless, "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
     (tmp_path / "two.jsonl").write_text("".join((tmp_path / "hands.jsonl").read_text().splitlines(True)[::2]))
-    options = [tmp_path / "two.jsonl", "--seat", 0, "--worlds", 32, "--json", "--top", 99]
+    options = [tmp_path / "two.jsonl", "--seat", 0, "--worlds", 256, "--json", "--top", 99]
     found = json.loads(cli("review", *options)[1])
     costs = [each["cost"]["mean"] for each in found["strongest"]]
     assert (

@@ -2,10 +2,11 @@
 
 import json
 import random
+import re
 
 import numpy as np
 import pytest
-from helpers import HOUSE_RULES, POSITION, okgin, positions, snapshot_of
+from helpers import HOUSE_RULES, POSITION, case, okgin, positions, snapshot_of
 
 import gin_agents
 from gin_env import CARDS, Game, Position, Seat, Simulator, get_encoding
@@ -13,30 +14,12 @@ from gin_env import CARDS, Game, Position, Seat, Simulator, get_encoding
 SNAPSHOT = {"rules": "standard", "hand": "AS 2S 3S 5H 5D 5C 8D 9D JC QH 4C", "discard_pile": ["7H", "KD"]}
 TEN = "AS 2S 3S 5H 5D 5C 8D 9D JC QH"
 ALL_RULES = ["oklahoma", "club", "standard", *HOUSE_RULES.values()]
-# (change, JavaScript's code, part of the message in both)
-REFUSED = [
-    ({"discard_pile": ["7H", "AS"]}, "duplicate-card", "AS is in the hand and in the discard pile"),
-    ({"discard_pile": ["7H", "7H"]}, "duplicate-card", "duplicate card 7H in 'discard_pile'"),
-    ({"opponent_cards": ["KD"]}, "duplicate-card", "KD is in 'opponent_cards' and in the discard pile"),
-    ({"opponent_cards": ["QH"]}, "duplicate-card", "QH is in the hand"),
-    ({"hand": "AS 2S"}, "wrong-count", "'hand' must have 10 cards to draw or 11 to discard, not 2"),
-    ({"hand": None}, "missing-key", "the snapshot has no 'hand'"),
-    ({"phase": "draw"}, "wrong-count", "'phase' is 'draw', but the hand has 11 cards"),
-    ({"phase": "offer", "hand": TEN}, "impossible-position", "'phase' is for the start of a hand"),
-    ({"phase": "lunch"}, "bad-value", "unknown phase 'lunch'"),
-    ({"just_took": "9S"}, "impossible-position", "'just_took' is 9S"),
-    ({"just_took": "1X"}, "bad-card", "'1X' is not a card"),
-    ({"rules": "oklahoma"}, "missing-limit", "give 'upcard' or 'knock_limit'"),
-    ({"rules": "club", "knock_limit": 7}, "missing-limit", "give 'upcard'"),
-    ({"rules": "oklahoma", "upcard": "7H", "knock_limit": 9}, "impossible-position", "makes the limit 7"),
-    ({"rules": {"opening": "twelve"}}, "bad-value", "unknown opening 'twelve'"),
-    ({"rules": {"jokers": 2}}, "unknown-rule", "unknown rule 'jokers'"),
-    ({"rules": {"base": "texas"}}, "unknown-rule", "unknown rules preset 'texas'"),
-    ({"knock_limit": 11}, "bad-value", "knock_limit must be a whole number from 0 to 10"),
-    ({"score": [100, 0]}, "bad-value", "a score in a running match"),
-    ({"dealer": "yes"}, "bad-value", "dealer must be true or false"),
-    ({"colour": "red"}, "unknown-key", "unknown snapshot key 'colour'"),
+# Python and JavaScript must read each alike: (what is given; if refused, JavaScript's code and part of the message).
+READINGS = [
+    ({"snapshot": SNAPSHOT, "position": POSITION}[each["base"]] | each["change"], each.get("code"), each.get("message"))
+    for each in case("readings.json")
 ]
+DRAW_RULES = {"base": "standard", "opening": "draw"}
 
 
 def followed_games(count):
@@ -102,11 +85,13 @@ def test_a_seat_recovers_from_an_undo_a_bad_snapshot_and_a_move_that_was_overrid
     assert (undone.discard_pile, undone.legal_moves()) == (seen[5].discard_pile, seen[5].legal_moves())
 
 
-@pytest.mark.parametrize(("change", "code", "message"), REFUSED, ids=str)
-def test_a_bad_snapshot_is_refused_by_its_key_or_card(change, code, message):
-    with pytest.raises(ValueError) as raised:
-        Position.from_dict(SNAPSHOT | change)
-    assert message in str(raised.value)
+@pytest.mark.parametrize(("given", "code", "message"), READINGS)
+def test_each_case_is_read_or_refused_by_its_key_or_card(given, code, message):
+    if code:
+        with pytest.raises(ValueError, match=re.escape(message)):
+            Position.from_dict(given)
+    else:
+        assert sorted(Position.from_dict(given).hand) == sorted(POSITION["hand"])
 
 
 def test_commands_and_the_simulator_take_snapshots(cli, tmp_path, champion):
@@ -140,3 +125,102 @@ def test_the_simulator_observes_as_a_bot_does_that_is_given_single_snapshots():
     assert not np.array_equal(tables.observe(history, snapshots=True), tables.observe(history))
     with pytest.raises(ValueError, match="snapshots must be True or False, or 12 of them"):
         tables.observe(snapshots=[1, 2])
+
+
+def wayward_hand(rules, seed):
+    """(seat, position, move) for a hand whose players take and throw back at random, which makes odd piles."""
+    game, dice, greedy = Game(rules, seed), random.Random(seed), gin_agents.load_player("greedy", seed=seed)
+    eagerness = dice.choice([0.1, 0.4, 0.7])
+    while not game.results and len(game.position().moves) < 40:
+        position, legal = game.position(), game.legal_moves()
+        if position.phase != "discard":
+            move = "take" if "take" in legal and dice.random() < eagerness else min(legal)
+        elif f"discard {position.just_took}" in legal and dice.random() < 0.4:
+            move = f"discard {position.just_took}"
+        else:
+            move = greedy.move(position)
+        yield game.to_move, position, move
+        game.play(move)
+
+
+def misread_piles(seed):
+    """One seat's snapshots of a hand, in each way that apps get the pile wrong, by part of the message."""
+    seen = [position for seat, position, _ in wayward_hand(DRAW_RULES, seed) if seat == 0]
+    tables = [({"rules": DRAW_RULES, "hand": each.hand}, list(each.discard_pile), each.phase) for each in seen]
+    return {
+        "has grown at its start": [table | {"discard_pile": pile[::-1]} for table, pile, _ in tables],
+        "not just its top": [table | {"discard_pile": pile[-1:]} for table, pile, _ in tables],
+        "the card that started the pile": [
+            table | ({"discard_pile": pile[:-1], "upcard": pile[-1]} if phase == "draw" else {"discard_pile": pile})
+            for table, pile, phase in tables
+        ],
+    }
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_seat_names_the_way_in_which_a_pile_is_misread(seed):
+    for message, snapshots in misread_piles(seed).items():
+        seat = Seat()
+        with pytest.raises(ValueError, match=message):
+            for snapshot in snapshots:
+                seat.position(snapshot)
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=str)
+def test_undos_and_skipped_turns_are_not_taken_for_a_misread_pile(rules):
+    for seed in range(8):
+        seat, seen = Seat(), [position for mover, position, _ in wayward_hand(rules, seed) if mover == 0]
+        for position in random.Random(seed).choices(seen, k=40):
+            assert seat.position(snapshot_of(position, "upcard", "just_took")).discard_pile == position.discard_pile
+
+
+@pytest.mark.parametrize("rules", [DRAW_RULES, "standard"], ids=str)
+def test_a_seat_keeps_its_dealer_and_the_history_when_the_opponent_took_an_unseen_upcard(rules):
+    guesses_that_turned_up = 0
+    for seed in range(120):
+        seat, guess = Seat(), None
+        for _, position, _ in wayward_hand(rules, seed):
+            if position.dealer and position.moves[0] == "take":
+                seen = seat.position(snapshot_of(position, "dealer"))
+                assert (seen.dealer, seen.moves) == (True, position.moves)
+                guesses_that_turned_up += guess in position.hand
+                guess = seen.upcard
+    assert guesses_that_turned_up > 2
+
+
+def test_under_rediscard_a_seat_hides_no_take():
+    seat, start = Seat({"base": "standard", "rediscard": True}), {"hand": TEN, "discard_pile": "7H", "dealer": False}
+    seat.position(start | {"phase": "offer"}), seat.played("pass")
+    assert seat.position(start).legal_moves() == ["stock", "take"]
+    seat.position(start | {"phase": "offer"})
+    assert seat.position(start | {"phase": "forced draw"}).moves == ("pass", "pass")
+
+
+@pytest.mark.parametrize("rules", ["club", {"base": "club", "rediscard": True}, "oklahoma"], ids=str)
+def test_a_single_snapshot_keeps_the_stakes_and_invents_no_take(rules):
+    for seed in range(100):
+        for _, position, _ in list(wayward_hand(rules, seed))[:14]:
+            for more in (["just_took"], ["just_took", "dealer", "opponent_cards"], []):
+                made = Position.from_dict(snapshot_of(position, *more))
+                assert made.multiplier == position.multiplier
+                if more or position.discard_pile:
+                    assert made.just_took == (position.just_took if more else None)
+
+
+def two_key_hands(bot, seeds):
+    """(snapshot, its move, the legal ones) for hands played from the two keys alone."""
+    for seed in seeds:
+        game = Game(DRAW_RULES, seed)
+        while not game.results:
+            position = game.position()
+            snapshot = {"rules": DRAW_RULES, "hand": position.hand, "discard_pile": position.discard_pile}
+            yield snapshot, (move := bot.move(snapshot)), position.legal_moves()
+            game.play(move)
+
+
+def test_from_two_keys_a_bot_never_throws_back_the_card_that_it_took():
+    bot = gin_agents.load_player("level:1", seed=1)
+    played = list(two_key_hands(bot, range(150)))
+    assert all(move in legal for _, move, legal in played)
+    first_choices = bot.moves([Position.from_dict(snapshot).to_dict() for snapshot, _, _ in played])
+    assert sum(move not in legal for move, (_, _, legal) in zip(first_choices, played, strict=True)) > 5

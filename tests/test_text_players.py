@@ -1,10 +1,11 @@
 """Players that read a description of the table, and answer in free text."""
 
+import asyncio
+import itertools
 import json
 import random
 import re
 import threading
-import time
 
 import pytest
 from helpers import POSITION, positions
@@ -16,21 +17,29 @@ from gin_env import Position, Simulator, describe
 
 DISCARDING = Position.from_dict(POSITION)
 DRAWING = Position.from_dict(POSITION | {"moves": POSITION["moves"][:-1], "hand": POSITION["hand"][:-1]})
+GIN = Position.from_dict({"rules": "standard", "hand": "AS 2S 3S 4S 7H 7D 7C JC QC KC 9D", "discard_pile": "9H 8D"})
 WORDS = ("Ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "Ten", "Jack", "Queen", "King")
 RANKS = dict(zip("A23456789TJQK", WORDS, strict=True))
 SUITS = {"S": ("spades", "♠"), "H": ("Hearts", "♥"), "D": ("diamonds", "♦️"), "C": ("Clubs", "♣")}
 PHRASES = {
-    "stock": ["stock", "I'll draw from the stock.", "Draw from the deck", "**Stock**", '{"move": "stock"}'],
-    "take": ["take", "Take the discard.", "I pick up the upcard!", "`take`", "I'll take it, since it helps."],
-    "pass": ["pass", "I pass.", "**Pass**", "I will decline the upcard."],
-    "discard": ["discard {}.", "{}", "I'd throw the {}, as it is useless.", "**Discard:** {}", "- Discard `{}`"],
-    "knock": ["knock {}", "I knock, discarding the {}.", "Discard the {} and knock!", "Knock with **{}**"],
+    "stock": ["stock", "I'll draw from the stock.", "Draw from the deck", "**Stock**"],
+    "take": ["take", "Take the discard.", "I pick up the upcard!", "`take`"],
+    "pass": ["pass", "I pass.", "**Pass**"],
+    "discard": ["discard {}.", "I'll throw the **{}**", "**Discard:** {}", "Discard `{}`"],
+    "knock": ["knock {}", "I knock, discarding the {}.", "Knock with **{}**"],
 }
 FRAMES = [
     "{}",
-    "Let me think about my melds.\n\nMove: {}",
-    "<think>maybe take, or discard 2C</think>\n{}",
+    "I could pass, or discard 2C.\n\nMove: {}",
+    "Option 1\r\nMove: discard 2C\r\nBut that is poor.\r\n**Final answer:** {}\r\nGood luck!",
+    "The two is no use. Move: {}",
+    "<think>Move: discard 2C</think>\n{}",
+    "Move: discard 2C? No.</think>{}",
+    "[THINK]Answer: pass[/THINK]{}",
     "### Answer\n{}\n",
+    "Not a pass, so $\\boxed{\\text{{}}}$",
+    "Not a pass. <answer>{}</answer>",
+    'Not a pass.\n```json\n{"reasoning": "not discard 2C", "move": "{}"}\n```',
 ]
 
 
@@ -54,26 +63,28 @@ def test_a_mock_that_words_the_experts_moves_gets_exactly_its_grade():
 @pytest.mark.parametrize(
     ("position", "reply", "move"),
     [
-        (DISCARDING, "I won't discard the JC. Discard QH instead.", "discard QH"),
         (DISCARDING, "Keeping 8D 9D. I could discard JC or QH.\nMove: discard qh", "discard QH"),
-        (DRAWING, "I don't want to take the 9C, so I draw from the stock.", "stock"),
+        (DISCARDING, "analysisWe could discard JC.assistantfinaldiscard QH", "discard QH"),
+        (DISCARDING, "Move: QH", "discard QH"),
         (DRAWING, "take the nine of clubs", "take"),
-        (DISCARDING, "I knock with 2 deadwood, discarding QH.", "knock QH"),
-        (DISCARDING, "I choose to knock and will discard the QH.", "knock QH"),
-        (DISCARDING, "Let's knock! I discard QH", "knock QH"),
-        (DISCARDING, "I'm knocking. Discard: QH", "knock QH"),
-        (DISCARDING, "One possible move is discard JC, but it is risky.\nMove: discard QH", "discard QH"),
-        (DRAWING, "My decision is whether to take the 9C or draw from the stock.\nMove: deck", "stock"),
-        (DRAWING, "Move: the stock pile", "stock"),
-        (DRAWING, '{"action": "draw", "source": "discard"}', "take"),
-        (DRAWING, "Taking the 9C would not help, so I wait.", None),
-        (DISCARDING, "Discarding JC would be a mistake. The queen of hearts has to go.", None),
-        (DISCARDING, "I need the 8D.", None),
+        (DRAWING, "Decision: take or stock?\nMove: deck", "stock"),
+        (GIN, "Discarding 9D leaves nothing.\nMove: Gin", "knock 9D"),
+        (GIN, "Move: knock", None),  # with the nine, or with a card from the run
+        (GIN, "Move: 9D", None),
+        (GIN, "Move: gin AS", None),
+        (GIN, '{"discard": "9D", "knock": false}', None),
+        (GIN, '{"move": "discard 9D", "knock": true}', None),
+        (GIN, "Move: discard 9D\nKnock: yes", None),
+        (GIN, "Move: discard 9D, gin is near", None),
+        (DRAWING, '{"take": false}', None),
+        (DRAWING, "take the eight of clubs", None),
+        (DRAWING, "draw", None),
+        (DRAWING, "The opponent's last move: take", None),
+        (DRAWING, "Move: stock\nMove: the nine", None),
+        (DRAWING, "<think>\nMove: take", None),
+        (DISCARDING, "I won't discard the JC. Discard QH instead.", None),
         (DISCARDING, "discard JC or QH", None),
-        (DISCARDING, "Discard QH. No, discard JC.", None),
         (DISCARDING, "Keep the QH.", None),
-        (DISCARDING, "As you wish.", None),
-        (DRAWING, "stock or take", None),
         (DRAWING, "", None),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
@@ -107,23 +118,104 @@ def test_it_asks_again_with_the_reason_and_logs_and_counts_each_kind_of_reply(tm
             raise reply
         return reply
 
-    player = gin_agents.text_player(ask, retries=3, log=tmp_path / "log.jsonl")
+    player = gin_agents.text_player(ask, retries=2, log=tmp_path / "log.jsonl")
     assert player.move(POSITION) == "discard QH"
     assert player.replies == {"unreadable": 1, "illegal": 1, "failed": 1, "legal": 1}
     prompts = [json.loads(line)["prompt"] for line in (tmp_path / "log.jsonl").read_text().splitlines()]
-    assert "names no move" in prompts[1] and "KS is not in the hand" in prompts[2]
+    assert "no line that starts with" in prompts[1] and "KS is not in the hand" in prompts[2]
 
 
-def test_requests_are_in_flight_together_and_one_that_hangs_loses_no_other():
-    together, stuck = threading.Barrier(4, timeout=30), describe(priced_positions()[5].position)
+def first_legal(prompt):
+    return "Move: " + re.search(r"Legal moves: ([^,\n]+)", prompt)[1]
+
+
+def test_requests_are_in_flight_together_and_one_that_is_never_answered_costs_nothing():
+    together, lost = threading.Barrier(4, timeout=60), describe(priced_positions()[5].position)
 
     def ask(prompt):
         together.wait()
-        time.sleep(60 * prompt.startswith(stuck))
-        return prompt.rpartition("Legal moves: ")[2].split(",")[0]
+        return None if prompt.startswith(lost) else first_legal(prompt)
 
-    graded = gin_agents.grade(gin_agents.text_player(ask, in_flight=4, retries=0, seconds=2), 12)
-    assert graded.positions == 12 and ["time limit" in each for each in graded.failures] == [True]
+    graded = gin_agents.grade(gin_agents.text_player(ask, in_flight=4, patience=0), 12)
+    whole = gin_agents.grade(gin_agents.text_player(first_legal), 12)
+    assert (graded.positions, graded.unanswered, graded.failures) == (11, 1, [])
+    assert graded.answers == {row: answer for row, answer in whole.answers.items() if row != 5}
+
+
+def test_a_rate_limit_is_waited_out_and_leaves_the_grade_as_it_was():
+    calls = itertools.count()
+
+    def limited(prompt):
+        if 8 <= next(calls) < 24:
+            raise RuntimeError("429")
+        return first_legal(prompt)
+
+    with pytest.warns(UserWarning, match="will wait and try again: .*429"):
+        graded = gin_agents.grade(gin_agents.text_player(limited, retries=0), 40)
+    assert graded.answers == gin_agents.grade(gin_agents.text_player(first_legal), 40).answers
+    assert graded.replies == {"legal": 40, "failed": 16}
+
+
+def failing_after(answers):
+    calls = itertools.count()
+
+    def ask(prompt):
+        if next(calls) >= answers:
+            raise ConnectionError("down")
+        return first_legal(prompt)
+
+    return gin_agents.text_player(ask, name="model", patience=0, in_flight=1)
+
+
+def test_a_grade_that_lacks_many_answers_is_refused_and_the_others_are_kept(tmp_path):
+    with pytest.raises(gin_agents.PlayerError, match=r"unanswered, so it cannot be graded.*ConnectionError: down"):
+        gin_agents.grade(failing_after(30), 100, answers=tmp_path / "answers.json")
+    assert gin_agents.grade(failing_after(70), 100, answers=tmp_path / "answers.json").positions == 100
+
+
+def test_a_failed_service_stops_a_tournament_and_forfeits_nothing():
+    with pytest.raises(gin_agents.PlayerError, match="service did not answer") as raised:
+        gin_agents.evaluate([failing_after(900), "greedy"], hands=400)
+    (pairing,) = raised.value.results.pairings
+    assert raised.value.results.interrupted and 0 < pairing.hands < 400 and pairing.faults == (0, 0)
+
+
+def test_a_failed_service_behind_a_py_player_is_no_bad_play(cli, tmp_path):
+    (tmp_path / "model.py").write_text("import gin_agents\ndef make(): return gin_agents.text_player(int, patience=0)")
+    status, output, errors = cli("grade", f"py:{tmp_path}/model.py:make", "--positions", 20)
+    assert (status, output) == (1, "") and "cannot be graded" in errors
+
+
+def test_an_async_function_runs_on_one_loop_even_inside_another():
+    loops = set()
+
+    async def ask(prompt):
+        loops.add(asyncio.get_running_loop())
+        await asyncio.sleep(0)
+        return first_legal(prompt)
+
+    async def notebook():
+        return gin_agents.grade(gin_agents.text_player(ask), 20)
+
+    assert asyncio.run(notebook()).replies == {"legal": 20} and len(loops) == 1
+
+
+def test_a_request_that_timed_out_keeps_its_place_in_flight():
+    started, release = [], threading.Event()
+
+    def hangs(prompt):
+        started.append(prompt)
+        release.wait(60)
+
+    with pytest.raises(gin_agents.PlayerError, match="time limit"):
+        gin_agents.grade(gin_agents.text_player(hangs, in_flight=1, seconds=0.02, patience=0.2), 100)
+    release.set()
+    assert len(started) <= 1
+
+
+def test_workers_are_refused_as_they_would_multiply_the_limit():
+    with pytest.raises(ValueError, match="raise its in_flight instead"):
+        gin_agents.grade(gin_agents.text_player(first_legal), 20, workers=2)
 
 
 def test_a_sloppy_text_player_forfeits_nothing_in_the_arena():

@@ -114,7 +114,8 @@ def build_engine() -> bytes:
 def build_race() -> bytes:
     values: dict[str, int | str] = {name: name for name in ("race", "arguments", "figures", "cost")}
     values["race_size"] = race_calls.MEMORY["race"].itemsize
-    values |= {name: f"race.{name}" for name in ("done", "stop", "racing", "kept", "results")}
+    fields = ("done", "stop", "racing", "to_the_end", "kept", "results", "values", "stock_left", "may_knock")
+    values |= {name: f"race.{name}" for name in fields}
     return link(as_llvm(race_calls.CALLS, race_calls.MEMORY, {}, values), 2 << 16)
 
 

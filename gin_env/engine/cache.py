@@ -122,7 +122,7 @@ def cache_for(function: Any, *sources: Path) -> Any:
 
         def __init__(self) -> None:
             super().__init__(function)
-            self._cache_file = _Files(folder, self._impl.filename_base)
+            self._cache_file = _Files(Path(self.cache_path), self._impl.filename_base)
 
     return Cache()
 

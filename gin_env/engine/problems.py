@@ -56,3 +56,17 @@ NO_LIMIT = _problem(
 )
 NO_UPCARD = _problem("under 'spades_double' the upcard sets the stakes: give 'upcard'", "missing-limit")
 OTHER_LIMIT = _problem("under these rules 'upcard' makes the limit {number}, which is not 'knock_limit'")
+# Two snapshots of one hand that no play could join.
+TOP_FIRST = _problem(
+    "since the last snapshot, 'discard_pile' has grown at its start: list it from the bottom up, with the top last",
+    "misread-pile",
+)
+TOP_ONLY = _problem(
+    "{card} was buried in the pile at the last snapshot, and is gone: 'discard_pile' is all of it, not just its top",
+    "misread-pile",
+)
+OTHER_UPCARD = _problem(
+    "'upcard' was {card} earlier in this hand: it is the card that started the pile, and the card on offer goes last "
+    "in 'discard_pile'",
+    "misread-pile",
+)

@@ -2,14 +2,23 @@
 
 import numpy as np
 
+from gin_env.engine import problems
 from gin_env.engine.bits import as_int, bit_of, card_at, count, lowest_place
-from gin_env.engine.checks import hand_problem, past_move_problem
+from gin_env.engine.checks import hand_problem, past_move_problem, replay_moves
 from gin_env.engine.jit import kernel, subroutine
 from gin_env.engine.problems import SOUND
 from gin_env.engine.rules import NUMBERED_RULES, RULE_RANGES
-from gin_env.engine.snapshots import HISTORY, SNAPSHOT, agrees, make_up_view, snapshot_problem
+from gin_env.engine.snapshots import (
+    HISTORY,
+    SNAPSHOT,
+    agrees,
+    cards_shown,
+    guess_upcard,
+    make_up_view,
+    snapshot_problem,
+)
 from gin_env.engine.state import DISCARD, FORCED_DRAW, ME, NONE, OFFER, OPPONENT, PASS, STOCK, TAKE, VIEW, Record
-from gin_env.engine.view import see_move
+from gin_env.engine.view import open_view, see_move
 
 # All zeros is a seat that remembers nothing.
 SEAT = np.dtype(
@@ -19,6 +28,9 @@ SEAT = np.dtype(
         ("seen", VIEW),  # the view of the last snapshot
         ("remembers", "i2"),
         ("played", "i2"),  # the action that the seat is said to have made since, or NONE
+        ("followed", "i2"),  # the last snapshot followed from the one before, so its history is not made up
+        ("guessed_upcard", "i2"),  # the view's upcard is a guess at one that the opponent took unseen
+        ("told_upcard", "i2"),  # the last one that a snapshot of this hand gave, or NONE
         ("trial", VIEW),  # the rest is working space
         ("pile", "u1", (64,)),
         ("history", HISTORY),
@@ -27,19 +39,70 @@ SEAT = np.dtype(
     align=True,
 )
 _MOST_MOVES, _MOST_DRAWS = 7, 4  # between snapshots: two passes, a turn each, and this seat's next draw
+_FULL_PILE = 24  # from here on, an app may shuffle the pile back into the stock
+
+
+@subroutine
+def _same_stage_of_match(seat: Record) -> bool:
+    given, last = seat.given, seat.last
+    seat.rules[0].fields, seat.rules[1].fields = given.rules, last.rules
+    same = seat.remembers != 0
+    for at in range(len(RULE_RANGES)):
+        same &= seat.rules[0].numbers[at] == seat.rules[1].numbers[at]
+    return same and given.score[ME] == last.score[ME] and given.score[OPPONENT] == last.score[OPPONENT]
 
 
 @kernel
 def _same_hand(seat: Record) -> bool:
     """By all that stays the same within one. A later snapshot need not repeat the upcard, the limit or the dealer."""
     given, last, view = seat.given, seat.last, seat.seen
-    seat.rules[0].fields, seat.rules[1].fields = given.rules, last.rules
-    same = seat.remembers != 0
-    for at in range(len(RULE_RANGES)):
-        same &= seat.rules[0].numbers[at] == seat.rules[1].numbers[at]
-    same &= (given.score[ME] == last.score[ME]) & (given.score[OPPONENT] == last.score[OPPONENT])
+    same = _same_stage_of_match(seat)
     same &= (agrees(given.upcard, last.upcard) or given.upcard == view.upcard) and agrees(given.limit, view.limit)
     return same and (agrees(given.dealer, last.dealer) or given.dealer == view.dealer)
+
+
+@kernel
+def _holds_much_the_same(seat: Record) -> bool:
+    """A new deal never shares nine cards with the last hand, so this is the same deal, whatever else is wrong."""
+    return _same_stage_of_match(seat) and count(seat.given.hand & seat.last.hand) >= 9
+
+
+@kernel
+def _guess_again(seat: Record) -> None:
+    """A guessed upcard gives way when the true one is told, or when the card turns up elsewhere."""
+    given, view = seat.given, seat.trial
+    shown = cards_shown(given)
+    if given.upcard == NONE and not shown & bit_of(seat.seen.upcard):
+        return
+    seat.trial = seat.seen
+    shown |= view.hand | view.discarded[ME] | view.discarded[OPPONENT]
+    open_view(view, guess_upcard(given.hand, shown) if given.upcard == NONE else given.upcard, view.dealer != 0)
+    if replay_moves(view, seat.seen.moves[: seat.seen.move_count])[0] == SOUND:
+        seat.seen = seat.trial
+        seat.guessed_upcard = given.upcard == NONE
+
+
+@kernel
+def _misreading(seat: Record) -> tuple[int, int]:
+    """(problem, its number) for a snapshot of the same deal that neither more play nor an undo could have given."""
+    given, last = seat.given, seat.last
+    if not _holds_much_the_same(seat) or last.pile_size >= _FULL_PILE:
+        return SOUND, 0
+    if given.upcard != NONE and not agrees(seat.told_upcard, given.upcard):
+        return problems.OTHER_UPCARD, as_int(seat.told_upcard)
+    was_discarding = count(last.hand) == 11
+    buried = last.pile_size - (not was_discarding)  # nobody can take these any more
+    if buried > 0 and last.pile_size < given.pile_size:
+        same_start = same_end = True
+        for at in range(buried):
+            same_start &= given.pile[at] == last.pile[at]
+            same_end &= given.pile[given.pile_size - 1 - at] == last.pile[last.pile_size - 1 - at]
+        if same_end and not same_start:
+            return problems.TOP_FIRST, 0
+    has_discarded = was_discarding and count(given.hand) == 10 and given.hand & ~last.hand == 0
+    if has_discarded and last.pile_size == given.pile_size == 1 and given.pile[0] != last.pile[0]:
+        return problems.TOP_ONLY, as_int(last.pile[0])
+    return SOUND, 0
 
 
 @kernel
@@ -50,7 +113,9 @@ def _has_arrived(seat: Record, held: int, pile_size: int) -> bool:
     for at in range(pile_size):
         same = same and seat.pile[at] == given.pile[at]
     same &= agrees(given.just_taken, view.just_taken) and given.known & ~view.known[OPPONENT] == 0
-    return same and (view.phase == given.phase or (given.phase == NONE and view.phase != OFFER))
+    # Where the opponent may take the upcard and throw it back, an unchanged pile does not show that it passed.
+    needs_telling = view.phase == OFFER or (view.phase == FORCED_DRAW and view.rules.rediscard != 0)
+    return same and (view.phase == given.phase or (given.phase == NONE and not needs_telling))
 
 
 @kernel
@@ -113,12 +178,27 @@ def _follows(seat: Record) -> bool:
 @subroutine
 def take_snapshot(seat: Record) -> tuple[int, int]:
     """Make `seat.seen` the view of `seat.given`. Returns (problem, its number); after one, the memory is as it was."""
-    problem, number = snapshot_problem(seat.given)
-    if not problem and not _follows(seat):
-        problem = make_up_view(seat.given, seat.history, seat.trial)
-    if not problem:
-        seat.seen, seat.last, seat.remembers, seat.played = seat.trial, seat.given, True, NONE
-    return problem, number
+    given, view = seat.given, seat.trial
+    problem, number = snapshot_problem(given)
+    if problem:
+        return problem, number
+    is_same_deal = _holds_much_the_same(seat)
+    if is_same_deal and seat.guessed_upcard:
+        _guess_again(seat)
+    follows = _follows(seat)
+    if not follows:
+        problem, number = _misreading(seat)
+        if not problem:
+            problem = make_up_view(given, seat.history, view)
+        if problem:
+            return problem, number
+        is_hidden = view.upcard != NONE and not cards_shown(given) & bit_of(view.upcard)
+        seat.guessed_upcard = given.upcard == NONE and is_hidden
+    if given.upcard != NONE or not is_same_deal:
+        seat.told_upcard = given.upcard
+    seat.seen, seat.last = seat.trial, seat.given
+    seat.remembers, seat.followed, seat.played = True, follows, NONE
+    return SOUND, 0
 
 
 @kernel

@@ -10,13 +10,13 @@ longer there, so those that the snapshot tells of are put back in between:
 import numpy as np
 
 from gin_env.engine import problems
-from gin_env.engine.bits import DECK, as_int, bit_of, card_at, count, highest_place, lowest_place
+from gin_env.engine.bits import COLUMN, DECK, as_int, bit_of, card_at, count, highest_place, lowest_place
 from gin_env.engine.checks import replay_moves
 from gin_env.engine.jit import kernel, subroutine
-from gin_env.engine.melds import best_melds
+from gin_env.engine.melds import best_melds, meld_partners
 from gin_env.engine.problems import SOUND
 from gin_env.engine.rules import OPENS_WITH_DRAW, OPENS_WITH_ELEVEN, OPENS_WITH_OFFER, RULES
-from gin_env.engine.scoring import knock_limit, upcard_sets_limit
+from gin_env.engine.scoring import knock_limit, multiplier, upcard_sets_limit
 from gin_env.engine.state import FORCED_DRAW, MAX_MOVES, ME, NONE, OPPONENT, PASS, STOCK, STOCK_SIZE, TAKE, Record
 from gin_env.engine.view import open_view, shows_upcard
 
@@ -33,17 +33,23 @@ SNAPSHOT = np.dtype(
     align=True,
 )
 HISTORY = np.dtype([("laid", "u1", (80,)), ("taken", "u1", (80,)), ("moves", "u1", (MAX_MOVES,))], align=True)
-# From the most faithful to the least: (another opening or NONE, with the upcard, with the dealer). The last must fit.
+# What an attempt takes for the upcard: the snapshot's; a guess at one that the opponent took; or any with its stakes.
+_AS_GIVEN, _GUESSED, _STAND_IN = range(3)
+# The most faithful first: (another opening or NONE, the upcard, with the dealer, with the opponent's cards).
 _ATTEMPTS = np.array(
     [
-        (NONE, True, True),
-        (NONE, True, False),
-        (OPENS_WITH_DRAW, True, True),
-        (NONE, False, True),
-        (OPENS_WITH_ELEVEN, False, True),
-        (OPENS_WITH_DRAW, False, False),
+        (NONE, _AS_GIVEN, True, True),
+        (NONE, _GUESSED, True, True),
+        (NONE, _AS_GIVEN, False, True),
+        (OPENS_WITH_DRAW, _AS_GIVEN, True, True),
+        (NONE, _STAND_IN, True, True),
+        (OPENS_WITH_ELEVEN, _STAND_IN, True, True),
+        (OPENS_WITH_DRAW, _STAND_IN, False, True),
+        (OPENS_WITH_ELEVEN, _STAND_IN, False, True),
+        (OPENS_WITH_ELEVEN, _STAND_IN, False, False),
     ]
 )
+_SPADES = 13  # they are the first cards
 
 
 @kernel
@@ -98,6 +104,26 @@ def _likeliest_take(cards: int) -> int:
 
 
 @kernel
+def cards_shown(snapshot: Record) -> int:
+    cards = snapshot.hand | snapshot.known
+    for at in range(snapshot.pile_size):
+        cards |= bit_of(snapshot.pile[at])
+    return cards
+
+
+@kernel
+def guess_upcard(hand: int, shown: int) -> int:
+    """One that the opponent took unseen. Low cards are taken most, and one of no use to this seat misleads least."""
+    unseen = DECK & ~shown
+    harmless = unseen & ~meld_partners(hand)
+    choices = harmless if harmless else unseen
+    for rank in range(13):
+        if choices & COLUMN << rank:
+            return card_at(highest_place(choices & COLUMN << rank))
+    return NONE
+
+
+@kernel
 def _lay_cards(snapshot: Record, first: int, known: int, spare: int, extra_at: int, history: Record) -> int:
     """Lay the pile from `first` up, with the opponent's `known` cards evenly among this seat's discards.
 
@@ -125,13 +151,15 @@ def _lay_cards(snapshot: Record, first: int, known: int, spare: int, extra_at: i
 
 
 @subroutine
-def _try_history(snapshot: Record, upcard: int, dealer: int, extra_at: int, history: Record, view: Record) -> bool:
+def _try_history(
+    snapshot: Record, upcard: int, dealer: int, known: int, extra_at: int, history: Record, view: Record
+) -> bool:
     """Whether there is a legal history of this shape under the view's rules. An `upcard` or `dealer` may be NONE."""
     eleven, upcard_bit = view.rules.opening == OPENS_WITH_ELEVEN, 0 if upcard == NONE else bit_of(upcard)
     first = max(snapshot.pile_size + (snapshot.just_taken != NONE) - (STOCK_SIZE - view.rules.stock_wall), 0)
     stays = not eleven and snapshot.pile_size > 0 and snapshot.pile[0] == upcard
     spare = snapshot.hand & ~upcard_bit & ~(0 if snapshot.just_taken == NONE else bit_of(snapshot.just_taken))
-    laid = _lay_cards(snapshot, first + stays, snapshot.known & ~upcard_bit, spare, extra_at, history)
+    laid = _lay_cards(snapshot, first + stays, known & ~upcard_bit, spare, extra_at, history)
     if not eleven and upcard != NONE and not (laid == 1 and upcard == snapshot.just_taken):
         history.laid[laid], history.taken[laid], laid = upcard, not stays, laid + 1
     turns, moves, made = laid - (not eleven), history.moves, 0
@@ -150,16 +178,39 @@ def _try_history(snapshot: Record, upcard: int, dealer: int, extra_at: int, hist
     open_view(view, max(upcard, 0) if eleven else history.laid[laid - 1], dealer != 0)
     if replay_moves(view, moves[:made])[0] != SOUND or view.phase == FORCED_DRAW:
         return False
-    return view.known[OPPONENT] & snapshot.known == snapshot.known
+    return view.known[OPPONENT] & known == known
+
+
+@subroutine
+def _try_histories(snapshot: Record, upcard: int, dealer: int, known: int, history: Record, view: Record) -> bool:
+    """If the turns do not come out right, then somebody took a card that the snapshot does not tell of."""
+    for extra_at in (NONE, snapshot.pile_size // 2, 2, 1, 0):
+        fits = _try_history(snapshot, upcard, dealer, known, extra_at, history, view)
+        if fits and view.just_taken == snapshot.just_taken:  # a made-up last take would forbid a legal discard
+            return True
+    return False
 
 
 @kernel
-def _try_histories(snapshot: Record, upcard: int, dealer: int, history: Record, view: Record) -> bool:
-    """If the turns do not come out right, then somebody took a card that the snapshot does not tell of."""
-    for extra_at in (NONE, snapshot.pile_size // 2, 2, 1, 0):
-        if _try_history(snapshot, upcard, dealer, extra_at, history, view):
-            return True
+def _try_stand_ins(snapshot: Record, dealer: int, known: int, history: Record, view: Record) -> bool:
+    """With the knock limit fixed in the view's rules, any spade keeps doubled stakes. Those on show are tried first."""
+    if not view.rules.spades_double:
+        return _try_histories(snapshot, NONE, dealer, known, history, view)
+    shown = cards_shown(snapshot)
+    for cards in (shown, ~shown):
+        for spade in range(_SPADES):
+            if cards & bit_of(spade) and _try_histories(snapshot, spade, dealer, known, history, view):
+                return True
     return False
+
+
+@kernel
+def _open_after_a_take(snapshot: Record, history: Record, view: Record) -> None:
+    """Eleven cards and an empty pile, where no other history keeps the stakes. Some card must have just been taken."""
+    view.rules.opening = OPENS_WITH_DRAW
+    open_view(view, card_at(lowest_place(DECK & ~snapshot.hand)), True)
+    history.moves[0], history.moves[1], history.moves[2] = TAKE, _likeliest_take(snapshot.hand), TAKE
+    replay_moves(view, history.moves[:3])
 
 
 @kernel
@@ -193,14 +244,26 @@ def make_up_view(snapshot: Record, history: Record, view: Record) -> int:
     if not shows_upcard(rules):
         upcard = NONE
     has_history = snapshot.pile_size > 0 or count(snapshot.hand) == 11
+    is_doubled = multiplier(snapshot.rules, max(upcard, 0)) == 2
     for attempt in range(len(_ATTEMPTS) * has_history):
-        opening, keeps_upcard, keeps_dealer = _ATTEMPTS[attempt, 0], _ATTEMPTS[attempt, 1], _ATTEMPTS[attempt, 2]
+        opening, takes_for_upcard = _ATTEMPTS[attempt, 0], _ATTEMPTS[attempt, 1]
+        dealer = snapshot.dealer if _ATTEMPTS[attempt, 2] else NONE
+        known = snapshot.known if _ATTEMPTS[attempt, 3] else 0
         rules.opening = snapshot.rules.opening if opening == NONE else opening
-        if not keeps_upcard:
-            rules.knock_limit, rules.ace_means_gin, rules.spades_double, upcard = limit, False, False, NONE
-        if _try_histories(snapshot, upcard, snapshot.dealer if keeps_dealer else NONE, history, view):
+        if takes_for_upcard == _AS_GIVEN:
+            fits = _try_histories(snapshot, upcard, dealer, known, history, view)
+        elif takes_for_upcard == _GUESSED:
+            guess = guess_upcard(snapshot.hand, cards_shown(snapshot))
+            may_guess = upcard == NONE and dealer != NONE and rules.opening != OPENS_WITH_ELEVEN
+            fits = may_guess and _try_histories(snapshot, guess, dealer, known, history, view)
+        else:
+            rules.knock_limit, rules.ace_means_gin, rules.spades_double = limit, False, is_doubled
+            fits = _try_stand_ins(snapshot, dealer, known, history, view)
+        if fits:
             return SOUND
-    # The whole pile went back into the stock, so there is nothing to take. A forced draw has the same one move.
-    rules.knock_limit, rules.ace_means_gin, rules.spades_double = limit, False, False
-    _open_at_the_offer(snapshot, card_at(lowest_place(DECK & ~snapshot.hand)), FORCED_DRAW, history, view)
+    rules.knock_limit, rules.ace_means_gin, rules.spades_double = limit, False, is_doubled
+    if count(snapshot.hand) == 11:
+        _open_after_a_take(snapshot, history, view)
+    else:  # the whole pile went back into the stock, so there is nothing to take: a forced draw has the same one move
+        _open_at_the_offer(snapshot, card_at(lowest_place(DECK & ~snapshot.hand)), FORCED_DRAW, history, view)
     return SOUND

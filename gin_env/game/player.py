@@ -1,5 +1,6 @@
 """What every player offers. However it is asked, the question reaches `decide_views` by way of `_ask`."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +12,18 @@ import numpy as np
 from gin_env.engine.state import PASS
 from gin_env.game.cards import MOVES
 from gin_env.game.listeners import Listeners
-from gin_env.game.position import Position, PositionLike, as_position, legal_action, to_positions, to_views
+from gin_env.game.position import (
+    Position,
+    PositionLike,
+    as_position,
+    as_positions,
+    legal_action,
+    to_positions,
+    to_views,
+)
 from gin_env.game.rules import Rules
 from gin_env.game.tables import Rows, Tables
+from gin_env.game.throwing_back import safe_move
 from gin_env.game.views import have_a_move
 from gin_env.io.arguments import as_rows
 from gin_env.io.errors import Failure, InputError
@@ -36,6 +46,20 @@ class Fault:
 
 class PlayerError(Failure):
     """A player moved illegally, crashed, printed rubbish or ran out of time."""
+
+
+class NoAnswerError(PlayerError):
+    """The service behind a player did not answer. That is no move, so it is neither priced nor made to forfeit."""
+
+
+class Loaded(NamedTuple):
+    """What `load_player` was given and what it found, so that a worker can load the same player."""
+
+    name: str | os.PathLike[str]
+    seed: int | None
+    move_seconds: float
+    files_fingerprint: str  # of the files that its name leads to
+    fingerprint: str  # of those, and of whatever else its moves follow from
 
 
 class Decisions(NamedTuple):
@@ -63,7 +87,9 @@ class Player:
     """
 
     slow = False  # the arena hands slow players smaller batches
-    source: Any = None  # what `load_player` was given, from which a worker can load it again
+    loaded: Loaded | None = None
+    is_users_code = False  # so it may keep what it is shown
+    _rethinks_its_draws = True  # it may be asked about positions that never arose
     compiled_baseline: str | None = None  # its name for `Simulator.autoplay`, if it has one
     samples = False  # it draws its moves, so two of it on the same deal should not draw alike
     threads = 1
@@ -125,7 +151,7 @@ class Player:
         if len(due):
             actions[due], faults = (instance or self).decide_views(views, noise)
             for row, error in faults.items():
-                if not forfeit:
+                if not forfeit or isinstance(error, NoAnswerError):
                     raise error
                 actions[due[row]], self.faults = FAULT, self.faults + 1
                 self.first_fault = self.first_fault or Fault(
@@ -139,9 +165,20 @@ class Player:
 
     def moves(self, positions: Sequence[PositionLike]) -> list[str]:
         """A move for each position; `pass` where the hand is over."""
-        views = to_views(positions)
+        given: Any = positions if isinstance(positions, np.ndarray) else as_positions(positions)
+        views = to_views(given)
         if self.reads_positions:
             return ["pass" if each.phase == "over" else self.move(each) for each in to_positions(views)]
+        moves = self._first_choices(views)
+        if not self._rethinks_its_draws or isinstance(given, np.ndarray):
+            return moves
+
+        def first_choice(position: Position) -> str:
+            return self._first_choices(to_views([position]))[0]
+
+        return [safe_move(position, move, first_choice) for position, move in zip(given, moves, strict=True)]
+
+    def _first_choices(self, views: np.ndarray) -> list[str]:
         return [MOVES[action] for action in self._ask(views, draw_noise(self._random, len(views)), forfeit=False)]
 
     def act_on_views(self, views: np.ndarray, noise: np.ndarray) -> np.ndarray:

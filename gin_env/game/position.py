@@ -54,6 +54,7 @@ class Position(Mapping[str, Any]):
     """
 
     _view: np.ndarray = field(repr=False)  # one VIEW record, not shared with any table
+    _bare_snapshot: dict[str, Any] | None = field(default=None, repr=False)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "Position":
@@ -61,7 +62,7 @@ class Position(Mapping[str, Any]):
         if not isinstance(data, Mapping):
             raise InputError(f"a position is an object with the keys {', '.join(_KEYS)}, not {brief(data)}")
         if is_snapshot(data):
-            return cls(read_snapshot(data, new_memory()))
+            return cls(*read_snapshot(data, new_memory()))
         given = {str(key).strip().lower() for key in data}
         if "moves" not in given and given & {"hand", "top_discard"} and not nearest("moves", given):
             raise InputError(NO_MOVES)
@@ -220,13 +221,22 @@ def to_views(positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
     """The engine's views of these positions. Views pass as they are, once checked."""
     if isinstance(positions, np.ndarray) and positions.dtype == VIEW and positions.ndim == 1:
         return checked_views(positions)
+    return np.frombuffer(bytearray().join([each._view.tobytes() for each in as_positions(positions)]), VIEW)
+
+
+def as_positions(positions: Iterable[PositionLike]) -> list[Position]:
     if (
         isinstance(positions, Mapping | str)
         or not isinstance(positions, Iterable)
         or getattr(positions, "ndim", 1) == 0
     ):
         raise InputError(f"expected a list of positions, not {brief(positions)}")
-    return np.frombuffer(bytearray().join([as_position(each)._view.tobytes() for each in positions]), VIEW)
+    return list(map(as_position, positions))
+
+
+def bare_snapshot(position: Position) -> dict[str, Any] | None:
+    """The one that it was made from, if neither that nor a seat's memory tells of a card just taken."""
+    return position._bare_snapshot
 
 
 def to_positions(views: np.ndarray) -> list[Position]:

@@ -11,8 +11,8 @@ from gin_env.game.snapshot import is_snapshot, new_memory, read_snapshot
 class Seat:
     """Follows one player through successive snapshots, and works out the moves between them.
 
-    A snapshot that does not follow from the last, as after a new deal or an undo, starts afresh. `rules` are for
-    snapshots and positions that give none.
+    A snapshot that does not follow from the last, as after a new deal or an undo, starts afresh. One that shows
+    the pile to be upside down or incomplete raises ValueError. `rules` are for snapshots and positions that give none.
     """
 
     def __init__(self, rules: RulesLike = "oklahoma") -> None:
@@ -21,7 +21,7 @@ class Seat:
     def position(self, snapshot: PositionLike) -> Position:
         """The position, with all the history that the snapshots show. A bad one raises ValueError, and is forgotten."""
         if isinstance(snapshot, Mapping) and is_snapshot(snapshot):
-            return Position(read_snapshot(snapshot, self._memory, self._rules))
+            return Position(*read_snapshot(snapshot, self._memory, self._rules))
         lacks_rules = isinstance(snapshot, Mapping) and "rules" not in (str(key).strip().lower() for key in snapshot)
         return as_position({"rules": self._rules, **snapshot} if lacks_rules else snapshot)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gin_env.engine.seat import SEAT, take_snapshot_in
 from gin_env.engine.state import FORCED_DRAW, NONE, OFFER
-from gin_env.game.cards import parse_card, parse_cards, to_bits
+from gin_env.game.cards import CARDS, parse_card, parse_cards, to_bits
 from gin_env.game.rules import RulesLike, as_rules, pack_rules, parse_score
 from gin_env.game.views import describe_problem
 from gin_env.io.arguments import choose, known_keys, true_or_false, whole_number
@@ -31,8 +31,13 @@ def new_memory() -> np.ndarray:
     return np.zeros(1, SEAT)
 
 
-def read_snapshot(data: Mapping[str, Any], memory: np.ndarray, usual_rules: RulesLike = "oklahoma") -> np.ndarray:
-    """Its view, in an array of one, with the history that it and the seat's `memory` show. Null means left out."""
+def read_snapshot(
+    data: Mapping[str, Any], memory: np.ndarray, usual_rules: RulesLike = "oklahoma"
+) -> tuple[np.ndarray, dict[str, Any] | None]:
+    """Its view, in an array of one, with the history that it and the seat's `memory` show. Null means left out.
+
+    If they do not tell of cards just taken, which may not be discarded, the snapshot comes back too, tidied.
+    """
     data = {key: value for key, value in known_keys("snapshot key", data, SNAPSHOT_KEYS).items() if value is not None}
     for key in ("hand", "discard_pile"):
         if key not in data:
@@ -59,4 +64,7 @@ def read_snapshot(data: Mapping[str, Any], memory: np.ndarray, usual_rules: Rule
     problem, number = take_snapshot_in(memory)
     if problem:
         raise InputError(describe_problem(problem, number))
-    return memory["seen"].copy()
+    if "just_took" in data or rules.rediscard or memory["followed"][0]:
+        return memory["seen"].copy(), None
+    cards = {"hand": [CARDS[card] for card in hand], "discard_pile": [CARDS[card] for card in pile]}
+    return memory["seen"].copy(), data | cards | {"rules": rules}

@@ -11,6 +11,7 @@ from types import ModuleType
 
 from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike
+from gin_env.io.fingerprints import with_local_imports
 from gin_env.io.registry import REGISTRIES, describe_failure
 
 _loaded: dict[Path, tuple[bytes, ModuleType]] = {}  # each file's source when it was last run, and the outcome
@@ -61,6 +62,13 @@ def load_plugin(source: PathLike) -> None:
     except (Exception, SystemExit) as error:
         reason = describe_failure(error, str(Path(source).expanduser().resolve()))
         raise InputError(f"cannot load the plug-in {source}: {reason}") from error
+
+
+def plugin_files() -> list[Path]:
+    """Those that have been loaded, with the user's own files that they import."""
+    modules = (getattr(sys.modules.get(name), "__file__", None) for name in _imported)
+    files = [*_loaded, *(Path(file) for file in modules if file)]
+    return [each for file in files if file.is_file() for each in with_local_imports(file)]
 
 
 def pack_plugins() -> bytes:

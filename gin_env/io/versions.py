@@ -21,10 +21,12 @@ class DamagedFileError(InputError):
     """The file is cut short or corrupt, as opposed to being from a newer release."""
 
 
-def read_document(path: PathLike, what: str, newest: int, needs: Mapping[str, Any]) -> dict[str, Any]:
+def read_document(
+    path: PathLike, what: str, newest: int, needs: Mapping[str, Any], max_bytes: int = 1 << 20
+) -> dict[str, Any]:
     """One of our small JSON files, with a value of the given type for each key that the caller needs."""
     try:
-        document = dict(parse_json(read_text(path, what, 1 << 20)))
+        document = dict(parse_json(read_text(path, what, max_bytes)))
     except (ValueError, TypeError) as error:
         raise DamagedFileError(f"{what} {path} is damaged: {error}") from None
     if isinstance(document.get("version"), int):

@@ -51,6 +51,16 @@ class _Writer:
             observations[running] = values
 
 
+def definitions_of(name: str) -> list[Any]:
+    """What users wrote of an encoding: each plug-in's function, with its base. Empty for built-in ones."""
+    definitions = []
+    for part in name.split("+"):
+        writer = get_encoding(part).write
+        if isinstance(writer, _Writer):
+            definitions.append((writer.function, writer.base, definitions_of(writer.base) if writer.base else []))
+    return definitions
+
+
 def register_encoding(
     name: str, *, version: int = 1, base: str | Sequence[str] | None = None
 ) -> Callable[[Function], Function]:

@@ -10,10 +10,10 @@ import numpy as np
 from gin_agents.analysis.estimates import Estimate
 from gin_agents.analysis.playouts import play_out
 from gin_agents.analysis.race import ADVICE
-from gin_agents.analysis.racing import check_worlds, legal_from, run_races
+from gin_agents.analysis.racing import MoveValue, Play, check_worlds, known_of_values, legal_from, run_races
 from gin_agents.analysis.reasons import REASONS, SENTENCES, give_reasons
 from gin_agents.analysis.search import SearchPlayer
-from gin_agents.players.external.guarded import guard
+from gin_agents.players.loading import borrowed_player
 from gin_agents.players.scoring import ScoringPlayer, best_actions
 from gin_env import CARDS, MOVES, Position, Spread, arrange
 from gin_env.game.cards import parse_move
@@ -48,28 +48,13 @@ class Advice:
     options: list[Option]  # best first: by cost after playouts, and otherwise by preference
     recommended: str = ""  # the player's own move, unless the playouts clearly beat it
     reasons: list[str] = dataclasses.field(default_factory=list)  # for the recommended move
+    as_good: list[str] = dataclasses.field(default_factory=list)  # after playouts: as the recommended move, perhaps
+    better_for_the_match: str | None = None  # after playouts: it clearly gives up points, and may win more matches
 
     @property
     def too_close_to_call(self) -> list[str]:
         """After playouts, the moves that cannot be told from the best one."""
         return [option.move for option in self.options[1:] if option.cost and option.cost.low <= 0]
-
-    @property
-    def as_good(self) -> list[str]:
-        """After playouts, the other moves that may be as good as the recommended one."""
-        own = next(each.match_win for each in self.options if each.move == self.recommended)
-        return [
-            each.move
-            for each in self.options
-            if each.move != self.recommended and own and each.cost and each.match_win
-            if each.cost.low <= 0 and each.match_win.high >= own.mean
-        ]
-
-    @property
-    def better_for_the_match(self) -> str | None:
-        """After playouts, the move with the best chance of the match, if it clearly gives up points for that."""
-        safest = max(self.options, key=lambda option: option.match_win.mean if option.match_win else 0)
-        return safest.move if safest.cost and safest.cost.low > 0 else None
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints."""
@@ -83,7 +68,7 @@ class Advice:
 
 def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """(actions, the logarithm of each action's preference, values or NaN)."""
-    if getattr(player, "remembers", hasattr(player, "observe")):
+    if player.remembers:
         raise InputError("a player that remembers follows whole games, so it cannot judge positions one by one")
     if not isinstance(player, ScoringPlayer):
         actions = np.array([parse_move(move) for move in player.moves(to_positions(views))])
@@ -94,7 +79,7 @@ def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
 
 def playout_player(player: Player) -> Player:
     """Searching at every move of every playout would never finish."""
-    return player.bot if isinstance(player, SearchPlayer) else guard(player)
+    return player.bot if isinstance(player, SearchPlayer) else player
 
 
 def _hand_after(position: Position, move: str) -> Spread:
@@ -113,30 +98,47 @@ def reasons_for(views: np.ndarray, action: int) -> list[str]:
     return [SENTENCES[sentence].format(card=CARDS[card], a=a, b=b) for sentence, card, a, b in given]
 
 
-def advise(
-    player: Player, position: PositionLike, worlds: int | None = None, seed: int = 0, *, play: Any = None
-) -> Advice:
-    """The legal moves of a position, ranked by a player; with `worlds`, by playing each out with it in both seats.
+def advise(player: Any, position: PositionLike, worlds: int | None = None, seed: int = 0) -> Advice:
+    """The legal moves of a position, ranked by any player; with `worlds`, by playing each out with it in both seats."""
+    with borrowed_player(player) as adviser:
+        return advice_from(adviser, position, worlds, seed, partial(play_out, playout_player(adviser)))
 
-    `play` is for the command, which shares the playouts among workers.
-    """
+
+def advice_from(player: Player, position: PositionLike, worlds: int | None, seed: int, play: Play) -> Advice:
+    """`play` runs the playouts, here or on workers."""
     views = to_views([position])
     (checked,) = to_positions(views)
     if not checked.my_turn:
         raise InputError("the hand is over, or it is the opponent's turn, so there is nothing to advise")
     (action,), (logs,), (value,) = judge(player, views)
+    own, worth = MOVES[action], None if np.isnan(value) else float(value)
     options = [
         Option(each, float(np.exp(logs[parse_move(each)])), _hand_after(checked, each))
         for each in checked.legal_moves()
     ]
-    options.sort(key=lambda option: (option.move != MOVES[action], -option.preference, option.hand.deadwood))
-    recommended = int(action)
-    if worlds is not None:
-        bot, entrants = playout_player(player), legal_from(int(action), legal_masks(views)[0])
-        host = (lambda playouts: play(bot, *playouts[:5])) if play else partial(play_out, bot)
-        (race,) = run_races(host, views, [entrants], ADVICE, check_worlds(worlds), check_seed(seed) or 0)
-        values, recommended = {MOVES[each]: race.value_of(each) for each in entrants}, race.recommended
-        options = [dataclasses.replace(option, **vars(values[option.move])) for option in options]
-        options.sort(key=lambda option: (values[option.move].cost.mean, values[option.move].cost.high))
-    worth = None if np.isnan(value) else float(value)
-    return Advice(MOVES[action], worth, options, MOVES[recommended], reasons_for(views, recommended))
+    options.sort(key=lambda option: (option.move != own, -option.preference, option.hand.deadwood))
+    if worlds is None:
+        return Advice(own, worth, options, own, reasons_for(views, int(action)))
+
+    entrants = legal_from(int(action), legal_masks(views)[0])
+    known = known_of_values(playout_player(player), views)
+    (race,) = run_races(play, views, [entrants], ADVICE, check_worlds(worlds), check_seed(seed) or 0, values=known)
+    values = {MOVES[each]: race.value_of(each) for each in entrants}
+    options.sort(key=lambda option: (values[option.move].cost.mean, values[option.move].cost.high))
+    ranked = [option.move for option in options]
+    safer = [move for move in ranked if values[move].safer]
+    return Advice(
+        move=own,
+        value=worth,
+        options=[_with_figures(option, values[option.move]) for option in options],
+        recommended=MOVES[race.recommended],
+        reasons=reasons_for(views, race.recommended),
+        as_good=[move for move in ranked if values[move].as_good],
+        better_for_the_match=max(safer, key=lambda move: values[move].match_win.mean, default=None),
+    )
+
+
+def _with_figures(option: Option, value: MoveValue) -> Option:
+    return dataclasses.replace(
+        option, points=value.points, cost=value.cost, match_win=value.match_win, worlds=value.worlds
+    )

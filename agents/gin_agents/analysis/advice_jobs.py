@@ -28,8 +28,7 @@ class SharedPlayouts:
     on_worlds_done: Callable[[int], None]
     interrupted: bool = False
 
-    def __call__(self, _player: Player, *fields: Any) -> np.ndarray | None:
-        playouts = Playouts(*fields)
+    def __call__(self, playouts: Playouts) -> np.ndarray | None:
         worlds, played = playouts.worlds, []
         parts = [worlds[start : start + _WORLDS_A_JOB] for start in range(0, len(worlds), _WORLDS_A_JOB)]
         calls = ((self.sent_player, playouts._replace(worlds=part)) for part in parts)

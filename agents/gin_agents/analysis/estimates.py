@@ -50,13 +50,13 @@ def average_of(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate.around(float(np.mean([each.mean for each in estimates])), margin)
 
 
-def anytime_quantile(pairs: int) -> float:
+def anytime_quantile(pairs: int, alpha: float = ALPHA) -> float:
     """Robbins' normal-mixture boundary: with 95% probability, the interval holds at every sample size at once."""
     growth = (pairs + _SEQUENTIAL_TUNING) / _SEQUENTIAL_TUNING
-    return math.sqrt((1 + _SEQUENTIAL_TUNING / pairs) * math.log(growth / ALPHA**2))
+    return math.sqrt((1 + _SEQUENTIAL_TUNING / pairs) * math.log(growth / alpha**2))
 
 
-def ratio_of(sums: np.ndarray, anytime: bool = False) -> Estimate:
+def ratio_of(sums: np.ndarray, anytime: bool = False, alpha: float = ALPHA) -> Estimate:
     """Total points over total hands, from the sums of products of (1, points, hands) over independent samples.
 
     Matches differ in length, so the variance is that of a ratio.
@@ -65,7 +65,7 @@ def ratio_of(sums: np.ndarray, anytime: bool = False) -> Estimate:
     mean = moments[0, 1] / moments[0, 2]
     squares = max(moments[1, 1] - 2 * mean * moments[1, 2] + mean**2 * moments[2, 2], 0.0)
     error = math.sqrt(squares * pairs / (pairs - 1)) / moments[0, 2]
-    quantile = max(t_quantile(pairs - 1), anytime_quantile(pairs) if anytime else 0)
+    quantile = max(t_quantile(pairs - 1, alpha), anytime_quantile(pairs, alpha) if anytime else 0)
     return Estimate.around(float(mean), float(quantile * error))
 
 
@@ -73,6 +73,14 @@ def mean_of(values: Sequence[float] | np.ndarray, alpha: float = ALPHA) -> Estim
     """The mean of two or more independent values."""
     error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return Estimate.around(float(np.mean(values)), t_quantile(len(values) - 1, alpha) * error)
+
+
+def side_of(estimate: Estimate, level: float = 0.0) -> int:
+    """+1 or -1 where the interval lies wholly above or below `level`, and otherwise 0.
+
+    An interval of no width comes from a few samples that happened to agree, and shows nothing.
+    """
+    return int(estimate.low > level) - int(estimate.high < level) if estimate.margin > 0 else 0
 
 
 def show(estimate: Estimate | None, form: str, separator: str = " ") -> str:

@@ -1,9 +1,6 @@
 """Asking a player about the priced positions, so that no answer is lost."""
 
 import contextlib
-import json
-import os
-import time
 import warnings
 import weakref
 from collections.abc import Callable
@@ -11,21 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from gin_agents.analysis.grading import SET_VERSION, Answer, Grade, priced_positions
+from gin_agents.analysis.answers import Author, Moves, add_answers, read_answers
+from gin_agents.analysis.grading import Answer, Grade, priced_positions
 from gin_agents.parallel.executors import open_executor
-from gin_agents.players.loading import MOVE_SECONDS, open_player
+from gin_agents.players.identity import identity_of
+from gin_agents.players.loading import MOVE_SECONDS, borrowed_player
+from gin_agents.players.names import parse_name
 from gin_agents.players.packing import PackedPlayer, received, send
+from gin_agents.reporting.outputs import check_output
 from gin_env import MOVES, Rules, Simulator
-from gin_env.game.player import Player, PlayerError
+from gin_env.game.player import NoAnswerError, Player, PlayerError
 from gin_env.io.arguments import whole_number
 from gin_env.io.errors import InputError
-from gin_env.io.files import PathLike, check_writable, write_atomically
-from gin_env.io.versions import read_document
+from gin_env.io.files import PathLike
 
-ANSWERS_VERSION = 1
 _AT_ONCE = 250
-# For a player object whose grading was interrupted, with no file to keep its answers in.
-_unfinished: weakref.WeakKeyDictionary[Any, dict[int, str]] = weakref.WeakKeyDictionary()
+_MOST_UNANSWERED = 0.05  # of the positions: those that a service fails on may not be a fair sample
+# By the player object's id, for a grading that stopped with no file to keep its answers in.
+_unfinished: dict[int, dict[Author, Moves]] = {}
 
 
 class GradingInterrupted(KeyboardInterrupt):
@@ -36,52 +36,17 @@ class GradingInterrupted(KeyboardInterrupt):
         self.grade = partial
 
 
-def read_answers(path: PathLike) -> dict[str, dict[int, str]]:
-    """Each player's moves, by the position's index."""
-    if not os.path.exists(path):
-        return {}
-    document, priced = (
-        read_document(path, "the answers", ANSWERS_VERSION, {"set": int, "players": dict}),
-        priced_positions(),
-    )
-    if document["set"] != SET_VERSION:
-        raise InputError(
-            f"{path} answers version {document['set']} of the positions, and these are version {SET_VERSION}"
-        )
-    for name, moves in document["players"].items():
-        fits = isinstance(moves, list) and len(moves) <= len(priced)
-        if not fits or any(move not in (None, *each.costs) for move, each in zip(moves, priced, strict=False)):
-            raise InputError(f"{path} is damaged: the answers of {name!r} are not legal moves of the positions")
-    return {name: {row: move for row, move in enumerate(moves) if move} for name, moves in document["players"].items()}
-
-
-def _write_answers(path: PathLike, players: dict[str, dict[int, str]]) -> None:
-    listed = {name: [moves.get(row) for row in range(max(moves, default=-1) + 1)] for name, moves in players.items()}
-    write_atomically(path, json.dumps({"version": ANSWERS_VERSION, "set": SET_VERSION, "players": listed}) + "\n")
-
-
-def keep_answers(grades: list[Grade]) -> str:
-    """Write these grades' answers to a new file, and give its name."""
-    path = f"answers-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.json"
-    moves = {each.name: {row: given.move for row, given in each.answers.items() if given.move} for each in grades}
-    _write_answers(path, moves)
-    return path
-
-
-def _ask(sent: Player | PackedPlayer, rows: list[int]) -> dict[int, Answer]:
+def _ask(sent: Player | PackedPlayer, rows: list[int]) -> dict[int, str | PlayerError]:
     """Each position is set up on a table, so that a player that remembers is told the hand's events."""
     player = received(sent)
     tables = Simulator.from_positions([priced_positions()[row].position for row in rows], np.array(rows))
     if player.remembers:
         try:
-            return {rows[0]: Answer(MOVES[player.act(tables)[0]])}
+            return {rows[0]: MOVES[player.act(tables)[0]]}
         except PlayerError as error:
-            return {rows[0]: Answer(None, str(error))}
+            return {rows[0]: error}
     actions, faults = player.decide_views(*tables.views())
-    return {
-        row: Answer(None, str(faults[at])) if at in faults else Answer(MOVES[actions[at]])
-        for at, row in enumerate(rows)
-    }
+    return {row: faults[at] if at in faults else MOVES[actions[at]] for at, row in enumerate(rows)}
 
 
 def _batch_size(player: Player) -> int:
@@ -110,47 +75,91 @@ def grade(
 ) -> Grade:
     """Ask any player about the first `positions` of the priced set, or all of it, and give its error rate.
 
-    Its moves are kept in the file `answers` as they come, and those already there are not asked for again. Without a
-    file, a player object goes on where Ctrl-C stopped it. A failed answer is asked for again either way.
+    Its moves are kept in the file `answers` as they come, and the same player is not asked for them again. Without a
+    file, a player object with a name goes on where it stopped. A failed answer is asked for again either way.
     """
+    kept = _unfinished.pop(id(player), {})
+    try:
+        return grade_keeping(kept, player, positions, answers, workers, move_seconds, on_progress)
+    except BaseException:
+        with contextlib.suppress(TypeError):  # a name, or an object that cannot be referred to weakly
+            weakref.finalize(player, _unfinished.pop, id(player), None)
+            _unfinished[id(player)] = kept
+        raise
+
+
+def grade_keeping(
+    kept: dict[Author, Moves],
+    source: Any,
+    positions: int | None,
+    path: PathLike | None,
+    workers: int,
+    move_seconds: float,
+    on_progress: Callable[[float], None] | None,
+) -> Grade:
+    """`grade`, with the moves in `kept` used and added to, however it ends."""
     priced = priced_positions()
     count = len(priced) if positions is None else whole_number("positions", positions, 2, len(priced))
-    if answers is not None:
-        check_writable(answers)
-    stored, is_named = {} if answers is None else read_answers(answers), isinstance(player, str | os.PathLike)
-    with contextlib.ExitStack() as stack:
-        opened = stack.enter_context(open_player(player, move_seconds)) if is_named else open_player(player)
-        executor, moves = stack.enter_context(open_executor(workers)), stored.setdefault(opened.name, {})
-        if moves:
-            reused = (
-                f"{len(moves):,} answers in {answers} are taken to be this player's, as it is named {opened.name!r}"
-            )
-            warnings.warn(f"{reused}. Another player needs another name or another file", stacklevel=2)
-        with contextlib.suppress(TypeError):  # a name, or an object that cannot be referred to weakly
-            moves |= _unfinished.pop(player, {})
-        playable = [row for row, each in enumerate(priced) if _plays(opened, each.position.rules)]
+    with borrowed_player(source, move_seconds) as player, open_executor(workers) as executor:
+        author, moves = _earlier_moves(player, kept, path)
+        kept[author] = moves
+        playable = [row for row, each in enumerate(priced) if _plays(player, each.position.rules)]
         if len(playable) < len(priced):
-            warnings.warn(f"{opened.name} is asked only about the rules that it can play", stacklevel=2)
-        wanted, size, sent = playable[:count], _batch_size(opened), send(executor, opened, move_seconds)
+            warnings.warn(f"{player.name} is asked only about the rules that it can play", stacklevel=3)
+        wanted, size, sent = playable[:count], _batch_size(player), send(executor, player)
         given = {row: Answer(moves[row]) for row in wanted if row in moves}
         waiting = [row for row in wanted if row not in given]
+        unanswered: list[NoAnswerError] = []
         try:
             for some in executor.map(_ask, ((sent, waiting[at : at + size]) for at in range(0, len(waiting), size))):
-                given |= some
-                moves |= {row: answer.move for row, answer in some.items() if answer.move}
-                if answers is not None and (opened.slow or len(given) == len(wanted)):
-                    _write_answers(answers, stored)
+                for row, answer in some.items():
+                    if isinstance(answer, NoAnswerError):
+                        unanswered.append(answer)
+                    elif isinstance(answer, PlayerError):
+                        given[row] = Answer(None, str(answer))
+                    else:
+                        given[row], moves[row] = Answer(answer), answer
+                _refuse_if_many(player, unanswered, len(wanted))
+                if path is not None and player.slow:
+                    add_answers(path, author, moves)
                 if on_progress:
-                    on_progress(len(given) / len(wanted))
+                    on_progress((len(given) + len(unanswered)) / len(wanted))
         except KeyboardInterrupt:
-            with contextlib.suppress(TypeError):
-                _unfinished[player] = moves
-            if answers is not None:
-                _write_answers(answers, stored)
-            raise GradingInterrupted(_as_grade(opened, given) if len(given) > 1 else None) from None
-    return _as_grade(opened, given)
+            raise GradingInterrupted(_as_grade(player, given, unanswered) if len(given) > 1 else None) from None
+        finally:
+            if path is not None and moves:
+                add_answers(path, author, moves)
+    return _as_grade(player, given, unanswered)
 
 
-def _as_grade(player: Player, given: dict[int, Answer]) -> Grade:
+def _earlier_moves(player: Player, kept: dict[Author, Moves], path: PathLike | None) -> tuple[Author, Moves]:
+    """Who the player is, and the moves that are known to be its own."""
+    identity = identity_of(player)
+    author = Author(player.name, identity.fingerprint)
+    stored = {}
+    if path is not None:
+        check_output(path, parse_name(player.loaded.name).files() if player.loaded else (), "a grade's answers")
+        stored = read_answers(path)
+    if not identity.allows_reuse:
+        if author in stored:
+            raise InputError(
+                f"{path} has answers of a player that was also called {player.name!r} by default, and nothing shows "
+                f"whether this is the same. If it is, give it the name {player.name!r}. If not, give it another"
+            )
+        return author, {}
+    if author not in stored and any(each.name == player.name for each in stored) and player.slow:
+        unproven = f"the answers of {player.name} in {path} may be from before a change to it"
+        warnings.warn(f"{unproven}. They are kept, but it is asked again", stacklevel=4)
+    return author, stored.get(author, {}) | kept.get(author, {})
+
+
+def _refuse_if_many(player: Player, unanswered: list[NoAnswerError], asked: int) -> None:
+    allowed = min(max(int(_MOST_UNANSWERED * asked), 1), asked - 2)  # an interval needs two answers
+    if len(unanswered) > allowed:
+        lacking = f"{player.name} left over {allowed:,} of {asked:,} positions unanswered, so it cannot be graded"
+        raise NoAnswerError(f"{lacking}. The last: {unanswered[-1]}") from unanswered[-1]
+
+
+def _as_grade(player: Player, given: dict[int, Answer], unanswered: list[NoAnswerError]) -> Grade:
     replies = getattr(player, "replies", None)
-    return Grade(player.name, given, dict(replies) if replies else None)
+    return Grade(player.name, given, dict(replies) if replies else None, len(unanswered))

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gin_agents.analysis.estimates import Estimate, ratio_of
+from gin_agents.analysis.estimates import ALPHA, Estimate, ratio_of
 from gin_env import Position
+from gin_env.io.errors import InputError
 
 SET_VERSION = 1
 KINDS, STAGES = ("offer", "draw", "discard", "knock"), ("early", "middle", "late")
@@ -68,6 +69,7 @@ class Grade:
     name: str
     answers: dict[int, Answer] = field(repr=False)  # by the position's index
     replies: dict[str, int] | None = None  # a text player's, by what became of them
+    unanswered: int = 0  # the positions that are left out because its service never answered
 
     @property
     def positions(self) -> int:
@@ -107,9 +109,7 @@ class Grade:
 
     def minus(self, other: "Grade") -> Estimate:
         """Its error rate less another's, paired on the positions that both were asked about."""
-        return _weighted_mean(
-            {row: cost - other._costs[row] for row, cost in self._costs.items() if row in other._costs}
-        )
+        return gap_between(self, other)
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints for it."""
@@ -117,6 +117,7 @@ class Grade:
         for key, rates in (("by_kind", self.by_kind), ("by_stage", self.by_stage)):
             entry[key] = {name: rate and vars(rate) for name, rate in rates.items()}
         entry |= {"failed": len(self.failures), "first_failure": next(iter(self.failures), None)}
+        entry["unanswered"] = self.unanswered
         entry["costliest"] = [vars(slip) | {"position": slip.position.to_dict()} for slip in self.costliest]
         return entry if self.replies is None else entry | {"replies": self.replies}
 
@@ -132,7 +133,14 @@ class Grade:
         return {name: _weighted_mean(costs) if len(costs) > 1 else None for name, costs in parts.items()}
 
 
-def _weighted_mean(costs: dict[int, float]) -> Estimate:
+def gap_between(one: Grade, other: Grade, alpha: float = ALPHA) -> Estimate:
+    gaps = {row: cost - other._costs[row] for row, cost in one._costs.items() if row in other._costs}
+    if len(gaps) < 2:
+        raise InputError(f"{one.name} and {other.name} have too few positions in common to be compared")
+    return _weighted_mean(gaps, alpha)
+
+
+def _weighted_mean(costs: dict[int, float], alpha: float = ALPHA) -> Estimate:
     weights = np.array([priced_positions()[row].weight for row in costs])
     columns = np.stack([np.ones(len(costs)), weights * list(costs.values()), weights])
-    return ratio_of(columns @ columns.T)
+    return ratio_of(columns @ columns.T, alpha=alpha)

@@ -32,11 +32,13 @@ class Playouts(NamedTuple):
     worlds: range
     seed: int
     in_points: bool = True  # or else, for a bot that plays for the match, in its own units
+    to_the_end: np.ndarray | bool = False  # for each action: never stop at the bot's values
 
 
 def play_out(player: Player, playouts: Playouts) -> np.ndarray:
     """The mover's (points, chance of the match), by move and world."""
-    views, positions, actions, worlds, seed, in_points = playouts
+    views, positions, actions, worlds, seed, in_points, to_the_end = playouts
+    to_the_end = np.broadcast_to(to_the_end, len(actions))
     returns = np.empty((2, len(actions), len(worlds)), np.float32)
     worlds_at_once = max(_TABLES_AT_ONCE // np.bincount(positions).max(), 1)
     for start in range(0, len(worlds), worlds_at_once):
@@ -48,13 +50,20 @@ def play_out(player: Player, playouts: Playouts) -> np.ndarray:
             used, local = np.unique(positions[moves], return_inverse=True)
             rows = (local[:, None] * len(some) + np.arange(len(some))).ravel()
             tables, origins = deal_worlds(views.take(used), some, seed).clone(rows), local.repeat(len(some))
-            played = _play(player, views.take(used), origins, tables, actions[moves].repeat(len(some)), in_points)
+            first_actions, in_full = actions[moves].repeat(len(some)), to_the_end[moves].repeat(len(some))
+            played = _play(player, views.take(used), origins, tables, first_actions, in_full, in_points)
             returns[:, moves, start : start + len(some)] = played.reshape(2, len(moves), -1)
     return returns
 
 
 def _play(
-    player: Player, starts: np.ndarray, origins: np.ndarray, tables: Simulator, actions: np.ndarray, in_points: bool
+    player: Player,
+    starts: np.ndarray,
+    origins: np.ndarray,
+    tables: Simulator,
+    actions: np.ndarray,
+    to_the_end: np.ndarray,
+    in_points: bool,
 ) -> np.ndarray:
     bot = player if isinstance(player, ScoringPlayer) and player.has_values else None
     for_match, playouts, running = (
@@ -62,7 +71,7 @@ def _play(
         np.zeros(len(tables), PLAYOUT),
         np.ones(len(tables), bool),
     )
-    _begin_all(playouts, starts, origins, bot is not None, for_match and in_points)
+    _begin_all(playouts, starts, origins, ~to_the_end & (bot is not None), for_match and in_points)
     net_points = tables.step(actions)[:, 0]
     while len(rows := np.flatnonzero(~tables.done & running)):
         if bot is None:
@@ -101,9 +110,11 @@ def _write_keys(views: np.ndarray, origins: np.ndarray, keys: np.ndarray) -> Non
 
 
 @kernel
-def _begin_all(playouts: np.ndarray, starts: np.ndarray, origins: np.ndarray, has_values: bool, converts: bool) -> None:
+def _begin_all(
+    playouts: np.ndarray, starts: np.ndarray, origins: np.ndarray, on_values: np.ndarray, converts: bool
+) -> None:
     for row in range(len(playouts)):
-        begin_playout(playouts[row], starts[origins[row]], has_values, converts)
+        begin_playout(playouts[row], starts[origins[row]], on_values[row], converts)
 
 
 @kernel

@@ -8,10 +8,14 @@ import numpy as np
 from gin_agents.analysis import race as kernels
 from gin_agents.analysis.estimates import Estimate
 from gin_agents.analysis.playouts import Playouts
-from gin_agents.analysis.race import FIGURES, MOST_MOVES, RACE, SEARCH, add_world, end_round, start_race
+from gin_agents.analysis.race import FIGURES, RACE, SEARCH, SLOTS, add_world, end_round, start_race
 from gin_agents.analysis.worlds import MAX_WORLDS
+from gin_agents.players.scoring import ScoringPlayer, far_from
+from gin_env.game.player import Player
+from gin_env.game.position import to_positions
+from gin_env.game.rules import PRESETS
 from gin_env.io.arguments import whole_number
-from gin_env.kernels import kernel
+from gin_env.kernels import KNOCK, STOCK, kernel
 
 Play = Callable[[Playouts], np.ndarray | None]  # as `play_out`; None ends the races with the rounds that are done
 
@@ -22,6 +26,8 @@ class MoveValue:
     cost: Estimate  # behind the best move, on the same worlds
     match_win: Estimate
     worlds: int
+    as_good: bool  # it cannot be told from the recommended move
+    safer: bool  # it clearly gives up points and has a higher figure for the match than the best move
 
 
 @dataclass(frozen=True)
@@ -34,21 +40,30 @@ class Finish:
     @property
     def recommended(self) -> int:
         """The first action, unless another has clearly beaten it."""
-        return self.actions[kernels.verdict(self.record)[0]]
+        return self.actions[kernels.verdict(self.record)]
 
     @property
-    def checked_cost(self) -> float:
+    def checked_cost(self) -> Estimate:
         """The first action's, free of the luck that picked the winner."""
-        return kernels.verdict(self.record)[1]
+        return Estimate.around(*kernels.checked_cost(self.record))
 
     def value_of(self, action: int) -> MoveValue:
         kernels.write_figures(self.record, self.actions.index(action), figures := np.empty(FIGURES))
-        points, cost, chance = (Estimate(*each) for each in figures[:9].reshape(3, 3).tolist())
-        return MoveValue(points, cost, chance, int(figures[9]))
+        points, cost, chance = (Estimate(*each) for each in figures[: kernels.WORLDS_AT].reshape(3, 3).tolist())
+        worlds, as_good, safer = figures[kernels.WORLDS_AT :]
+        return MoveValue(points, cost, chance, int(worlds), bool(as_good), bool(safer))
 
 
 def check_worlds(worlds: object) -> int:
     return whole_number("worlds", worlds, 2, MAX_WORLDS)
+
+
+def known_of_values(player: Player, views: np.ndarray) -> np.ndarray:
+    """For each view, whether the errors of the player's values have been measured under rules like its own."""
+    if not isinstance(player, ScoringPlayer) or not player.values_measured:
+        return np.full(len(views), kernels.UNMEASURED)
+    familiar = [far_from(each.rules, list(PRESETS.values())) is None for each in to_positions(views)]
+    return np.where(familiar, kernels.MEASURED, kernels.UNMEASURED)
 
 
 def run_races(
@@ -59,26 +74,33 @@ def run_races(
     worlds: int,
     seed: int,
     *,
+    values: np.ndarray | int = kernels.UNAVOIDABLE,
     kept: np.ndarray | None = None,
     gaps: np.ndarray | None = None,
 ) -> list[Finish]:
-    """A race between the `entrants` of each view. `kept` is a further action for each, and `gaps` are by action."""
-    races, actions = np.zeros(len(views), RACE), np.full((len(views), MOST_MOVES), -1)
+    """A race between the `entrants` of each view.
+
+    `values` says what is `known_of_values` there. `kept` is a further action for each view, and `gaps` are by action.
+    """
+    races, actions = np.zeros(len(views), RACE), np.full((len(views), SLOTS), -1)
     for row, listed in enumerate(entrants):
         actions[row, : len(listed)] = listed
     if kept is not None:
         races["kept"] = actions == kept[:, None]
     if gaps is not None:
         races["gaps"] = np.take_along_axis(gaps, actions, 1)
+    races["values"] = values
+    races["stock_left"] = views["stock_left"]
+    races["may_knock"] = ((actions >= KNOCK) & (actions < STOCK)).any(axis=1)
     _start_all(races, purpose, (actions >= 0).sum(axis=1), worlds)
+    actions[np.arange(len(views)), races["moves"]] = actions[:, 0]  # the anchor's
     while (running := races["done"] < races["stop"]).any():
         done, stop = min(races[["done", "stop"]][running].tolist())
         positions, moves = np.ascontiguousarray(
             np.nonzero(races["racing"] * ((races["done"] == done) & (races["stop"] == stop))[:, None])
         )
-        results = play(
-            Playouts(views, positions, actions[positions, moves], range(done, stop), seed, purpose != SEARCH)
-        )
+        entered, to_the_end = actions[positions, moves], races["to_the_end"][positions, moves] != 0
+        results = play(Playouts(views, positions, entered, range(done, stop), seed, purpose != SEARCH, to_the_end))
         if results is None:
             break
         _finish_round(races, positions, moves, np.asarray(results, np.float32))

@@ -70,6 +70,8 @@ _GIN = _sentence("This is gin: you score {a} plus all the opponent's deadwood, a
 _KNOCK = _sentence("Knocking with deadwood {a} scores about {b} on average.")
 _RISK = _sentence("The risk of an undercut is about {a}%.")
 _NEEDED = _sentence("You need {a} more to win the match, and the opponent needs {b}.")
+_DOUBLED_GIN = _sentence("This is gin on a doubled hand: you score {a} plus twice the opponent's deadwood.")
+_NO_LOWER = _sentence("{card} does not lower your deadwood of {a}.")
 
 _HANDS = 128  # that a knock is tried against
 _NEAR_THE_END, _SMALL, _RISKY, _CLEARLY_SAFER = 30, 20, 15, 5  # two in points, and two in percent
@@ -133,19 +135,19 @@ def _explain_draw(view: Record, action: int, reasons: Record) -> None:
     kept = cards ^ bit_of(_least_deadwood_card(cards, view.hand))
     (sets, runs), then, outs = best_melds(kept), least_deadwood(kept), _outs(view.hand, unseen)[0]
     if action == TAKE:
-        _say(reasons, _TAKE_MELDS if (sets | runs) & bit_of(view.top) else _TAKE_CHANGES, view.top, now, then)
+        if then < now:
+            _say(reasons, _TAKE_MELDS if (sets | runs) & bit_of(view.top) else _TAKE_CHANGES, view.top, now, then)
         if then <= view.limit < now:
             _say(reasons, _TAKE_KNOCKS, view.top, view.limit, 0)
         if _outs(kept, unseen)[0] > outs:
             _say(reasons, _TAKE_OUTS, NONE, _outs(kept, unseen)[0], outs)
+        if then >= now:
+            _say(reasons, _NO_LOWER, view.top, now, 0)
     else:
-        _say(
-            reasons,
-            _LEAVE_SHOWN if meld_partners(view.hand) & bit_of(view.top) else _LEAVE_USELESS,
-            view.top,
-            now,
-            then,
-        )
+        if not meld_partners(view.hand) & bit_of(view.top):
+            _say(reasons, _LEAVE_USELESS, view.top, 0, 0)
+        else:
+            _say(reasons, _LEAVE_SHOWN if then < now else _NO_LOWER, view.top, now, then)
         if outs:
             _say(reasons, _OUTS, NONE, outs, count(unseen))
 
@@ -177,22 +179,24 @@ def _explain_knocking(view: Record, action: int, world_weights: np.ndarray, reas
     rules, kept, knocks = view.rules, view.hand ^ bit_of(action % KNOCK), action >= KNOCK
     shown = kept if knocks else view.hand ^ bit_of(_least_deadwood_card(view.hand, knock_discards(view)))
     deadwood, (points, risk) = least_deadwood(shown), _try_knock(view, reasons.work, world_weights, shown)
+    gin_bonus = rules.gin_bonus * view.multiplier
+    big_gin_bonus = rules.big_gin_bonus * view.multiplier
     if knocks and deadwood == 0:
         is_big = rules.big_gin_bonus != NONE and least_deadwood(view.hand) == 0
-        _say(reasons, _GIN, NONE, rules.big_gin_bonus if is_big else rules.gin_bonus, 0)
+        _say(reasons, _GIN if view.multiplier == 1 else _DOUBLED_GIN, NONE, big_gin_bonus if is_big else gin_bonus, 0)
     elif knocks:
         _say(reasons, _KNOCK, NONE, deadwood, points)
         _say(reasons, _RISK, NONE, risk, 0)
     elif deadwood == 0 and rules.big_gin_bonus > rules.gin_bonus:
-        _say(reasons, _FOR_BIG_GIN, NONE, rules.big_gin_bonus, rules.gin_bonus)
+        _say(reasons, _FOR_BIG_GIN, NONE, big_gin_bonus, gin_bonus)
     else:
         sentence = _RISKY_KNOCK if risk >= _RISKY else _SMALL_KNOCK if points < _SMALL else _GOOD_KNOCK
         _say(reasons, sentence, NONE, deadwood, risk if sentence == _RISKY_KNOCK else points)
         gins, goes_on = _outs(kept, unseen_cards(view))[1], view.stock_left > rules.stock_wall
         if gins and goes_on:
-            _say(reasons, _FOR_GIN, NONE, gins, rules.gin_bonus)
+            _say(reasons, _FOR_GIN, NONE, gins, gin_bonus)
         if least_deadwood(kept) < view.limit and goes_on:
-            _say(reasons, _FOR_UNDERCUT, NONE, least_deadwood(kept), rules.undercut_bonus)
+            _say(reasons, _FOR_UNDERCUT, NONE, least_deadwood(kept), rules.undercut_bonus * view.multiplier)
     mine, theirs = rules.winning_score - view.score[ME], rules.winning_score - view.score[OPPONENT]
     if min(mine, theirs) <= _NEAR_THE_END:
         _say(reasons, _NEEDED, NONE, mine, theirs)

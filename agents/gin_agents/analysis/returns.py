@@ -11,7 +11,7 @@ from gin_env.kernels import ME, OPPONENT, Record, bit_of, kernel
 # Each of the mover's later decisions takes this share of what is left of the result from the bot's value there, and the
 # last one of the horizon takes it all. That has about a third of the deviation of playing to the end.
 _VALUE_SHARE, _HORIZON = 0.2, 7
-_EXACT_STOCK = 10  # with no more cards than this in the stock, hands are played to the end
+EXACT_STOCK = 10  # with no more cards than this in the stock, hands are played to the end
 # A bot that plays for the match values a hand in points only at a level score. How far its values are from points
 # changes slowly, so it is asked again at a level score only here and at the horizon.
 _LEVEL_AT = 4
@@ -35,7 +35,7 @@ PLAYOUT = np.dtype(
 def begin_playout(playout: Record, view: Record, has_values: bool, converts: bool) -> None:
     playout.left, playout.valued, playout.unconverted, playout.conversion, playout.decisions = 1, 0, 0, 0, 0
     playout.score[ME], playout.score[OPPONENT] = view.score[ME], view.score[OPPONENT]
-    playout.trusts_values = has_values and view.stock_left > _EXACT_STOCK
+    playout.trusts_values = has_values and view.stock_left > EXACT_STOCK
     playout.converts = converts and view.score[ME] + view.score[OPPONENT] > 0
 
 

@@ -14,9 +14,12 @@ def write_review_page(summary: ReviewSummary, path: PathLike) -> None:
     if len(hands) < summary.hands:
         shown = f"{len(hands):,} of the {summary.hands:,} hands"
         sections.append(paragraph(f"This page shows {shown}: the first, and those with the costliest moves.", "note"))
+    finished = [hand for hand in hands if hand.record.result]
+    if len(finished) < len(hands):
+        sections.append(paragraph("An unfinished hand is not shown, as its match may go on.", "note"))
     if summary.listed:
         sections.append(html_table(summary.hand_table()))
-    write_report_page(path, "Oklahoma Gin review", sections, [_viewed(hand) for hand in hands])
+    write_report_page(path, "Oklahoma Gin review", sections, [_viewed(hand) for hand in finished])
 
 
 def _viewed(hand: HandReview) -> dict[str, Any]:

@@ -115,7 +115,7 @@ class ReviewSummary:
                 str(hand.number),
                 hand.player,
                 "–" if hand.points is None else f"{hand.points:+}",
-                f"{hand.luck:+.1f}",
+                "–" if hand.points is None else f"{hand.luck:+.1f}",
                 f"{hand.lost:.1f}",
             ]
             for hand in self.listed

@@ -12,13 +12,15 @@ from gin_agents.analysis.estimates import Estimate
 from gin_agents.analysis.luck import luck_of
 from gin_agents.analysis.playouts import play_out
 from gin_agents.analysis.race import REVIEW
-from gin_agents.analysis.racing import Finish, check_worlds, legal_from, run_races
+from gin_agents.analysis.racing import Finish, check_worlds, known_of_values, legal_from, run_races
+from gin_agents.players.loading import borrowed_player
 from gin_env import MOVES, HandRecord, Position
 from gin_env.envs.arrays import in_batches, replay
 from gin_env.game.hands import net_points
 from gin_env.game.player import Player
 from gin_env.game.position import to_positions, to_views
 from gin_env.game.views import legal_masks
+from gin_env.io.arguments import check_seed, whole_number
 
 HANDS_AT_ONCE = 128
 Seat = int | str | None  # a seat; or a player's name, whichever seat it has in each hand; or both seats
@@ -26,7 +28,7 @@ Seat = int | str | None  # a seat; or a player's name, whichever seat it has in 
 
 @dataclass(frozen=True)
 class Disagreement:
-    """A decision in a record where the bot prefers another move."""
+    """A decision in a record where the bot, or with `worlds` the playouts, favour another move."""
 
     hand: int  # counted from 1, like the move's number
     move_number: int
@@ -36,7 +38,7 @@ class Disagreement:
     played: str
     suggested: str
     gap: float  # the log of how many times more the suggestion is preferred; infinite if the player has no scores
-    cost: Estimate | None = None  # in points, after playouts
+    cost: Estimate | None = None  # in points, on worlds other than those that picked the suggestion
 
     @property
     def weight(self) -> float:
@@ -82,9 +84,10 @@ class ReviewPlan:
 
     def seats(self, hand: HandRecord) -> list[int]:
         name = self.prefer if self.seat is None and self.prefer in hand.players else self.seat
-        if isinstance(name, str):
-            return [seat for seat in (0, 1) if hand.players[seat] == name]
-        return [0, 1] if name is None else [name]
+        seats = [seat for seat in (0, 1) if name in (None, seat, hand.players[seat])]
+        if hand.result is None and self.prefer in hand.players:  # the match may go on, so the other hand is hidden
+            return [seat for seat in seats if hand.players[seat] == self.prefer]
+        return seats
 
     def side(self, hand: HandRecord) -> int:
         """Whose points count. Where both seats are reviewed it goes by name, as duplicate play swaps the seats."""
@@ -112,10 +115,13 @@ def _decisions_in(hands: Sequence[HandRecord], plan: ReviewPlan) -> _Decisions:
 
 
 def _race(player: Player, decisions: _Decisions, usual: np.ndarray, worlds: int, seed: int) -> list[Finish]:
-    play, at_once, races = partial(play_out, playout_player(player)), max(16_384 // worlds, 1), []
+    bot, at_once, races = playout_player(player), max(16_384 // worlds, 1), []
+    play = partial(play_out, bot)
     entrants = list(map(legal_from, decisions.played.tolist(), legal_masks(decisions.views)))
     for some in (slice(start, start + at_once) for start in range(0, len(entrants), at_once)):
-        races += run_races(play, decisions.views[some], entrants[some], REVIEW, worlds, seed, kept=usual[some])
+        views = decisions.views[some]
+        known = known_of_values(bot, views)
+        races += run_races(play, views, entrants[some], REVIEW, worlds, seed, values=known, kept=usual[some])
     return races
 
 
@@ -135,7 +141,7 @@ def review_hands(player: Player, hands: Sequence[HandRecord], first_number: int,
         theirs, own = logs[at, [suggested[at], played[at]]].tolist()
         moves, gap = (MOVES[played[at]], MOVES[suggested[at]]), 0.0 if theirs == own else theirs - own
         where = (first_number + row, int(numbers[at]), seat, hands[row].players[seat], position)
-        found[row].append(Disagreement(*where, *moves, gap, values[at].cost if races else None))
+        found[row].append(Disagreement(*where, *moves, gap, races[at].checked_cost if races else None))
     luck, reviews = luck_of(hands) if plan.luck else None, []
     for row in [row for row, hand in enumerate(hands) if hand.moves and plan.seats(hand)]:
         hand, own = hands[row], np.flatnonzero(rows == row).tolist()
@@ -146,20 +152,25 @@ def review_hands(player: Player, hands: Sequence[HandRecord], first_number: int,
             for at in raced
         }
         points = sign * net_points(hand) if hand.result else None
-        lucky, errors = None if luck is None else sign * float(luck[row]), [races[at].checked_cost for at in raced]
+        errors = [races[at].checked_cost.mean for at in raced]
+        # In an unfinished hand, the luck would tell how well the opponent has drawn.
+        lucky = None if luck is None else sign * float(luck[row]) if hand.result else 0.0
         reviews.append(HandReview(first_number + row, hand, side, points, len(own), found[row], lucky, chances, errors))
     return reviews
 
 
 def review(
-    player: Player, hands: Iterable[HandRecord], seat: Seat = None, worlds: int | None = None, seed: int = 0
+    player: Any, hands: Iterable[HandRecord], seat: Seat = None, worlds: int | None = None, seed: int = 0
 ) -> tuple[int, list[Disagreement]]:
     """(the number of decisions, those where the player would have moved otherwise, the strongest first).
 
     With `worlds`, they are instead those that playouts show to be clearly worse than the best, the costliest first.
     """
-    plan, reviews = ReviewPlan(seat, None if worlds is None else check_worlds(worlds), seed=seed), []
-    for index, batch in enumerate(in_batches(hands, HANDS_AT_ONCE)):
-        reviews += review_hands(player, batch, 1 + index * HANDS_AT_ONCE, plan)
+    if not isinstance(seat, str | None):
+        seat = whole_number("seat", seat, 0, 1)
+    plan, reviews = ReviewPlan(seat, None if worlds is None else check_worlds(worlds), seed=check_seed(seed) or 0), []
+    with borrowed_player(player) as adviser:
+        for index, batch in enumerate(in_batches(hands, HANDS_AT_ONCE)):
+            reviews += review_hands(adviser, batch, 1 + index * HANDS_AT_ONCE, plan)
     found = [each for hand in reviews for each in hand.found]
     return sum(hand.decisions for hand in reviews), sorted(found, key=lambda each: -each.weight)

@@ -15,6 +15,8 @@ from gin_env.game.player import Player
 from gin_env.game.rules import Rules
 from gin_env.game.settlement import Bonuses
 
+Sent = Player | PackedPlayer
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -29,9 +31,13 @@ class Batch:
     bonuses: Bonuses | None = None
 
 
-def play_batch(batch: Batch, *sent: Player | PackedPlayer) -> tuple[int, Tally, list[HandRecord]]:
+def play_batch(
+    batch: Batch, first: Sent, second: Sent, *sent_twins: Sent | None
+) -> tuple[int, Tally, list[HandRecord]]:
     """(the pairing's number, its totals, the hands that were to be recorded)."""
-    players, count = list(map(received, sent)), 2 * len(batch.pairs)
+    players = [received(first), received(second)]
+    twins = [received(sent) if sent else None for sent in sent_twins]
+    count = 2 * len(batch.pairs)
     by_table: list[list[HandRecord]] = [[] for _ in range(count if batch.luck else batch.recorded_tables)]
     points, boxes, won = np.zeros((3, count, 2), np.int64)  # by table and seat
 
@@ -47,7 +53,9 @@ def play_batch(batch: Batch, *sent: Player | PackedPlayer) -> tuple[int, Tally, 
             boxes[tables] += outcomes.winner[:, None] == [0, 1]
 
     on_hands = note if by_table or batch.bonuses else None
-    tally = play_pairs(players, batch.rules, batch.seed, batch.pairs, matches=batch.matches, on_hands=on_hands)
+    tally = play_pairs(
+        players, batch.rules, batch.seed, batch.pairs, matches=batch.matches, on_hands=on_hands, twins=twins
+    )
     if batch.bonuses:
         nets = _by_pair(batch.bonuses.totals(points, boxes, won != 0) @ [1, -1])
         tally.extras["settled"] = moments_of(nets, np.full(len(nets), 2))

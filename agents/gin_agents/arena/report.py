@@ -1,14 +1,14 @@
 """The tournament report: one HTML file that needs nothing else."""
 
-import json
-import shlex
 from html import escape
 
 from gin_agents.analysis.estimates import Estimate, show
 from gin_agents.arena import tables
 from gin_agents.arena.results import Results
+from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.pages import for_viewer, html_table, paragraph, write_report_page
 from gin_env import HandRecord, __version__
+from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike
 
 _MAX_REPLAYS = 24
@@ -17,6 +17,9 @@ _STYLE_PARTS = ("gin", "knock", "undercut", "draw")
 
 def write_report(results: Results, path: PathLike, *, command: str | None = None) -> None:
     """Write a tournament as a page: who is best, the tables and plots, and some hands to step through."""
+    if not isinstance(results, Results):
+        raise InputError(f"expected the results of evaluate or of Results.load, not {brief(results)}")
+    check_output(path)
     pairings, order = results.pairings, tables.ranking(results)
     sections = [paragraph(line, "note") for line in tables.notes(results)]
     sections += [paragraph(line) for line in tables.verdicts(results)]
@@ -31,7 +34,8 @@ def write_report(results: Results, path: PathLike, *, command: str | None = None
     sections += [html_table(tables.limits_table(results)), "<h2>How this was made</h2>"]
     made = f"Duplicate deals, seed {results.seed}, rules: {tables.describe_rules(results)}."
     sections.append(paragraph(f"{made} Written by oklahoma-gin {__version__}."))
-    sections.append(paragraph(command or _command_for(results), "command"))
+    if command := command or results.command:
+        sections.append(paragraph(command, "command"))
     each_shows = max(_MAX_REPLAYS // max(len(pairings), 1), 1)
     hands = [hand for pairing in pairings for hand in pairing.sample_hands[:each_shows]][:_MAX_REPLAYS]
     viewed = [for_viewer(hand, f"{number}. {_title(hand)}") for number, hand in enumerate(hands, 1)]
@@ -40,16 +44,6 @@ def write_report(results: Results, path: PathLike, *, command: str | None = None
 
 def _title(hand: HandRecord) -> str:
     return f"{' and '.join(hand.players)}: {hand.result.kind if hand.result else 'unfinished'}"
-
-
-def _command_for(results: Results) -> str:
-    """One that plays the same deals, for results that came from Python."""
-    count, rules = len(results.players), results.rules.to_json()
-    players = results.players if len(results.pairings) == count * (count - 1) // 2 else results.players[:1]
-    unit = "matches" if results.by_matches else "hands"
-    games = max((getattr(pairing, unit) for pairing in results.pairings), default=0)
-    options = [f"--{unit}", str(games), "--seed", str(results.seed), "--rules"]
-    return shlex.join(["okgin", "evaluate", *players, *options, rules if isinstance(rules, str) else json.dumps(rules)])
 
 
 def _intervals(title: str, labels: list[str], estimates: list[Estimate | None], level: float, form: str) -> str:

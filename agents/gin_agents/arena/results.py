@@ -10,6 +10,7 @@ import numpy as np
 from gin_agents.analysis.estimates import Estimate
 from gin_agents.arena import statistics
 from gin_agents.arena.tally import FORFEIT, LIMITS, LUCK_STEPS, Tally
+from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.spreadsheets import to_csv
 from gin_env import ENDINGS, HandRecord
 from gin_env.game.player import Fault
@@ -33,6 +34,8 @@ class Pairing:
     sequential: bool = False
     tally: Tally = field(default_factory=Tally, repr=False)
     sample_hands: list[HandRecord] = field(default_factory=list, repr=False)
+    comparisons: int = 1  # the tournament's pairings, which share the 5% chance of a wrong verdict
+    duplicate: bool = True  # False where a player could not be copied, so that each game had a deal of its own
 
     @property
     def hands(self) -> int:
@@ -74,7 +77,7 @@ class Pairing:
     @property
     def decided_for(self) -> str | None:
         """The better player, if a sequential test was asked for and has found one."""
-        verdict = statistics.sequential_verdict(self.tally) if self.sequential else 0
+        verdict = statistics.verdict(self.tally, self.comparisons, anytime=True) if self.sequential else 0
         return self.players[verdict < 0] if verdict else None
 
     @property
@@ -96,6 +99,8 @@ class Pairing:
         entry |= {name: vars(estimate) for name, estimate in self.extras.items()}
         if self.sequential:
             entry["decided_for"] = self.decided_for
+        if not self.duplicate:
+            entry["duplicate"] = False
         if any(self.faults):
             entry["faults"] = list(self.faults)
             entry["first_faults"] = [fault and dataclasses.asdict(fault) for fault in self.first_faults]
@@ -124,6 +129,7 @@ class Results:
     seed: int
     pairings: list[Pairing]
     interrupted: bool = False
+    command: str | None = None  # that plays the same tournament
 
     @property
     def by_matches(self) -> bool:
@@ -181,15 +187,18 @@ class Results:
 
     def save(self, path: PathLike) -> None:
         """Write `to_dict()` with the settings, ratings, styles and totals added, so that `load` gets it all back."""
+        check_output(path)
         full: dict[str, Any] = self.to_dict() | {
             "players": self.players,
             "rules": self.rules.to_json(),
             "seed": self.seed,
+            "command": self.command,
         }
         full["ratings"] = [rating and vars(rating) for rating in self.ratings()]
         full["styles"] = [style and vars(style) for style in map(self.style, range(len(self.players)))]
         for entry, pairing in zip(full["pairings"], self.pairings, strict=True):
             entry |= {"indices": pairing.indices, "matches": pairing.matches, "totals": pairing.tally.to_dict()}
+            entry |= {"comparisons": pairing.comparisons} if pairing.comparisons > 1 else {}
             entry["sample_hands"] = [json.loads(to_line(hand)) for hand in pairing.sample_hands]
         write_atomically(path, json.dumps(full) + "\n")
 
@@ -204,7 +213,8 @@ class Results:
         try:
             check_version(str(path), full.get("schema"), RESULTS_VERSION)
             pairings = [_load_pairing(entry) for entry in full["pairings"]]
-            return cls(full["players"], as_rules(full["rules"]), full["seed"], pairings, "interrupted" in full)
+            rules, interrupted = as_rules(full["rules"]), "interrupted" in full
+            return cls(full["players"], rules, full["seed"], pairings, interrupted, full.get("command"))
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is not a file from --save: it lacks {error}") from None
 
@@ -232,4 +242,12 @@ def _load_pairing(entry: dict[str, Any]) -> Pairing:
     tally = Tally.from_dict(entry["totals"])
     tally.first_faults = [fault and Fault(**fault) for fault in entry.get("first_faults", [None, None])]
     hands = [from_line(json.dumps(hand)) for hand in entry["sample_hands"]]
-    return Pairing(tuple(entry["players"]), tuple(entry["indices"]), "decided_for" in entry, tally, hands)
+    return Pairing(
+        tuple(entry["players"]),
+        tuple(entry["indices"]),
+        sequential="decided_for" in entry,
+        tally=tally,
+        sample_hands=hands,
+        comparisons=entry.get("comparisons", 1),
+        duplicate=entry.get("duplicate", True),
+    )

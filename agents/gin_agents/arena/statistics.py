@@ -2,25 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
-from gin_agents.analysis.estimates import Estimate, anytime_quantile, ratio_of
+from gin_agents.analysis.estimates import ALPHA, Estimate, anytime_quantile, ratio_of, side_of
 from gin_agents.arena.tally import Tally
 
-Z = 1.959964
 SEQUENTIAL_MIN_PAIRS = 100  # the test leans on a normal approximation
 
 
-def points_per_hand(tally: Tally, anytime: bool = False) -> Estimate:
-    return ratio_of(tally.moments, anytime)
+def points_per_hand(tally: Tally, anytime: bool = False, alpha: float = ALPHA) -> Estimate:
+    return ratio_of(tally.moments, anytime, alpha)
 
 
-def match_win_rate(tally: Tally, anytime: bool = False) -> Estimate | None:
+def match_win_rate(tally: Tally, anytime: bool = False, alpha: float = ALPHA) -> Estimate | None:
     """Agresti and Coull's interval, carried over to pairs: a few imagined wins and losses keep it open at 0 and 1."""
     if not tally.half_wins.any():
         return None
-    quantile = anytime_quantile(tally.pairs) if anytime else Z
+    quantile = anytime_quantile(tally.pairs, alpha) if anytime else NormalDist().inv_cdf(1 - alpha / 2)
     scores, padded = np.linspace(0, 1, 5), tally.half_wins.astype(float)
     padded[[0, -1]] += quantile**2 / 2
     mean, centre = float(np.average(scores, weights=tally.half_wins)), float(np.average(scores, weights=padded))
@@ -28,13 +28,16 @@ def match_win_rate(tally: Tally, anytime: bool = False) -> Estimate | None:
     return Estimate(mean, max(min(centre - margin, mean), 0.0), min(max(centre + margin, mean), 1.0))
 
 
-def sequential_verdict(tally: Tally) -> int:
-    """+1 or -1 once the first player is known to be the better or the worse, else 0. Safe to ask after every batch."""
-    if tally.pairs < SEQUENTIAL_MIN_PAIRS:
+def verdict(tally: Tally, comparisons: int = 1, anytime: bool = False) -> int:
+    """+1 or -1 if the first player is known to be the better or the worse, else 0.
+
+    Among all the `comparisons`, the chance of any wrong verdict is held to 5%, by Bonferroni's rule. With `anytime`,
+    it is safe to ask after every batch.
+    """
+    if anytime and tally.pairs < SEQUENTIAL_MIN_PAIRS:
         return 0
-    wins = match_win_rate(tally, anytime=True)
-    estimate, level = (wins, 0.5) if wins else (points_per_hand(tally, anytime=True), 0.0)
-    return int(estimate.low > level) - int(estimate.high < level)
+    wins = match_win_rate(tally, anytime, ALPHA / comparisons)
+    return side_of(wins, 0.5) if wins else side_of(points_per_hand(tally, anytime, ALPHA / comparisons))
 
 
 def elo_difference(wins: Estimate, pairs: int) -> Estimate:

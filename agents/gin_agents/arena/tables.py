@@ -4,7 +4,8 @@ import itertools
 import json
 import math
 
-from gin_agents.analysis.estimates import Estimate, show
+from gin_agents.analysis.estimates import Estimate, show, side_of
+from gin_agents.arena import statistics
 from gin_agents.arena.results import Results
 from gin_agents.reporting.pages import TextTable
 
@@ -23,21 +24,37 @@ def ranking(results: Results) -> list[int]:
 
 
 def verdicts(results: Results) -> list[str]:
-    """Who is best, and whether each player's gap to the next one that it met is real."""
-    order, names, level = ranking(results), results.players, 0.5 if results.by_matches else 0
-    lines = [f"{names[order[0]]} has the best result."] if results.pairings else []
-    for place, index in enumerate(order):
-        met = ((other, results.versus(index, other)) for other in order[place + 1 :])
-        for other, gap in itertools.islice(((other, gap) for other, gap in met if gap), 1):
-            figure = (
-                f"{show(gap, '.1%')} of their matches" if results.by_matches else f"{show(gap, '+.2f')} points a hand"
-            )
-            verdict = f"{names[index]} and {names[other]} cannot be told apart yet"
-            if not gap.low <= level <= gap.high:
-                winner, loser = (index, other) if gap.low > level else (other, index)
-                verdict = f"{names[winner]} beats {names[loser]}, and the gap is real"
-            lines.append(f"{verdict}: {names[index]} won {figure}.")
+    """Who is best, and for each pairing whether its gap is real, allowing for how many pairings there are."""
+    if not results.pairings:
+        return []
+    order, names = ranking(results), results.players
+    lead: dict[tuple[int, int], int] = {}  # +1 where the first clearly beats the second
+    for pairing in results.pairings:
+        comparisons = max(pairing.comparisons, len(results.pairings))
+        lead[pairing.indices] = statistics.verdict(pairing.tally, comparisons, anytime=pairing.sequential)
+        lead[pairing.indices[::-1]] = -lead[pairing.indices]
+    lines = [_who_is_best(results, lead)]
+    for first, second in itertools.combinations(order, 2):
+        if not (gap := results.versus(first, second)):
+            continue
+        if lead[first, second]:
+            winner, loser = (first, second)[:: lead[first, second]]
+            verdict = f"{names[winner]} beats {names[loser]}, and the gap is real"
+        elif len(results.pairings) > 1 and side_of(gap, 0.5 if results.by_matches else 0):
+            verdict = f"{names[first]} and {names[second]} may differ, but among so many pairings that could be chance"
+        else:
+            verdict = f"{names[first]} and {names[second]} cannot be told apart yet"
+        figure = f"{show(gap, '.1%')} of their matches" if results.by_matches else f"{show(gap, '+.2f')} points a hand"
+        lines.append(f"{verdict}: {names[first]} won {figure}.")
     return lines
+
+
+def _who_is_best(results: Results, lead: dict[tuple[int, int], int]) -> str:
+    everyone = range(len(results.players))
+    for index in everyone:
+        if all(lead.get((index, other)) == 1 for other in everyone if other != index):
+            return f"{results.players[index]} has the best result: it clearly beats every other player."
+    return "No player clearly beats every other."
 
 
 def pairings_table(results: Results) -> TextTable:
@@ -109,6 +126,8 @@ def notes(results: Results) -> list[str]:
     lines = ["Interrupted: these results are partial."] if results.interrupted else []
     for pairing in results.pairings:
         meeting = " against ".join(pairing.players)
+        if not pairing.duplicate:
+            lines.append(f"In {meeting}, a player could not be copied, so no deal was played twice.")
         if pairing.sequential:
             verdict = "undecided" if pairing.decided_for is None else f"{pairing.decided_for} is the stronger"
             lines.append(f"Sequential test, {meeting}: {verdict} after {pairing.hands:,} hands.")

@@ -1,7 +1,6 @@
 """Tournaments: which pairings are played, in which batches, and when they stop."""
 
 import contextlib
-import copy
 import itertools
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,18 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from gin_agents.arena.batches import Batch, play_batch
+from gin_agents.arena.command import command_for
+from gin_agents.arena.duplicate import twin_of
 from gin_agents.arena.record_file import RecordFile
 from gin_agents.arena.results import Pairing, Results
 from gin_agents.parallel.executors import Executor, open_executor
-from gin_agents.players.loading import MOVE_SECONDS, open_player
+from gin_agents.players.loading import MOVE_SECONDS, borrowed_player
 from gin_agents.players.names import BUILT_IN, parse_name
 from gin_agents.players.packing import send
-from gin_env.game.player import Player
+from gin_agents.reporting.outputs import check_output
+from gin_env.game.player import NoAnswerError, Player
 from gin_env.game.rules import RulesLike, as_rules
 from gin_env.game.settlement import Bonuses
 from gin_env.io.arguments import flag, known_keys, whole_number
 from gin_env.io.errors import InputError
-from gin_env.io.files import PathLike, check_writable
+from gin_env.io.files import PathLike
 
 DEFAULT_MATCHES = 2000
 MAX_GAMES = 10**9
@@ -35,6 +37,14 @@ class TournamentInterrupted(KeyboardInterrupt):
 
     def __init__(self, results: Results) -> None:
         super().__init__()
+        self.results = results
+
+
+class ServiceDownError(NoAnswerError):
+    """A player's service stopped answering. `results` holds what was known by then."""
+
+    def __init__(self, error: NoAnswerError, results: Results) -> None:
+        super().__init__(f"the tournament stopped, as a player's service did not answer: {error}")
         self.results = results
 
 
@@ -90,23 +100,40 @@ def evaluate(
     if bonuses and unit == "hands":
         raise InputError("only whole matches can be settled, so give matches and not hands")
     if record is not None:
-        check_writable(record, player_files(sources))
+        check_output(record, player_files(sources))
     with contextlib.ExitStack() as stack:
-        loaded = [_open(source, move_seconds, stack) for source in _one_instance_each(sources)]
+        loaded = _open_each(sources, move_seconds, stack)
+        entrants = len(loaded)
         meetings = list(itertools.combinations(range(len(sources)), 2))
         if len(sources) == 1:
             sources += [name for name in BUILT_IN if name != loaded[0].name]
-            loaded += [_open(source, move_seconds, stack) for source in sources[1:]]
+            loaded += _open_each(sources[1:], move_seconds, stack)
             meetings = [(0, other) for other in range(1, len(sources))]
         for player in loaded:
             player.check_rules(rules)
-        names = [player.name for player in loaded]
-        results = Results(
-            names,
-            rules,
-            seed,
-            [Pairing((names[a], names[b]), (a, b), flag("sequential", sequential)) for a, b in meetings],
+        twins = [stack.enter_context(twin_of(player)) for player in loaded]
+        names, sequential = [player.name for player in loaded], flag("sequential", sequential)
+        pairings = [
+            Pairing(
+                (names[a], names[b]),
+                (a, b),
+                sequential,
+                comparisons=len(meetings),
+                duplicate=bool(twins[a] and twins[b]),
+            )
+            for a, b in meetings
+        ]
+        command = command_for(
+            loaded[:entrants],
+            **{unit: games},
+            seed=seed,
+            rules=rules.to_json(),
+            sequential=sequential,
+            luck_adjusted=flag("luck_adjusted", luck_adjusted),
+            settle=settle if isinstance(settle, Mapping) else bool(settle),
+            move_seconds=move_seconds,
         )
+        results = Results(names, rules, seed, pairings, command=command)
         executor = stack.enter_context(open_executor(workers, ray))
         record_file = None if record is None else stack.enter_context(RecordFile(record))
         plan = _Plan(
@@ -117,12 +144,16 @@ def evaluate(
             flag("luck_adjusted", luck_adjusted),
             bonuses,
         )
+        stopped_by: BaseException | None = None
         try:
-            _play(results, plan, loaded, [send(executor, player, move_seconds) for player in loaded], executor)
-        except KeyboardInterrupt:
+            _play(results, plan, loaded, twins, executor)
+        except (KeyboardInterrupt, NoAnswerError) as error:
+            stopped_by = error
             results.interrupted = True
             results.pairings = [pairing for pairing in results.pairings if pairing.hands]
-    if results.interrupted:
+    if isinstance(stopped_by, NoAnswerError):
+        raise ServiceDownError(stopped_by, results) from stopped_by
+    if stopped_by:
         raise TournamentInterrupted(results)
     if record_file and record_file.error:
         raise RecordError(record_file.error, results)
@@ -136,21 +167,22 @@ def _as_bonuses(settle: bool | Mapping[str, Any]) -> Bonuses | None:
 
 
 def player_files(sources: Sequence[Any]) -> list[Path]:
-    named = (getattr(source, "source", source) for source in sources)
+    named = (each.loaded.name if isinstance(each, Player) and each.loaded else each for each in sources)
     return [file for name in named if isinstance(name, str | os.PathLike) for file in parse_name(name).files()]
 
 
-def _one_instance_each(sources: list[Any]) -> list[Any]:
-    """An object that remembers cannot follow both seats of a table."""
-    repeated = (
-        hasattr(each, "observe") and any(each is other for other in sources[:at]) for at, each in enumerate(sources)
-    )
-    return [copy.deepcopy(source) if again else source for source, again in zip(sources, repeated, strict=True)]
-
-
-def _open(source: Any, move_seconds: float, stack: contextlib.ExitStack) -> Player:
-    player = open_player(source, move_seconds)
-    return stack.enter_context(player) if isinstance(source, str | os.PathLike) else player
+def _open_each(sources: list[Any], move_seconds: float, stack: contextlib.ExitStack) -> list[Player]:
+    """An object that is entered twice plays as a copy the second time, or it would see both hands of its own table."""
+    players = []
+    for at, source in enumerate(sources):
+        player: Player | None = stack.enter_context(borrowed_player(source, move_seconds))
+        assert player
+        if not isinstance(source, str | os.PathLike) and any(source is other for other in sources[:at]):
+            name, player = player.name, stack.enter_context(twin_of(player))
+            if player is None:
+                raise InputError(f"{name} is entered twice and cannot be copied: give two instances of it")
+        players.append(player)
+    return players
 
 
 def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[Batch]:
@@ -173,9 +205,18 @@ def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[B
             )
 
 
-def _play(results: Results, plan: _Plan, players: list[Player], sent: list[Any], executor: Executor) -> None:
-    batches = _batches(results, plan, players)
-    calls = ((batch, *(sent[index] for index in results.pairings[batch.pairing].indices)) for batch in batches)
+def _play(results: Results, plan: _Plan, players: list[Player], twins: list[Player | None], executor: Executor) -> None:
+    sent = [send(executor, player) for player in players]
+    sent_twins = [
+        same if twin is player else twin and send(executor, twin)
+        for player, twin, same in zip(players, twins, sent, strict=True)
+    ]
+
+    def arguments_for(batch: Batch) -> tuple[Any, ...]:
+        first, second = results.pairings[batch.pairing].indices
+        return batch, sent[first], sent[second], sent_twins[first], sent_twins[second]
+
+    calls = map(arguments_for, _batches(results, plan, players))
     for number, tally, hands in executor.map(play_batch, calls):
         pairing = results.pairings[number]
         if pairing.decided_for is None:

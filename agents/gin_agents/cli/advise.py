@@ -78,7 +78,7 @@ def advise(
         progress_reporter("playing out", workers) as on_progress,
     ):
         play = SharedPlayouts(executor, send(executor, adviser), lambda done: on_progress(done / (worlds or 1)))
-        advice = advising.advise(adviser, checked, worlds, seed, play=play)
+        advice = advising.advice_from(adviser, checked, worlds, seed, play)
     if as_json:
         print(json.dumps(advice.to_dict() | ({"interrupted": True} if play.interrupted else {})))
     else:
@@ -93,7 +93,7 @@ def _print_advice(advice: advising.Advice, position: Position, adviser: str) -> 
     if worlds := advice.options[0].worlds:
         print_table(worth_table(advice.options, f"Played out on up to {worlds:,} worlds, with 95% intervals"))
         if safer := advice.better_for_the_match:
-            say_wrapped(f"{safer} gives up points, but has the best chance of the match.")
+            say_wrapped(f"{safer} gives up points, but may have the best chance of the match.")
         say_wrapped(f"The figures assume that {adviser} plays on for both sides.")
     worth = "" if advice.value is None else f", and puts the hand at {advice.value:+.1f} points"
     say(f"{adviser} plays {advice.move}{worth}.", "")

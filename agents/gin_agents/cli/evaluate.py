@@ -24,8 +24,9 @@ from gin_agents.cli.options import (
 )
 from gin_agents.cli.output import print_table, progress_reporter, say
 from gin_agents.players.loading import MOVE_SECONDS
+from gin_agents.reporting.outputs import check_output
 from gin_env.io.errors import Failure, InputError
-from gin_env.io.files import check_writable, write_atomically
+from gin_env.io.files import write_atomically
 
 
 def evaluate(
@@ -53,8 +54,9 @@ def evaluate(
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("--report, --save, --csv and --record each need a file of their own")
     for path in outputs:
-        check_writable(path, [*tournament.player_files(players), *(plugin or ())])
+        check_output(path, tournament.player_files(players))
     failures: list[OSError] = []
+    service_down = None
     with progress_reporter("playing", workers=0 if ray else workers) as on_progress:
         try:
             results = tournament.evaluate(
@@ -74,6 +76,8 @@ def evaluate(
             )
         except tournament.TournamentInterrupted as interruption:
             results = interruption.results
+        except tournament.ServiceDownError as error:
+            results, service_down = error.results, error
         except tournament.RecordError as error:
             results, failures = error.results, [error]
     # The files come first, and each is tried, so that neither a closed pipe nor one bad file loses the rest.
@@ -92,6 +96,8 @@ def evaluate(
     finally:
         if failures:
             raise Failure("; ".join(str(error.strerror) for error in failures) + ". The other outputs were written")
+    if service_down:
+        raise service_down
     if results.interrupted:
         raise typer.Exit(130)
 

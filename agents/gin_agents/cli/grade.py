@@ -1,6 +1,7 @@
 """`okgin grade`."""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,15 +9,17 @@ import typer
 from typer import Argument, Option
 
 from gin_agents.analysis import examining
-from gin_agents.analysis.estimates import show
-from gin_agents.analysis.grading import KINDS, SET_VERSION, STAGES, Grade
+from gin_agents.analysis.answers import Author, Moves, unused_path, write_answers
+from gin_agents.analysis.estimates import ALPHA, show, side_of
+from gin_agents.analysis.grading import KINDS, SET_VERSION, STAGES, Grade, gap_between
 from gin_agents.cli.options import JsonOption, MoveSecondsOption, PluginOption, WorkersOption
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped, tell
 from gin_agents.players.loading import MOVE_SECONDS
 from gin_agents.players.names import parse_name
+from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.pages import TextTable
 from gin_env import arrange
-from gin_env.io.files import check_writable
+from gin_env.io.errors import Failure
 from gin_env.render.words import position_line, spread_text
 
 
@@ -30,28 +33,33 @@ def grade(
     plugin: PluginOption = None,
 ) -> None:
     """Give each player's error rate: the points that it loses a decision, on a fixed set of priced positions."""
-    names, grades, interrupted = [parse_name(player) for player in players], list[Grade](), False
+    names, grades, kept = [parse_name(player) for player in players], list[Grade](), dict[Author, Moves]()
     if answers:
-        check_writable(answers, [file for name in names for file in name.files()])
-    for name in names:
-        try:
+        check_output(answers, [file for name in names for file in name.files()], adds_to="a grade's answers")
+    stopped_by: BaseException | None = None
+    try:
+        for name in names:
             with progress_reporter(f"grading {name.text}", workers) as on_progress:
-                options = {"workers": workers, "move_seconds": move_seconds, "on_progress": on_progress}
-                grades.append(examining.grade(name.text, positions, answers=answers, **options))  # type: ignore[arg-type]
-        except KeyboardInterrupt as interruption:
-            grades, interrupted = grades + list(filter(None, [getattr(interruption, "grade", None)])), True
-            break
-    if interrupted and grades:
-        tell(f"Interrupted. To go on, run it again with: --answers {answers or examining.keep_answers(grades)}")
+                options = (positions, answers, workers, move_seconds, on_progress)
+                grades.append(examining.grade_keeping(kept, name.text, *options))
+    except (KeyboardInterrupt, Failure) as error:
+        stopped_by = error
+        grades += filter(None, [getattr(error, "grade", None)])
+    if stopped_by and any(kept.values()):
+        if not answers:
+            write_answers(answers := Path(unused_path()), kept)
+        tell(f"Interrupted. To go on, run it again with: --answers {shlex.quote(str(answers))}")
     if as_json:
         document = {"schema": 1, "set": SET_VERSION, "players": [each.to_dict() for each in grades]}
         differences = [
             {"name": each.name, "against": grades[0].name} | vars(each.minus(grades[0])) for each in grades[1:]
         ]
-        print(json.dumps(document | {"differences": differences} | ({"interrupted": True} if interrupted else {})))
+        print(json.dumps(document | {"differences": differences} | ({"interrupted": True} if stopped_by else {})))
     elif grades:
         _print_grades(grades)
-    if interrupted:
+    if isinstance(stopped_by, Failure):
+        raise stopped_by
+    if stopped_by:
         raise typer.Exit(130)
 
 
@@ -67,12 +75,14 @@ def _print_grades(grades: list[Grade]) -> None:
     title = "Points lost a decision, with 95% intervals"
     print_table(TextTable(title, ["player", "positions", "failed", "error rate"], rows))
     for each in grades[1:]:
-        gap = each.minus(grades[0])
-        verdict = "is worse than" if gap.low > 0 else "is better than" if gap.high < 0 else "cannot be told from"
+        gap, strict = each.minus(grades[0]), gap_between(each, grades[0], ALPHA / (len(grades) - 1))
+        verdict = {1: "is worse than", -1: "is better than", 0: "cannot be told from"}[side_of(strict)]
         say_wrapped(f"{each.name} {verdict} {grades[0].name}: the gap in error rate is {show(gap, '+.2f')}.")
     for each in grades:
         if each.replies:
             say_wrapped(f"Replies of {each.name}: " + ", ".join(f"{n:,} {kind}" for kind, n in each.replies.items()))
+        if each.unanswered:
+            say_wrapped(f"The service of {each.name} never answered {each.unanswered:,} more, which are left out.")
         if each.failures:
             say_wrapped(f"A failed answer costs what the worst move does. The first of {each.name}: {each.failures[0]}")
 

@@ -14,6 +14,7 @@ from typer import Argument, Option
 
 from gin_agents.cli.options import RULES_HELP, PluginOption, SettleOption, parse_rules
 from gin_agents.cli.output import say
+from gin_agents.cli.saved_match import SavedMatch
 from gin_agents.cli.terminal_match import HUMAN, YOU, TerminalMatch
 from gin_agents.players.loading import load_player
 from gin_agents.players.names import WRAPPERS, parse_name
@@ -45,27 +46,31 @@ def play(
     if resume:
         if rules or record:
             raise InputError("a resumed match keeps its rules and its file, so it takes no --rules or --record")
-        (game, opponent_name), path = _saved_match(resume, seed, player), resume
+        game, opponent_name = _saved_match(resume, seed, player)
+        file = SavedMatch(resume)
     else:
         game, opponent_name = Game(parse_rules(rules or "oklahoma"), seed), player or "champion"
         path = record or Path("records") / f"match-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.jsonl"
-    check_writable(path)
-    if path.is_file() and not resume:
-        raise InputError(f"{path} already exists: choose another --record, or go on with --resume")
+        if path.is_file():
+            raise InputError(f"{path} already exists: choose another --record, or go on with --resume")
+        file = SavedMatch(path)
+    check_writable(file.path)
     if hasattr(sys.stdin, "reconfigure"):
         sys.stdin.reconfigure(errors="replace")
     with load_player(opponent_name, seed=seed) as opponent, load_player(hints, seed=seed) as adviser:
         opponent.check_rules(game.rules)
         if adviser.remembers:
             raise InputError(f"{adviser.name} follows whole games, so it cannot give hints")
-        match = TerminalMatch(game, opponent, adviser, path)
+        match = TerminalMatch(game, opponent, adviser, file)
+        if resume:
+            file.holds(match.records())
         try:
             match.run()
         except (KeyboardInterrupt, EOFError):
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             say()
         match.save()
-    _say_outcome(match.game, shlex.quote(str(path)), settled)
+    _say_outcome(match.game, shlex.quote(str(file.path)), settled)
 
 
 def _say_outcome(game: Game, path: str, settled: bool) -> None:

@@ -24,8 +24,8 @@ from gin_agents.cli.options import (
 )
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
 from gin_agents.players.names import parse_name
+from gin_agents.reporting.outputs import check_output
 from gin_env import arrange
-from gin_env.io.files import check_writable
 from gin_env.render.words import position_line, spread_text
 
 
@@ -48,7 +48,7 @@ def review(
 ) -> None:
     """List the decisions in a record that a bot disagrees with most, or with --worlds those that cost most."""
     if report:
-        check_writable(report, [record, *parse_name(player).files()])
+        check_output(report, [record, *parse_name(player).files()])
     whose = int(seat) if seat and seat.strip() in ("0", "1") else seat
     plan = ReviewPlan(whose, worlds, luck_adjusted or worlds is not None, seed, prefer="you")
     with progress_reporter("reviewing", workers) as on_progress:
@@ -71,7 +71,8 @@ def _print_summary(summary: ReviewSummary) -> None:
     for each in summary.strongest:
         say("", f"Hand {each.hand}, move {each.move_number}: {position_line(each.position)}")
         say(f"  {spread_text(arrange(each.position.hand))}")
-        say(f"  {each.player} played {each.played}; {summary.adviser} prefers {each.suggested}{_strength(each)}")
+        opinion = "the playouts favour" if each.cost else f"{summary.adviser} prefers"
+        say(f"  {each.player} played {each.played}; {opinion} {each.suggested}{_strength(each)}")
         for reason in each.reasons:
             say(f"    {reason}")
     if summary.disagreements > len(summary.strongest):

@@ -5,13 +5,13 @@ import dataclasses
 import os
 import sys
 from functools import partial
-from pathlib import Path
 
 from gin_agents.analysis.advice import advise
 from gin_agents.cli.advise import print_recommendation, worth_table
 from gin_agents.cli.output import print_table, say, say_wrapped
-from gin_env import MOVES, Game, Position, write_records
-from gin_env.game.player import Player, PlayerError
+from gin_agents.cli.saved_match import SavedMatch
+from gin_env import MOVES, Game, HandRecord, Position
+from gin_env.game.player import NoAnswerError, Player, PlayerError
 from gin_env.io.errors import InputError
 from gin_env.render.scene import groups_of, seat_scene, spread_caption
 from gin_env.render.text import draw_cards, draw_text
@@ -33,15 +33,18 @@ _HELP = (
 
 
 class TerminalMatch:
-    def __init__(self, game: Game, opponent: Player, adviser: Player, path: Path) -> None:
-        self.game, self._opponent, self._adviser, self._path = game, opponent, adviser, path
+    def __init__(self, game: Game, opponent: Player, adviser: Player, file: SavedMatch) -> None:
+        self.game, self._opponent, self._adviser, self._file = game, opponent, adviser, file
         self._colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self._news: list[str] = []
         self._decisions: list[Game] = []  # the game as it stood at each of yours
 
-    def save(self) -> None:
+    def records(self) -> list[HandRecord]:
         names = (HUMAN, self._opponent.name)
-        write_records(self._path, [dataclasses.replace(hand, players=names) for hand in self.game.records()])
+        return [dataclasses.replace(hand, players=names) for hand in self.game.records()]
+
+    def save(self) -> None:
+        self._file.save(self.records())
 
     def run(self) -> None:
         say(*_HELP)
@@ -72,6 +75,8 @@ class TerminalMatch:
         position = self.game.position()
         try:
             move = MOVES[self._opponent.act(self.game.table)[0]]
+        except NoAnswerError:
+            raise  # the match is saved, and nobody has lost a hand
         except PlayerError as error:
             say_wrapped(f"Your opponent forfeits the hand: {error}")
             self._play(None)

@@ -5,11 +5,12 @@ import pkgutil
 from pathlib import Path
 from typing import Any
 
+from gin_agents.players.identity import source_of
 from gin_agents.players.model import ModelPlayer
 from gin_agents.players.names import parse_name
-from gin_env.game.player import Player
+from gin_agents.reporting.outputs import check_output
 from gin_env.io.errors import InputError, brief
-from gin_env.io.files import PathLike, check_writable
+from gin_env.io.files import PathLike
 
 # A function of (source, out) for each suffix. They are imported on use, as each needs libraries of its own.
 _WRITERS = {
@@ -27,13 +28,12 @@ def export(source: Any, out: PathLike) -> Path:
     if out.suffix.lower() not in _WRITERS:
         *others, last = _WRITERS
         raise InputError(f"the exported file's name must end in {', '.join(others)} or {last}, not {out.name!r}")
-    if isinstance(source, Player) and source.source is not None:
-        source = source.source
+    source = source_of(source)
     if isinstance(source, ModelPlayer):
         if out.suffix.lower() != ".onnx" or not source.is_torch:
             raise InputError("a model_player can be exported only as .onnx, and only if its model is a torch module")
     elif not isinstance(source, str | os.PathLike):
         raise InputError(f"{brief(source)} has no network: give a trained player's name, or a model_player")
-    check_writable(out, [] if isinstance(source, ModelPlayer) else parse_name(source).files())
+    check_output(out, [] if isinstance(source, ModelPlayer) else parse_name(source).files())
     pkgutil.resolve_name(f"{__package__}.{_WRITERS[out.suffix.lower()]}")(source, out)
     return out

@@ -12,7 +12,9 @@ _PUBLIC_NAMES = (*BUILT_IN, *SHIPPED, "self", "pool", "crowd", *(f"stranger:{nam
 def describe(checkpoint: Checkpoint) -> dict[str, Any]:
     metadata, config = checkpoint.metadata, _without_paths(checkpoint.metadata["config"])
     described = {"rules": config["rules"], "config": config, "sure_wins": checkpoint.sure_wins}
-    described |= {key: metadata[key] for key in ("q_values", "plays_for_match") if key in metadata}
+    described |= {
+        key: metadata[key] for key in ("q_values", "plays_for_match", "values_measured", "probe") if key in metadata
+    }
     return described | {"steps": metadata["steps"], "seconds": metadata["seconds"]}
 
 

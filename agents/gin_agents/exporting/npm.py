@@ -9,6 +9,7 @@ from pathlib import Path
 from gin_agents.exporting.web import checked_module, declarations, library
 from gin_env import __version__
 from gin_env.io.files import PathLike, write_atomically
+from gin_env.io.fingerprints import fingerprint_of
 
 _MANIFEST = {
     "name": "okgin-bot",
@@ -42,8 +43,9 @@ const move = seat.move({ hand: "AS 2S 3S 5H 5D 5C 8D 9D JC QH 4C", discard_pile:
 
 def write(source: PathLike, out: Path) -> None:
     code, types = library(checked_module(source)), declarations(literal_types=True)
+    version = f"{__version__}-bot{fingerprint_of(code, types)}"  # npm installs again only when the version changes
     files = {
-        "package.json": json.dumps(_MANIFEST, indent=2) + "\n",
+        "package.json": json.dumps(_MANIFEST | {"version": version}, indent=2) + "\n",
         "README.md": _README,
         "okgin.mjs": code + "export { loadBot, OkginError };\n",
         "okgin.cjs": f'"use strict";\n{code}module.exports = {{ loadBot, OkginError }};\n',

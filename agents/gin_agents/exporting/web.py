@@ -17,9 +17,12 @@ from gin_agents.players.names import parse_name
 from gin_agents.reporting.pages import WEB, bundle, fill_page
 from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, check_writable, write_atomically
+from gin_env.io.fingerprints import fingerprint_of
 from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, RuleField
 
 _TOLERANCE = 5e-3  # the module has no fused multiply-add, so the belief network rounds differently
+_STAMP = "// From okgin export, which replaces this file unless it has been edited:"
+_UNSTAMPED_SIGNS = ('WebAssembly.Module.customSections(module, "oklahoma_gin")', "a module that `okgin export` wrote")
 
 
 def checked_module(source: PathLike) -> bytes:
@@ -59,13 +62,28 @@ def declarations(literal_types: bool) -> str:
     return text if literal_types else re.sub(r"(?m)^(export type (?:Card|Move|Preset) = ).*", r"\1string;", text)
 
 
+def _stamped(code: str) -> str:
+    return f"{_STAMP} {fingerprint_of(code)}\n{code}"
+
+
+def _is_ours(text: str) -> bool:
+    """And not edited since. Releases 0.2 and 0.3 wrote no stamp, so theirs are known by a line that they all have."""
+    if _STAMP in text:
+        return text == _stamped(text.partition("\n")[2])
+    return any(line in text for line in _UNSTAMPED_SIGNS)
+
+
 def write_module(source: PathLike, out: Path) -> None:
     beside = {"okgin.mjs": library() + "export { loadBot, OkginError };\n", "okgin.d.mts": declarations(False)}
     for name in beside:
-        check_writable(out.with_name(name))
+        check_writable(path := out.with_name(name))
+        if path.is_file() and not _is_ours(path.read_text(encoding="utf-8", errors="replace")):
+            raise InputError(
+                f"{path} is not as export wrote it, and would be overwritten: move it, or export elsewhere"
+            )
     write_atomically(out, checked_module(source))
     for name, content in beside.items():
-        write_atomically(out.with_name(name), content)
+        write_atomically(out.with_name(name), _stamped(content))
 
 
 def write_page(source: PathLike, out: Path, settings: dict[str, object] | None = None) -> None:

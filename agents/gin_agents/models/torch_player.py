@@ -28,6 +28,7 @@ class TorchPlayer(ScoringPlayer):
     def from_checkpoint(cls, name: str, checkpoint: Checkpoint) -> "TorchPlayer":
         player = cls(name, checkpoint.bot())
         player.read_metadata(checkpoint.metadata)
+        player.check_probe(checkpoint.metadata)
         return player
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

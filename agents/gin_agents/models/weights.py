@@ -28,6 +28,8 @@ def read_any_weights(source: PathLike) -> Checkpoint:
     model, metadata = parse_bot(read_bytes(name.path, "a bot", MAX_BOT_BYTES), name.path)
     if "network" not in metadata.get("config", {}):
         raise InputError(f"{name.text} was exported from a model_player, so only its own code can rebuild its network")
+    if name.kind == "shipped":
+        metadata["values_measured"] = True
     stored = [*model.graph.initializer, *(each for info in model.training_info for each in info.algorithm.initializer)]
     arrays = {each.name: onnx.numpy_helper.to_array(each) for each in stored if each.name.startswith("network.")}
     return Checkpoint({key.replace(".", "/", 1): torch.tensor(array) for key, array in arrays.items()}, metadata)

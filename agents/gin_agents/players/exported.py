@@ -77,10 +77,12 @@ class ExportedPlayer(ScoringPlayer):
             raise InputError(f"{path} cannot be used as a bot: {str(error)[:300]}") from None
         if scores.shape != (2, ACTIONS) or not np.isfinite(scores).all() or (scores.argmax(1) != PASS).any():
             raise InputError(f"{path} cannot be used as a bot: it does not give finite, masked action scores")
+        self.check_probe(self.metadata)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Gymnasium copies an environment's arguments, and a runtime session cannot be copied."""
-        return ExportedPlayer, self._arguments, {"sure_wins": self.sure_wins, "trained_rules": self.trained_rules}
+        state = {key: value for key, value in vars(self).items() if key not in ("_session", "encoding")}
+        return ExportedPlayer, self._arguments, state
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._session.run(OUTPUTS, dict(zip(INPUTS, (observations, masks), strict=True)))
@@ -88,4 +90,6 @@ class ExportedPlayer(ScoringPlayer):
 
 
 def load(name: Name, _: object) -> ExportedPlayer:
-    return ExportedPlayer(name.text, name.path)
+    player = ExportedPlayer(name.text, name.path)
+    player.values_measured |= name.kind == "shipped"
+    return player

@@ -29,10 +29,12 @@ def evaluating(module: Any) -> Iterator[None]:
 class ModelPlayer(ScoringPlayer):
     """What `model_player` gives."""
 
+    is_users_code = True
     why_not_finite = "that is what the model gave"
 
-    def __init__(self, model: Callable[..., Any], observation: str, name: str, sure_wins: bool) -> None:
-        super().__init__(name)
+    def __init__(self, model: Callable[..., Any], observation: str, name: str | None, sure_wins: bool) -> None:
+        super().__init__(str(name or getattr(model, "__name__", type(model).__name__)))
+        self.is_named = bool(name)
         self.model, self.encoding, self.sure_wins = model, get_encoding(observation), sure_wins
 
     @property
@@ -76,5 +78,4 @@ def model_player(
     """
     if isinstance(model, type) or not callable(model):
         raise InputError(f"a model is a torch module or a function of (observations, masks), not {brief(model)}")
-    name = name or getattr(model, "__name__", type(model).__name__)
-    return ModelPlayer(model, observation, str(name), flag("sure_wins", sure_wins))
+    return ModelPlayer(model, observation, name, flag("sure_wins", sure_wins))

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from gin_agents.players.run_files import BEST
+from gin_agents.players.run_files import BEST, playable
 from gin_env import BASELINES
 from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.files import PathLike
+from gin_env.io.fingerprints import fingerprint_of, with_local_imports
 
 BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
 SHIPPED = {name: Path(__file__).with_name(f"{name}.onnx") for name in ("champion-1", "champion-2")}
@@ -60,6 +61,21 @@ class Name:
             return f"{self.kind}:{shlex.join(words)}"
         return self.text
 
+    def fingerprint(self) -> str:
+        """Of the contents of its files, and of the rest of the name."""
+        if self.kind in WRAPPERS:
+            return fingerprint_of(self.kind, float(self.parts[0]), parse_name(self.parts[1]).fingerprint())
+        if self.kind in ("shipped", "bot", "checkpoint"):
+            return fingerprint_of(playable(self.path)[0] if self.path.is_dir() else self.path)
+
+        def contents(text: str) -> str:
+            path = Path(text).expanduser()
+            path = path / BEST if (path / BEST).exists() else path
+            return fingerprint_of(path) if path.exists() else text
+
+        program = contents(self.parts[0]) if self.kind in ("exec", "stateful") and os.sep in self.parts[0] else ""
+        return fingerprint_of(self.with_files(contents), program)
+
     def files(self) -> list[Path]:
         """Every local file that it is loaded from, or that belongs to its run."""
         found = [self.path] if self.kind == "shipped" else []
@@ -72,7 +88,7 @@ class Name:
                     *path.glob("config.toml"),
                     *path.glob("summary.json"),
                     *path.glob("metrics.csv"),
-                    path,
+                    *(with_local_imports(path) if path.is_file() else [path]),
                 ]
             )
             return text

@@ -17,6 +17,8 @@ from gin_env.kernels import in_threads
 from gin_env.observations import Encoding
 
 _Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
+_PROBE_TABLES = 8
+_PROBE_TOLERANCE = 0.01  # another device rounds differently
 
 
 class NotANumberError(PlayerError, InputError):
@@ -28,6 +30,7 @@ class ScoringPlayer(Player):
     scores_are_logits = True  # or else expected rewards
     sure_wins = False  # never decline one
     plays_for_match = False  # its values are then match equity, at the price that a point has as the hand begins
+    values_measured = False  # against playouts to the end, as only the champions' have been
     trained_rules: Sequence[Rules] = ()
     batch_size = 512  # larger batches fall out of the processor's cache
     why_not_finite = "its training diverged"
@@ -90,10 +93,34 @@ class ScoringPlayer(Player):
                 self.trained_rules = ()
                 return
 
+    def probe(self) -> np.ndarray:
+        """Its scores and values in a few fixed positions, which tell whether its plug-ins still do what they did."""
+        tables = Simulator(_PROBE_TABLES, seed=0, deals="training")
+        for step in range(_PROBE_TABLES):
+            rows = np.arange(step, _PROBE_TABLES)
+            tables.step(tables.action_masks(rows).argmax(axis=1), rows)
+        masks = tables.action_masks()
+        scores, values = self.run(tables.observe(self.encoding), masks)
+        return np.concatenate([scores[masks], values / POINTS_PER_UNIT])
+
+    def steady_probe(self) -> list[float] | None:
+        """To store; None for a plug-in that gives other numbers each time."""
+        probe = self.probe()
+        return probe.tolist() if np.array_equal(probe, self.probe()) else None
+
+    def check_probe(self, metadata: Mapping[str, Any]) -> None:
+        stored = metadata.get("probe")
+        if stored and not np.allclose(self.probe(), stored, rtol=_PROBE_TOLERANCE, atol=_PROBE_TOLERANCE):
+            raise InputError(
+                f"{self.name} no longer scores positions as it did in training, so a plug-in of its network or its "
+                "observation has changed. Load the plug-in as it was"
+            )
+
     def read_metadata(self, metadata: Mapping[str, Any]) -> None:
         """Take on what a checkpoint or an exported bot says of itself."""
         self.scores_are_logits, self.sure_wins = not gives_q_values(metadata), bool(metadata.get("sure_wins"))
         self.plays_for_match = metadata.get("plays_for_match", metadata["config"].get("objective") == "match")
+        self.values_measured = bool(metadata.get("values_measured"))
         self.trained_rules = [as_rules(each) for each in metadata.get("rules", metadata["config"].get("rules", ()))]
 
 

@@ -40,7 +40,8 @@ def train_and_evaluate(
     if run.stopped_by or not folder.read_summary()["finished"]:
         return Outcome(None, {})
     arguments = {key: value for key, value in evaluation.items() if key != "opponent"}
-    (pairing,) = evaluate([path, local[evaluation["opponent"]]], **arguments).pairings
+    with packed_players[evaluation["opponent"]].open() as opponent:  # which finds an edit made during the training
+        (pairing,) = evaluate([path, opponent], **arguments).pairings
     if any(pairing.faults):
         reason = next((fault.reason for fault in pairing.first_faults if fault), "an illegal move")
         raise Failure(f"{sum(pairing.faults):,} hands of its evaluation were forfeited, the first because of: {reason}")

@@ -1,6 +1,5 @@
 """Running a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
 
-import contextlib
 import json
 import traceback
 import warnings
@@ -10,8 +9,11 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
 from gin_agents.parallel.executors import Executor, available_cores, open_executor
+from gin_agents.players.identity import identity_of
 from gin_agents.players.loading import load_player
+from gin_agents.players.names import parse_name
 from gin_agents.players.packing import pack
+from gin_agents.sweeps import stored
 from gin_agents.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_leg_remotely, unpack_run
 from gin_agents.sweeps.plan import SWEEP_VERSION, Plan, PlannedRun, read_plan
 from gin_agents.sweeps.plotting import plot_curves, plot_results
@@ -19,8 +21,9 @@ from gin_agents.sweeps.summary import SweepResults, summarise
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import check_config
+from gin_env.game.player import Player
 from gin_env.io.errors import Failure, InputError
-from gin_env.io.files import PathLike, check_writable, write_atomically
+from gin_env.io.files import PathLike, write_atomically
 from gin_env.io.versions import DamagedFileError, read_document
 
 LEG_SECONDS = 120.0  # on a cluster, a run reports home this often, so this is the most that a lost node costs
@@ -40,24 +43,35 @@ def sweep(
     By default every core is used.
     """
     plan = read_plan(path, out)
-    check_writable(plan.out / "results.json")
-    _check_players(plan)
+    stored.check_folder(plan)
+    players = _checked_players(plan)
+    # Before any plug-in is tried out, which may change what it holds.
+    ingredients = {run.name: stored.ingredients_of(run.config, players) for run in plan.runs}
+    _check_configs(plan)
     for run in plan.runs:
-        _check_unchanged(plan, run)
+        stored.check_unchanged(plan, run, ingredients[run.name])
     cores = max(run.config.threads * run.config.workers for run in plan.runs)
     if workers is None:
         workers = 1 if ray else min(max(available_cores() // cores, 1), len(plan.runs))
     with open_executor(workers, ray, cores, isolated=True) as executor, RunFolder(plan.out).locked(tidy=False):
-        return _Sweep(plan, executor, on_event or (lambda event: None)).run()
+        return _Sweep(plan, players, ingredients, executor, on_event or (lambda event: None)).run()
 
 
-def _check_players(plan: Plan) -> None:
+def _checked_players(plan: Plan) -> dict[str, Player]:
+    """By name. They are closed again, and serve only to say what each job must load."""
     configs = [run.config for run in plan.runs]
     names = {name for config in configs for name in (*config.players, config.init) if name}
+    players = {}
     for name in sorted(names | {plan.evaluation["opponent"]}):
         with load_player(name) as player:
             for rules in {rules for config in configs if name in config.players for rules in config.rule_sets}:
                 player.check_rules(rules)
+        players[name] = player
+    return players
+
+
+def _check_configs(plan: Plan) -> None:
+    configs = [run.config for run in plan.runs]
     for run in plan.runs:
         check_config(run.config)
         if run.config.init and len({each.observation for each in configs if each.init == run.config.init}) > 1:
@@ -74,28 +88,18 @@ def _check_observation_applies(config: TrainConfig) -> None:
         raise InputError(f"init {config.init} reads {fixed!r}, so the sweep cannot give it {config.observation!r}")
 
 
-def _check_unchanged(plan: Plan, run: PlannedRun) -> None:
-    """Runs of different settings must not be averaged as one."""
-    folder = RunFolder(plan.out / run.name)
-    if folder.config.exists():
-        stored, wanted = folder.read_config().to_dict(), run.config.to_dict()
-        inherited = ("network", "observation") if run.config.init else ()
-        if stored["tables"] < wanted["tables"]:
-            wanted["tables"] = _tables_in_use(run.config)
-        for key in (stored | wanted).keys() - inherited:
-            if stored.get(key) != wanted.get(key):
-                raise InputError(f"{folder.path} was trained with another {key!r}: undo the change, or use another out")
-
-
-def _tables_in_use(config: TrainConfig) -> int:
-    from gin_agents.training.algorithms.league import tables_for
-
-    with contextlib.ExitStack() as stack:
-        return tables_for(config, {name: stack.enter_context(load_player(name)) for name in config.players})
-
-
 class _Sweep:
-    def __init__(self, plan: Plan, executor: Executor, on_event: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        players: dict[str, Player],
+        ingredients: dict[str, dict[str, str | None]],
+        executor: Executor,
+        on_event: Callable[[str], None],
+    ) -> None:
+        self._players = players
+        self._ingredients = ingredients
+        self._opponent_fingerprint = identity_of(players[plan.evaluation["opponent"]]).fingerprint
         self._plan, self._executor, self._tell = plan, executor, on_event
         self._pairings: dict[str, dict[str, Any]] = {}
         self._failures: dict[str, str] = {}
@@ -128,20 +132,36 @@ class _Sweep:
         path = self._plan.out / run.name / _EVALUATION
         if path.exists():
             try:
-                stored = read_document(path, "a run's evaluation", SWEEP_VERSION, {"evaluation": dict, "pairing": dict})
+                document = read_document(
+                    path, "a run's evaluation", SWEEP_VERSION, {"evaluation": dict, "pairing": dict}
+                )
             except DamagedFileError as error:
                 self._tell(f"{error}. The run will be evaluated again.")
                 return False
-            if stored["evaluation"] == self._plan.evaluation:
-                self._pairings[run.name] = stored["pairing"]
+            if document["evaluation"] == self._plan.evaluation and self._is_todays_opponent(document):
+                self._pairings[run.name] = document["pairing"]
         return run.name in self._pairings
+
+    def _is_todays_opponent(self, evaluated: dict[str, Any]) -> bool:
+        """An older sweep recorded only the name, which is enough for a player that is not in the user's files."""
+        name = parse_name(self._plan.evaluation["opponent"])
+        if "opponent_fingerprint" not in evaluated:
+            return name.kind == "shipped" or not name.files()
+        if evaluated["opponent_fingerprint"] != self._opponent_fingerprint:
+            raise InputError(
+                f"{name.text} has changed since the runs in {self._plan.out} were evaluated against it: undo the "
+                "change, or give it another name in [evaluate] to evaluate them all again"
+            )
+        return True
 
     def _submit(self, run: PlannedRun) -> Future[Outcome]:
         folder, config, evaluation = RunFolder(self._plan.out / run.name), run.config, self._plan.evaluation
         remote = not self._executor.shares_disk
         names = {*config.players, evaluation["opponent"], *filter(None, [config.init])}
         try:
-            packed_players = {name: pack(name, with_files=remote) for name in names}
+            packed_players = {name: pack(self._players[name], with_files=remote) for name in names}
+            if not folder.config.exists():
+                stored.note_ingredients(folder, self._ingredients[run.name])
         except InputError as error:
             failed: Future[Outcome] = Future()
             failed.set_exception(error)
@@ -161,8 +181,9 @@ class _Sweep:
                 folder.prune(folder.read_summary()["steps"], run.config.checkpoints.keep)
         if outcome.pairing is None:
             return False
-        stored = {"version": SWEEP_VERSION, "evaluation": self._plan.evaluation, "pairing": outcome.pairing}
-        write_atomically(folder.path / _EVALUATION, json.dumps(stored, indent=2) + "\n")
+        document = {"version": SWEEP_VERSION, "evaluation": self._plan.evaluation, "pairing": outcome.pairing}
+        document["opponent_fingerprint"] = self._opponent_fingerprint
+        write_atomically(folder.path / _EVALUATION, json.dumps(document, indent=2) + "\n")
         self._pairings[run.name] = outcome.pairing
         self._tell(f"finished {len(self._pairings)} of {len(self._plan.runs)}: {run.name}")
         return True

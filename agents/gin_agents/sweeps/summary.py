@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gin_agents.analysis.estimates import ALPHA, Estimate, mean_of
+from gin_agents.analysis.estimates import ALPHA, Estimate, mean_of, side_of
 from gin_agents.reporting.spreadsheets import to_csv
 from gin_agents.sweeps.plan import SWEEP_VERSION, Plan
 from gin_env.io.files import write_atomically
@@ -82,7 +82,7 @@ def compare(results: dict[str, BySeed], references: dict[str, str]) -> list[Diff
             gap, strict = mean_of(gaps), mean_of(gaps, ALPHA / len(pairs))
         else:
             gap = strict = Estimate.around(gaps[0], math.hypot(*(Estimate(**each[measure]).margin for each in runs[0])))
-        real = len(gaps) > 1 and strict.margin > 0 and (strict.low > 0 or strict.high < 0)
+        real = len(gaps) > 1 and side_of(strict) != 0
         differences.append(Difference(arm, references[arm], measure, len(gaps), **vars(gap), real=real))
     return differences
 

@@ -4,8 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from gin_agents.players.loading import open_player
+from gin_agents.players.identity import source_of
+from gin_agents.players.loading import MOVE_SECONDS, open_player
 from gin_agents.training.config import TrainConfig
+from gin_env.game.player import Player
 from gin_env.io.errors import InputError
 
 _PREFIX = "object:"
@@ -16,7 +18,9 @@ class PlayerObjects(dict[str, Any]):
 
     def label(self, player: Any) -> Any:
         """What stands for it in the config. A name is its own label, and so is the name that a player was loaded by."""
-        source = getattr(player, "source", None) or player
+        loaded = player.loaded if isinstance(player, Player) else None
+        has_options = loaded and (loaded.seed, loaded.move_seconds) != (None, MOVE_SECONDS)  # which a name would lose
+        source = player if has_options else source_of(player)
         if isinstance(source, str | os.PathLike):
             return os.fspath(source)
         name = _PREFIX + open_player(player).name

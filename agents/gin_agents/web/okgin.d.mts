@@ -157,7 +157,8 @@ export interface PlayOptions {
 
 /** One player at an app's table. It works out the moves between one snapshot and the next. */
 export interface BotSeat {
-  /** As `Bot.move`, but it remembers the hand and its own move. A snapshot that does not follow starts afresh. */
+  /** As `Bot.move`, but it remembers the hand and its own move. A snapshot that does not follow starts afresh,
+   * unless it shows the pile to be upside down or incomplete, which throws. */
   move(snapshot: Snapshot | Position, options?: { level?: number }): Move;
   /** The position with all the history that the snapshots show, as for a person's hints. */
   position(snapshot: Snapshot | Position): FullPosition;
@@ -196,6 +197,7 @@ export type ErrorCode =
   | "unknown-option"
   | "unknown-rule"
   | "impossible-position"
+  | "misread-pile"
   | "illegal-move"
   | "bad-module"
   | "old-module";

@@ -27,6 +27,7 @@ from gin_env.kernels import (
 )
 
 RULE_COUNT = len(RULE_FIELDS)
+_FOLLOWED_AT = 63  # just before the moves
 _DEFAULTS = np.array([NONE if each.default is None else 0 if each.choices else each.default for each in RULE_FIELDS])
 
 
@@ -131,6 +132,7 @@ def read_snapshot(memory: Record, seat: Record) -> int:
         return refuse(memory, problem, number)
     memory.views[0] = seat.seen
     _write_position(memory, seat.seen)
+    memory.numbers[_FOLLOWED_AT] = seat.followed
     return problems.SOUND
 
 

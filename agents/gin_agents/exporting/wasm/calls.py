@@ -114,14 +114,24 @@ def _choose(memory: Record, bot: Record, weights: np.ndarray) -> int:
     return action
 
 
+@subroutine
+def _play_one_world(memory: Record, bot: Record, weights: np.ndarray, on_values: bool) -> int:
+    action, seed, world = memory.numbers[0], memory.numbers[1] & 0xFFFF_FFFF, memory.numbers[2]
+    if not is_legal(memory.views[0], action):
+        return NONE
+    key = mix(position_key(memory.views[0], seed), world) & 0x7FFF_FFFF_FFFF_FFFF
+    play_out(memory, bot, weights, action, key, on_values)
+    return 0
+
+
 @_call
 def _play_out(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    numbers, view = memory.numbers, memory.views[0]
-    if not is_legal(view, numbers[0]):
-        return NONE
-    key = mix(position_key(view, numbers[1] & 0xFFFF_FFFF), numbers[2]) & 0x7FFF_FFFF_FFFF_FFFF
-    play_out(memory, bot, weights, numbers[0], key)
-    return 0
+    return _play_one_world(memory, bot, weights, True)
+
+
+@_call
+def _play_to_the_end(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    return _play_one_world(memory, bot, weights, False)
 
 
 @_call

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gin_agents.models.torch_player import TorchPlayer
 
 # The version is that of the calls that every module has. The revision rises as calls are added.
-MODULE_VERSION, MODULE_REVISION = 1, 2
+MODULE_VERSION, MODULE_REVISION = 1, 3
 ENGINE_FILE, RACE_FILE = Path(__file__).with_name("engine.wasm"), Path(__file__).with_name("race.wasm")
 METADATA_SECTION, SOURCES_SECTION = "oklahoma_gin", "sources"
 BOT_ADDRESS = 2 << 20

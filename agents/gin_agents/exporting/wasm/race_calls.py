@@ -7,12 +7,24 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gin_agents.analysis.race import FIGURES, MOST_MOVES, RACE, add_world, end_round, start_race, verdict, write_figures
+from gin_agents.analysis.race import (
+    FIGURES,
+    MOST_MOVES,
+    RACE,
+    add_world,
+    checked_cost,
+    end_round,
+    start_race,
+    verdict,
+    write_figures,
+)
 from gin_env.kernels import Record, subroutine
 
-# The host writes a world's `results` straight into the race, and reads `done`, `stop` and `racing` from it.
+# The host writes a world's `results` straight into the race, and reads `done`, `stop`, `racing` and
+# `to_the_end` from it.
 MEMORY = np.dtype(
-    [("race", RACE), ("arguments", "i4", (4,)), ("figures", "f8", (MOST_MOVES, FIGURES)), ("cost", "f8")], align=True
+    [("race", RACE), ("arguments", "i4", (4,)), ("figures", "f8", (MOST_MOVES, FIGURES)), ("cost", "f8", (2,))],
+    align=True,
 )
 
 
@@ -34,8 +46,8 @@ def _add_world(memory: Record) -> int:
 def _finish(memory: Record) -> int:
     for move in range(memory.race.moves):
         write_figures(memory.race, move, memory.figures[move])
-    recommended, memory.cost = verdict(memory.race)
-    return recommended
+    memory.cost[0], memory.cost[1] = checked_cost(memory.race)
+    return verdict(memory.race)
 
 
 CALLS: dict[str, Callable[[Record], int]] = {"start": _start, "add_world": _add_world, "finish": _finish}

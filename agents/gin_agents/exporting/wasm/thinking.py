@@ -66,7 +66,7 @@ def _update_equity(memory: Record, rules: Record) -> None:
 
 
 @subroutine
-def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key: int) -> None:
+def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key: int, on_values: bool) -> None:
     """One world. The first two floats are the points and the chance of the match."""
     start, view, table, playout = memory.views[0], memory.views[1], memory.worlds[0], memory.playout
     table.views[0], table.views[1] = start, start
@@ -76,7 +76,7 @@ def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key:
         study_view(start, bot.large, memory.sampling)
         memory.world_key, memory.world_hand = key, sample_hand(start, memory.sampling, bot.worlds, key)
     deal_hidden(table, ~key, memory.world_hand)
-    begin_playout(playout, start, True, bot.plays_for_match != 0)
+    begin_playout(playout, start, on_values, bot.plays_for_match != 0)
     net_points = step_table(table, PLAY, action)
     while not table.hand_over:
         memory.views[1] = table.views[table.to_move]

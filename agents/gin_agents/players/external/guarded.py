@@ -7,13 +7,15 @@ import numpy as np
 
 from gin_env import Position, Rules
 from gin_env.game.events import Event
-from gin_env.game.player import Decisions, Player, PlayerError, answers_of, is_player, overrides
+from gin_env.game.player import Decisions, NoAnswerError, Player, PlayerError, answers_of, is_player, overrides
 from gin_env.game.position import legal_action, to_positions
 from gin_env.io.errors import InputError, brief
 
 
 class GuardedPlayer(Player):
     slow = True
+    is_users_code = True
+    _rethinks_its_draws = False
     batched = False  # whether it gains from being asked about many positions at once
 
     def ask(self, position: Position) -> Any:
@@ -45,6 +47,8 @@ class GuardedPlayer(Player):
 
 
 def _crash(error: BaseException) -> PlayerError:
+    if isinstance(error, NoAnswerError):  # from a text player inside it
+        return error
     crash = PlayerError(f"crashed with {type(error).__name__}: {error}")
     crash.__cause__ = error
     return crash
@@ -56,6 +60,7 @@ class ObjectPlayer(GuardedPlayer):
     def __init__(self, inner: Any) -> None:
         super().__init__(str(getattr(inner, "name", type(inner).__name__)))
         self.inner = inner
+        self.is_named = self.name != type(inner).__name__
         batched = (
             overrides(type(inner), "moves") if isinstance(inner, Player) else callable(getattr(inner, "moves", None))
         )

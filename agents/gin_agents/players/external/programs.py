@@ -14,7 +14,7 @@ from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
 from gin_env import Position
 from gin_env.game.events import Event
-from gin_env.game.player import PlayerError
+from gin_env.game.player import NoAnswerError, PlayerError
 from gin_env.game.position import legal_action
 from gin_env.io.errors import InputError, brief
 from gin_env.io.text import parse_json
@@ -38,6 +38,11 @@ class ProgramPlayer(GuardedPlayer):
         self._last_move: Any = None
         self._batch_size = _MOST_AT_ONCE
         self.greeting: dict[str, Any] = {}
+
+    @property
+    def also_made_of(self) -> str | None:
+        """The fingerprint of what a `py:` player read as it loaded."""
+        return self.greeting.get("fingerprint")
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy starts a program of its own when it is first asked."""
@@ -76,7 +81,7 @@ class ProgramPlayer(GuardedPlayer):
                 self.start()
                 lines = json.dumps({"batch": len(some)}) + "\n" + "".join(map(_as_line, some))
                 replies = self._trade(lines, self._move_seconds, len(some))
-                answers += [each["move"] if "move" in each else PlayerError(each["error"]) for each in replies]
+                answers += [each["move"] if "move" in each else _error_in(each) for each in replies]
             except PlayerError:
                 self._batch_size, self._timeouts = max(len(some) // 4, 1), 0
                 answers += map(self._ask_alone, some)
@@ -90,7 +95,8 @@ class ProgramPlayer(GuardedPlayer):
             )
 
     def _exchange(self, lines: str) -> dict[str, Any]:
-        if not self._has_answered and self._timeouts >= _SILENT_STARTS:
+        is_silent = not self._has_answered and not self.greeting.get("calls_a_service")
+        if is_silent and self._timeouts >= _SILENT_STARTS:
             raise PlayerError(f"gave no answer in {_SILENT_STARTS} starts, and is no longer asked")
         starting, began = self._process is None and not self._greets, time.monotonic()
         self.start()
@@ -102,7 +108,7 @@ class ProgramPlayer(GuardedPlayer):
                 self._start_seconds = 2.0 if self._timeouts else 2.0 + 3 * (time.monotonic() - began)
         self._has_answered = True
         if "move" not in answer:
-            raise PlayerError(str(answer["error"])[:500])
+            raise _error_in(answer)
         return answer
 
     def _trade(self, lines: str, seconds: float, count: int = 1) -> list[dict[str, Any]]:
@@ -119,6 +125,9 @@ class ProgramPlayer(GuardedPlayer):
             self._stop()
             if isinstance(error, TimeUpError):
                 self._timeouts += 1
+                if self.greeting.get("calls_a_service"):
+                    limit = f"{self._move_seconds:g} s"
+                    raise NoAnswerError(f"its service did not answer within the time limit of {limit} a move") from None
                 raise PlayerError(f"passed the time limit of {self._move_seconds:g} s (does it flush?)") from None
             raise
 
@@ -160,6 +169,11 @@ class StatefulProgram(ProgramPlayer):
 
     def _lines_for(self, event: Event) -> str:
         return json.dumps(event) + "\n"
+
+
+def _error_in(answer: dict[str, Any]) -> PlayerError:
+    kind = NoAnswerError if answer.get("unanswered") is True else PlayerError
+    return kind(str(answer["error"])[:500])
 
 
 def _as_line(position: Position) -> str:
@@ -207,5 +221,5 @@ def load_python(name: Name, options: LoadOptions) -> ProgramPlayer:
         player.batched, player.slow = player.greeting["batched"], player.greeting["slow"]
         return player
     remembering = StatefulProgram(name.text, command, options.move_seconds, greets=True)
-    remembering._process = player._process
+    remembering._process, remembering.greeting = player._process, player.greeting
     return remembering

@@ -1,127 +1,137 @@
-"""Reading a move out of free text, in the ways that language models write one. Nothing is guessed at."""
+"""Reading a move from a language model's reply: its last marked answer, or a reply that is one plain move.
 
+Prose is never searched for a move, as it names the moves that were turned down too.
+"""
+
+import json
 import re
+from collections.abc import Iterator
 
-from gin_env import Position
-from gin_env.game.cards import RANKS
-from gin_env.io.errors import InputError
+from gin_env import CARDS, Position, deadwood
+from gin_env.game.cards import RANKS, parse_card
+from gin_env.io.errors import InputError, brief
 
-_RANK_WORDS = dict(zip("ace two three four five six seven eight nine ten jack queen king".split(), RANKS, strict=True))  # noqa: SIM905
-_SUIT_SIGNS = dict(zip("♠♥♦♣♤♡♢♧", "SHDCSHDC", strict=True))
-_SPELT = re.compile(
-    rf"\b({'|'.join(_RANK_WORDS)}|10|[2-9TJQKA])[\s-]*(?:(?:of[\s-]+)?(spade|heart|diamond|club)s?\b|(?:of\s+)?([♠♥♦♣♤♡♢♧]))",
-    re.IGNORECASE,
+_THINKING = r"(?:\w+:)?(?:think\w*|thoughts?|reasoning|analysis|scratchpad|reflection)"
+_OPENS_THINKING = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis", re.IGNORECASE)
+_CLOSES_THINKING = re.compile(
+    rf"[<\[◁]/{_THINKING}[>\]▷]|<\|end_of_thought\|>|<\|channel\|>final<\|message\|>|assistantfinal", re.IGNORECASE
 )
-_SUIT_FIRST = re.compile(r"(?<!\w)([♠♥♦♣♤♡♢♧])(10|[2-9TJQKA])\b", re.IGNORECASE)
-# "as" is a card only where no word follows it.
-_SHORT = re.compile(r"\b(?![Aa]s\b[ ,]+(?![Aa]nd\b|or\b|to\b)\w|Ah\b[,!])(10|[2-9TJQKAtjqka])([SHDCshdc])\b")
-_NAMED = r"\b(?:move|answer|action|decision|choice)"
-# The firmest first: "Move: ..." counts over "my move is ...", and either over the reasoning around it.
-_LABELS = [
-    re.compile(rf"{_NAMED}{link}\s*([^\n]+?)(?=[.!]\s|\n|$)") for link in (r"\s*(?:is|will be)?\s*[:=]", r"\s+is\b")
+
+_LABEL = r"(?:my )?(?:final )?(?:move|answer|action)"
+_MARKED_ANSWERS = [
+    re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+    for pattern in (
+        rf"^[ \t#>*_`]{{0,20}}{_LABEL}[ *_]{{0,5}}:[\s*_]{{0,20}}(.*)",  # Move: stock
+        rf"[.!] [*_]{{0,2}}{_LABEL}[*_]{{0,2}}:(.{{1,80}})\Z",  # ... so I draw. Move: stock
+        rf"^#+ {_LABEL}\s{{1,20}}(.*)",  # under a heading
+        r"^[ *_]{0,5}(knock[*_]{0,2}:.*)",  # a field of its own, which may overrule the answer above it
+        r"\\boxed\{((?:[^{}]|\{[^{}]{0,80}\}){0,80})\}",
+        r"<(?:answer|move)>([^<]{0,200})</",
+    )
 ]
+_JSON_OBJECT = re.compile(r'\{\s*"[^{}]*\}')
+_JSON_ANSWERS = {"move", "answer", "action", "final_answer"}
+_JSON_REMARKS = {"reason", "reasoning", "rationale", "explanation", "analysis", "thought", "thoughts", "confidence"}
 
-# From here on the text is in lower case, and each card is written as <TD>.
-_CARD = r"<(\w\w)>"
-_FILLER = r"(?:[\s:,(\[-]|\b(?:the|my|a|that|this|card|away|out|off|lone|loose|useless|unmatched|high)\b)*"
-_THROW = r"\b(?:discard|throw|drop|dump|toss|ditch|shed|get(?:ting)? rid of|let(?:ting)? go of)(?:p?ing|ding)?\b"
-_KNOCK = r"\b(?:knock(?:ing)?|(?:go(?:ing)?|call|declare) gin|(?<!for )(?<!to )(?<!from )gin)\b"
-_DISCARDS = (rf"{_THROW}{_FILLER}{_CARD}", rf"{_CARD} is (?:the|my) (?:\w+ )?discard")
-_KNOCKS = (
-    rf"{_KNOCK}(?:[\s,:!(-]|\b(?:now|and|with|by|on)\b|{_THROW})*{_FILLER}{_CARD}",
-    rf"{_CARD}(?:[\s,)]|\b(?:and|then|to|for)\b)+(?:knock|(?:go )?gin)\b(?! (?:later|next|soon|if|when|chance))",
+_RANK_WORDS = ("ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "jack", "queen", "king")
+_SPELT_CARD = re.compile(r"(\w+) (?:of )?(spade|heart|diamond|club)s?")
+_MARKUP = re.compile(r"\\(?:boxed|text\w*|mathrm)|[*_`\"“”{}$\[\]\\]")
+_INTENTION = re.compile(r"^(?:i(?:['’]ll| will| choose to)? |let['’]s )")
+_DISCARD = re.compile(r"(?:discard|throw(?: away)?):? (?:the |my )?(?P<card>.+)")
+_KNOCK = re.compile(
+    r"(?:knock|(?:go )?(?P<gin>gin))(?::?,? (?:with |(?:by )?discarding |and discard )?(?:the |my )?(?P<card>.+))?"
 )
-_INTENDS = r"(?:^|[.!\n]\s*|\b(?:i(?:'ll|'m| will| shall| should| am)?(?: going to| choose to)?|let's) )"
-_KNOCK_ALONE = rf"{_INTENDS}(?:knock(?:ing)?|go(?:ing)? gin|gin)\b(?= *(?:[.!,\n]|(?:now|and|with)\b|$))"
-_GET = r"\b(?:take|taking|draw|drawing|pick(?:ing)?(?: up)?|grab(?:bing)?|pull|accept)\b"
-_STOCK = r"(?:stock(?: ?pile)?|deck|draw pile|face[- ]down)"
-_PILE = r"(?:discard(?: pile)?|(?<!stock )(?<!draw )pile|up ?card|face[- ]up|top discard)"
-_BETWEEN = r"(?:[\s:,]|\b(?:source|from|off|of|the|a|an|one|top|new|fresh|next|card|on)\b)*"
-_FROM_STOCK = (
-    rf"{_GET}{_BETWEEN}{_STOCK}",
-    r"(?<!the )(?<!my )\bstock\b(?! (?:is|has|left))",
-    r"\b(?:go|choose) (?:\w+ )?the stock\b",
+_STOCK = re.compile(r"(?:draw (?:a card )?(?:from )?)?(?:the )?(?:stock|deck)(?: ?pile)?")
+_TAKE = re.compile(
+    r"take|draw from (?:the )?discard pile"
+    r"|(?:take|pick up) (?:the )?(?:up ?card|(?:top )?discard|from (?:the )?discard pile|(?P<card>.+))"
 )
-_FROM_PILE = (
-    rf"{_GET}{_BETWEEN}(?:{_PILE}|<\w\w>|it\b)",
-    rf"\b(?:take|pick up)\b(?!{_BETWEEN}{_STOCK})(?=\s*(?:[^\w\s]|$|\n|(?:or|and|because|since|as)\b))",
-)
-_DRAWS = {"stock": "|".join(_FROM_STOCK), "take": "|".join(_FROM_PILE), "pass": r"\b(?:pass(?:ing)?|decline|refuse)\b"}
-_DENIED = re.compile(r"(?:\b(?:not|never|no|cannot|avoid|without|instead of|rather than)|n't)\b(?: [\w']+){0,3} ?$")
-_REJECTED = re.compile(r" (?:would|could|might|does|doesn't|wouldn't|won't|isn't|is (?:not|too|risky|bad|a mistake))\b")
-# A card with no verb is a discard only where little else is said.
-_BARE = r"(?:\W|\b(?:the|my|i|choose|pick|play|answer|final|or|and)\b|<\w\w>)*"
 
 
 class UnreadableReplyError(InputError):
-    """The reply names no move, or more than one."""
-
-
-def _plain(reply: str) -> str:
-    def card(rank: str, suit: str) -> str:
-        return f"<{_RANK_WORDS.get(rank.lower(), rank).replace('10', 'T')}{_SUIT_SIGNS.get(suit, suit[0])}>"
-
-    text = re.sub(r"(?is)<(think\w*)>.*?</\1>", " ", reply).replace("’", "'")
-    text = re.sub(
-        r"</?\w+>(?<!<..>)|\\(?:boxed|text\w*)|(?<!\w)'|'(?!\w)|[*`#<>\"“”{}$\ufe0e\ufe0f]", "", text
-    ).replace("_", " ")
-    text = _SHORT.sub(lambda found: card(*found.groups()), text)
-    text = _SUIT_FIRST.sub(lambda found: card(found[2], found[1]), text)
-    return _SPELT.sub(lambda found: card(found[1], found[2] or found[3]), text).lower().strip()
-
-
-def _affirmed(pattern: str, text: str) -> list[re.Match[str]]:
-    return [
-        found
-        for found in re.finditer(pattern, text)
-        if not _DENIED.search(text[max(found.start() - 60, 0) : found.start()])
-        and not _REJECTED.match(text, found.end())
-    ]
-
-
-def _discards_in(text: str) -> set[str]:
-    def cards(patterns: tuple[str, ...]) -> set[str]:
-        found = [each for pattern in patterns for each in _affirmed(pattern, text)]
-        others = (
-            re.match(rf"(?:(?:,? (?:or|and)(?: maybe| perhaps)?|,| ?/){_FILLER}<\w\w>)*", text[each.end() :])
-            for each in found
-        )
-        return {each[1] for each in found} | {card for more in others if more for card in re.findall(_CARD, more[0])}
-
-    knocked, thrown = cards(_KNOCKS), cards(_DISCARDS)
-    if not knocked and not thrown and re.fullmatch(_BARE, text):
-        thrown = {found[1] for found in _affirmed(_CARD, text)}
-    if _affirmed(_KNOCK_ALONE, text):
-        knocked |= thrown
-    either = re.search(r"\bor\b", text)  # "discard 5S or knock with 5S" is two moves, where "... and knock" is one
-    return {f"knock {card.upper()}" for card in knocked} | {
-        f"discard {card.upper()}" for card in (thrown if either else thrown - knocked)
-    }
-
-
-def _draws_in(text: str, position: Position) -> set[str]:
-    named = {move for move, pattern in _DRAWS.items() if _affirmed(pattern, text)}
-    if not named and re.fullmatch(
-        r"\W*(?:i(?:'ll| will)? )?draw(?: a card)?\W*|\W*(?:the )?(?:stock|deck)(?: pile)?\W*", text
-    ):
-        named = {"stock"}
-    if position.phase == "draw" and "stock" in named:
-        named -= {"pass"}  # as in "pass on the seven, and draw from the stock"
-    taken = {found[1].upper() for found in _affirmed(rf"{_GET}{_BETWEEN}{_CARD}", text)}
-    return named | {f"take {card}" for card in taken - {position.top_discard}}
+    """The reply does not say plainly which one move to make."""
 
 
 def read_move(reply: str, position: Position) -> str:
-    """The one move that the reply names, legal or not. A line of "Move: ..." counts over the reasoning around it."""
-    text = _plain(reply)
-    for passages in (*(label.findall(text) for label in _LABELS), [text]):
-        named = {
-            move
-            for passage in passages
-            for move in (_discards_in(passage) if position.phase == "discard" else _draws_in(passage, position))
-        }
-        if len(named) == 1:
-            return named.pop()
-        if named:
-            raise UnreadableReplyError(f"it names more than one move: {', '.join(sorted(named))}")
-    raise UnreadableReplyError("it names no move that is open now")
+    """The move that the reply gives as its answer, legal or not."""
+    text = _after_thinking(reply).strip()
+    _, answer = max(_marked_answers(text), key=lambda found: found[0], default=(0, None))
+    if answer is None:
+        return _plain_move(text, position, "it has no line that starts with 'Move:'")
+    return _plain_move(answer, position, f"its answer, {brief(answer.strip())}, is not just one of the legal moves")
+
+
+def _after_thinking(reply: str) -> str:
+    """Some services leave out the opening tag, and a reply that is cut short has no closing one."""
+    rest = _CLOSES_THINKING.split(reply)[-1]
+    if _OPENS_THINKING.search(rest):
+        raise UnreadableReplyError("it stops in the middle of its reasoning")
+    return rest
+
+
+def _marked_answers(text: str) -> Iterator[tuple[int, str]]:
+    """(where it ends, what it says) for each."""
+    for found in _JSON_OBJECT.finditer(text):
+        yield found.end(), _answer_in_json(found[0])
+    for pattern in _MARKED_ANSWERS:
+        for found in pattern.finditer(text):
+            yield found.end(), found[1]
+
+
+def _answer_in_json(text: str) -> str:
+    """An object with any other field, such as `"knock": false`, is left whole, and so is not a move."""
+    try:
+        fields = {key.lower(): value for key, value in json.loads(text).items() if key.lower() not in _JSON_REMARKS}
+    except (ValueError, RecursionError):
+        return text
+    match list(fields.items()):
+        case [(key, str(answer))] if key in _JSON_ANSWERS:
+            return answer
+    return text
+
+
+def _plain_move(text: str, position: Position, problem: str) -> str:
+    words = " ".join(_MARKUP.sub(" ", text).lower().split()).strip("'.! ")
+    words = _INTENTION.sub("", words)
+    moves = _discards_meant(words, position) if position.phase == "discard" else _draws_meant(words, position)
+    if not moves or _JSON_OBJECT.search(text):
+        raise UnreadableReplyError(problem)
+    if len(moves) > 1:
+        raise UnreadableReplyError(f"it could mean {' or '.join(moves)}")
+    return moves[0]
+
+
+def _discards_meant(words: str, position: Position) -> list[str]:
+    knocks = [move for move in position.legal_moves() if move.startswith("knock")]
+    if found := _KNOCK.fullmatch(words):
+        if found["card"]:
+            card = _card(found["card"])
+            knocks = [f"knock {card}"] if card else []
+        if found["gin"]:
+            return [move for move in knocks if deadwood(set(position.hand) - {move[-2:]}) == 0]
+        return knocks
+    if found := _DISCARD.fullmatch(words):
+        card = _card(found["card"])
+        return [f"discard {card}"] if card else []
+    card = _card(words.removeprefix("the "))
+    return [f"discard {card}", *(move for move in knocks if move.endswith(card))] if card else []
+
+
+def _draws_meant(words: str, position: Position) -> list[str]:
+    if words == "pass":
+        return ["pass"]
+    if _STOCK.fullmatch(words):
+        return ["stock"]
+    found = _TAKE.fullmatch(words)
+    return ["take"] if found and (not found["card"] or _card(found["card"]) == position.top_discard) else []
+
+
+def _card(words: str) -> str | None:
+    """From `5s`, `5♠` or `five of spades`."""
+    if spelt := _SPELT_CARD.fullmatch(words):
+        rank, suit = spelt.groups()
+        words = (RANKS[_RANK_WORDS.index(rank)] if rank in _RANK_WORDS else rank) + suit[0]
+    try:
+        return CARDS[parse_card(words)]
+    except InputError:
+        return None

@@ -8,10 +8,12 @@ from typing import IO, Any
 import numpy as np
 
 from gin_env import MOVES, Position
-from gin_env.game.player import Player, PlayerError, draw_noise
+from gin_env.game.player import NoAnswerError, Player, PlayerError, draw_noise
 from gin_env.game.position import to_views
 from gin_env.io.errors import InputError
 from gin_env.io.text import MAX_LINE, from_pipe, parse_json
+
+_LONGEST_ERROR = 1000
 
 
 def reply(output: IO[bytes], *answers: dict[str, Any]) -> None:
@@ -40,16 +42,17 @@ def _answer(player: Player, line: str | None) -> dict[str, Any] | None:
             return None
         return {"move": player.move(Position.from_json(line))}
     except (InputError, PlayerError) as error:
-        return {"error": str(error)}
+        return _as_answer(error)
+
+
+def _as_answer(error: Exception) -> dict[str, Any]:
+    return {"error": str(error)[:_LONGEST_ERROR]} | ({"unanswered": True} if isinstance(error, NoAnswerError) else {})
 
 
 def _answer_batch(player: Player, lines: list[Any]) -> list[dict[str, Any]]:
     views = to_views([Position.from_json(line) for line in lines])
     actions, faults = player.decide_views(views, draw_noise(np.random.default_rng(), len(views)))
-    return [
-        {"error": str(faults[row])[:500]} if row in faults else {"move": MOVES[actions[row]]}
-        for row in range(len(views))
-    ]
+    return [_as_answer(faults[row]) if row in faults else {"move": MOVES[actions[row]]} for row in range(len(views))]
 
 
 def serve(player: Player, source: IO[bytes], output: IO[bytes], batches: bool = False) -> None:

@@ -10,16 +10,20 @@ from gin_agents.models.bot import Bot
 from gin_agents.models.building import convert_scores, prepare
 from gin_agents.models.checkpoints import Checkpoint, section, with_prefix
 from gin_agents.models.compute import Compute
+from gin_agents.models.config import BUILT_IN_NETWORKS
 from gin_agents.models.networks import CandidateNetwork
+from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.parallel.group import ALONE, WorkerGroup
 from gin_agents.training import algorithms
 from gin_agents.training.algorithms.league import League
 from gin_agents.training.algorithms.learner import Learner, Parts
 from gin_agents.training.algorithms.tables import TrainingTables
-from gin_agents.training.config import TrainConfig, make_config
+from gin_agents.training.config import TrainConfig
+from gin_agents.training.ingredients import validation_fingerprint
 from gin_agents.training.runs.validation import Best
 from gin_env import get_encoding
 from gin_env.game.player import Player
+from gin_env.observations.custom import definitions_of
 
 
 class Session:
@@ -41,6 +45,9 @@ class Session:
         self.bot = Bot(self.learner.network, encoding, self.learner.gives_q_values)
         self.league = self.tables.league = League(config, self.bot, compute, named, self.learner.plays_both_seats)
         self.best = Best()
+        self.best_needs_measuring = False  # its score is from another panel, or in other units
+        self._validation_fingerprint = validation_fingerprint(config, named)
+        self._uses_plugins = config.network.kind not in BUILT_IN_NETWORKS or bool(definitions_of(config.observation))
         self.seconds = 0.0
 
     @property
@@ -85,6 +92,8 @@ class Session:
         metadata: dict[str, Any] = {"observation": {"name": encoding.name, "version": encoding.version}}
         metadata |= {"config": self.config.to_dict(), "steps": self.steps, "seconds": self.seconds}
         metadata |= self.learner.describe_weights()
+        if self._uses_plugins:
+            metadata["probe"] = TorchPlayer("probe", self.bot, Compute(self.learner.compute.device)).steady_probe()
         return Checkpoint(with_prefix("network", self.bot.network.state_dict()), metadata)
 
     def checkpoint(self) -> Checkpoint:
@@ -95,7 +104,8 @@ class Session:
         for rank, (own_tensors, own_metadata) in enumerate(self.group.collect(self._own_state())):
             tensors |= with_prefix(f"worker-{rank}", own_tensors) if rank else own_tensors
             metadata |= {f"worker-{rank}": own_metadata} if rank else own_metadata
-        return Checkpoint(tensors, metadata | {"best": dataclasses.asdict(self.best)})
+        metadata |= {"best": dataclasses.asdict(self.best), "validated_against": self._validation_fingerprint}
+        return Checkpoint(tensors, metadata)
 
     def _own_state(self) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
         pool, league = self.league.state()
@@ -112,9 +122,9 @@ class Session:
             self.learner.heads.load_state_dict(section("heads", tensors))
         self.learner.optimiser.restore(section("optimiser", tensors))
         self.learner.num_timesteps, self.seconds = metadata["steps"], metadata["seconds"]
-        before = make_config(metadata["config"])
-        if (before.panel, before.objective) == (self.config.panel, self.config.objective):
-            self.best = Best(**metadata["best"])  # scores against another panel, or in other units, do not compare
+        self.best = Best(**metadata["best"])
+        is_same = self._validation_fingerprint and self._validation_fingerprint == metadata.get("validated_against")
+        self.best_needs_measuring = self.best.steps is not None and not is_same
         if own in metadata:
             tensors, metadata = section(own, tensors), metadata[own]
         self.league.restore(section("pool", tensors), metadata["league"])

@@ -17,7 +17,7 @@ from gin_agents.models.weights import read_any_weights
 from gin_agents.parallel.executors import available_cores
 from gin_agents.parallel.group import WorkerGroup
 from gin_agents.parallel.launching import lead_group, torchrun_size
-from gin_agents.players.loading import open_player
+from gin_agents.players.loading import borrowed_player
 from gin_agents.players.packing import PackedPlayer, pack
 from gin_agents.training.algorithms import ALGORITHMS
 from gin_agents.training.algorithms.league import tables_for
@@ -65,14 +65,14 @@ def open_trainer(
         warnings.warn(f"{wanted} are more than the {cores} cores here, so they will slow each other", stacklevel=2)
     with contextlib.ExitStack() as stack:
         sources = {name: local_names.get(name, name) for name in config.players}
-        named = {name: _opened(source, stack) for name, source in sources.items()}
+        named = {name: stack.enter_context(borrowed_player(source)) for name, source in sources.items()}
         for player, rules in itertools.product(named.values(), config.rule_sets):
             player.check_rules(rules)
         if not resuming:
             config = dataclasses.replace(config, tables=tables_for(config, named))
         group = stack.enter_context(lead_group(follow, config.workers, config.threads, ray))
         packed = {
-            name: pack(source, with_files=bool(ray) or size > 1) for name, source in sources.items() if group.size > 1
+            name: pack(player, with_files=bool(ray) or size > 1) for name, player in named.items() if group.size > 1
         }
         group.share(_Job(config.to_dict(), weights, resuming, packed, pack_plugins() if group.size > 1 else b""))
         session = stack.enter_context(_open_session(config, weights, resuming, named, group))
@@ -83,18 +83,13 @@ def open_trainer(
         yield Trainer(session, named, Saver(folder, session))
 
 
-def _opened(source: Any, stack: contextlib.ExitStack) -> Player:
-    """A user's own object is theirs to close."""
-    return stack.enter_context(open_player(source)) if isinstance(source, str) else open_player(source)
-
-
 def follow(group: WorkerGroup) -> None:
     """The whole life of a worker other than the leader."""
     if (job := group.share(None)) is None:
         return
     unpack_plugins(job.plugins)
     with contextlib.ExitStack() as stack:
-        named = {name: _opened(packed.unpack(), stack) for name, packed in job.players.items()}
+        named = {name: stack.enter_context(packed.open()) for name, packed in job.players.items()}
         session = stack.enter_context(_open_session(make_config(job.settings), job.weights, job.resuming, named, group))
         del job
         Trainer(session, named, None).run()

@@ -1,5 +1,6 @@
 """What happens between rollouts: keeping to the budget, and every so often validating and saving."""
 
+import contextlib
 import dataclasses
 import math
 import time
@@ -11,14 +12,16 @@ from typing import Any
 from stable_baselines3.common.logger import Logger
 
 from gin_agents.arena.duplicate import play_pairs
+from gin_agents.models.checkpoints import read_checkpoint
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.parallel.group import SLOW_TIMEOUT
 from gin_agents.parallel.interrupts import deferred_interrupts
 from gin_agents.players.loading import load_player
 from gin_agents.training.runs.saving import Saver
 from gin_agents.training.runs.session import Session
-from gin_agents.training.runs.validation import validate
+from gin_agents.training.runs.validation import Best, validate
 from gin_env.game.player import Player
+from gin_env.io.versions import DamagedFileError
 
 _MIN_REPORTS = 6  # even a short run gets a curve
 _STALLED_DRAWS, _STALLED_AFTER = 0.9, 500_000  # a new network draws most of its hands too, but not for so many steps
@@ -70,6 +73,8 @@ class Trainer:
             learner.set_logger(Logger(str(self._saver.folder.path), [self._callback_log]))
         # A scheduler or torchrun signals every worker, and they must all last until the leader has saved.
         with deferred_interrupts() as signals:
+            if session.group.share(session.best_needs_measuring):
+                self._measure_best_again()
             self._save(None)
             if session.progress < 1:
                 self._warm_up()
@@ -110,6 +115,20 @@ class Trainer:
             return False
         session.prepare_rollout()
         return True
+
+    def _measure_best_again(self) -> None:
+        """So that later checkpoints are compared with it against today's panel."""
+        session, stored = self._session, None
+        if self._saver:
+            with contextlib.suppress(DamagedFileError):
+                stored = read_checkpoint(self._saver.folder.best)
+        session.best, stored = Best(), session.group.share(stored)
+        if stored:
+            config, compute = session.config, session.learner.compute
+            player = TorchPlayer("best", stored.bot(), compute, config.threads, config.sure_wins)
+            session.best.consider(stored.metadata["steps"], validate(player, self._panel, config, session.group).score)
+        if stored and stored.metadata["steps"] != session.steps:
+            session.best.consider(session.steps, validate(self._player, self._panel, config, session.group).score)
 
     def _warm_up(self) -> None:
         """Compile and load what training uses, on a throw-away copy, so that the budget is not spent on it."""

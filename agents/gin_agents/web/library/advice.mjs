@@ -81,11 +81,10 @@ export async function runInSlices(steps, signal, milliseconds = Infinity) {
 export async function hintFor(engine, position, { milliseconds, seed, signal }) {
   const race = startRace(engine, position, { purpose: "hint", worlds: HINT_WORLDS, seed });
   await runInSlices(race.moves.length > 1 ? race.steps() : [], signal, milliseconds);
-  const { recommended, reasons, options } = adviceOf(engine, position, race.done < FEWEST_WORLDS ? undefined : race);
+  const played = race.done < FEWEST_WORLDS ? undefined : race;
+  const { recommended, reasons, options } = adviceOf(engine, position, played);
   options.sort((a, b) => Number(b.move === recommended) - Number(a.move === recommended));
-  const own = options[0].match_win?.mean ?? 0;
-  const close = options
-    .slice(1)
-    .filter(({ cost, match_win: wins }) => cost && cost.low <= 0 && (wins?.high ?? 1) >= own);
-  return { move: recommended, reasons, options, close: close.map(({ move }) => move) };
+  const asGood = played?.finish().asGood ?? [];
+  const close = options.map(({ move }) => move).filter((move) => asGood.includes(move));
+  return { move: recommended, reasons, options, close };
 }

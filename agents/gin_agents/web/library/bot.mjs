@@ -1,22 +1,16 @@
 // What `loadBot` gives. okgin.d.mts describes it.
 import { adviceSteps, hintFor } from "./advice.mjs";
-import { MOVES, parseCards, parseMove } from "./cards.mjs";
+import { parseCards, parseMove } from "./cards.mjs";
+import { chooseMove } from "./choosing.mjs";
 import { OkginError, anyNumber, brief, knownOptions, seedWords, wholeNumber } from "./errors.mjs";
 import { startGame } from "./game.mjs";
 import { readPosition, writtenPosition } from "./position.mjs";
-import { parseRules, rulesWarning } from "./rules.mjs";
+import { farFrom, parseRules } from "./rules.mjs";
 
-const [TOP_LEVEL, FINE] = [5, 1000];
+const TOP_LEVEL = 5;
 
 /** @param {unknown} seed */
 const shortSeed = (seed = 0) => seedWords(seed).reduce((low, high) => low ^ high);
-
-/** In the position that was last set. @param {import("./engine.mjs").Engine} engine @param {number} level @param {number} seed */
-function chooseMove(engine, level, seed) {
-  const isOriginal = Number.isInteger(level) && level > 0;
-  const numbers = [isOriginal ? level : Math.round(level * FINE), seed];
-  return MOVES[engine.call(isOriginal ? "choose" : "choose_finely", numbers)];
-}
 
 /** @param {import("./engine.mjs").Engine} engine @returns {import("../okgin.d.mts").Bot} */
 export function botOf(engine) {
@@ -25,9 +19,9 @@ export function botOf(engine) {
   /** @param {unknown} position @param {unknown} [rules] @param {string} [call] */
   function consider(position, rules, call) {
     const checked = readPosition(engine, position, rules, call);
-    const warning = !warned && rulesWarning(engine, checked.rules);
-    if (warning) console.warn(warning);
-    warned ||= Boolean(warning);
+    const difference = !warned && farFrom(engine, checked.rules, engine.metadata.rules);
+    if (difference) console.warn(`The bot may play these rules badly: ${difference}`);
+    warned ||= Boolean(difference);
     return checked;
   }
 
@@ -62,8 +56,7 @@ export function botOf(engine) {
       position: (snapshot) => writtenPosition(engine, follow(snapshot)),
       move(snapshot, options) {
         const now = anyNumber("level", knownOptions(options, "level").level ?? level, 0, TOP_LEVEL);
-        follow(snapshot);
-        const move = chooseMove(engine, now, seed);
+        const move = chooseMove(engine, follow(snapshot), now, seed);
         played(move);
         return move;
       },
@@ -76,8 +69,7 @@ export function botOf(engine) {
     newSeat,
     move(position, options, ...rest) {
       const { rules, level, seed } = playingOptions(rest.length ? {} : options); // `map` passes an index and more
-      consider(position, rules);
-      return chooseMove(engine, level, seed);
+      return chooseMove(engine, consider(position, rules), level, seed);
     },
     async hint(position, options) {
       const {

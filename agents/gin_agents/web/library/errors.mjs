@@ -62,7 +62,9 @@ export function knownKeys(what, data, keys, code) {
     throw new OkginError("bad-value", `expected an object of ${what}s (${keys.join(", ")}), not ${brief(data)}`);
   }
   const given = Object.entries(data).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(given.map(([key, value]) => [choose(what, key, keys, code), value]));
+  const known = Object.fromEntries(given.map(([key, value]) => [choose(what, key, keys, code), value]));
+  if (Object.keys(known).length === given.length) return known;
+  throw new OkginError("bad-value", `a ${what} is given twice among ${brief(given.map(([key]) => key))}`);
 }
 
 const SHARED_OPTIONS = ["rules", "level", "seed", "worlds"];

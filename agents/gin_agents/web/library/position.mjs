@@ -4,8 +4,8 @@ import { asFlags } from "./engine.mjs";
 import { OkginError, brief, choose, knownKeys, trueOrFalse, wholeNumber } from "./errors.mjs";
 import { callWithRules, parseRules, rulesFromNumbers, writtenRules } from "./rules.mjs";
 
-/** A position in numbers; a card that is left out is -1.
- * @typedef {{rules: import("./rules.mjs").AllRules, score: number[], dealer: boolean, upcard: number, hand: number[], actions: number[]}} Checked */
+/** A position in numbers; a card that is left out is -1. `bare` is its snapshot, if that hides cards just taken.
+ * @typedef {{rules: import("./rules.mjs").AllRules, score: number[], dealer: boolean, upcard: number, hand: number[], actions: number[], bare?: Record<string, any>}} Checked */
 
 const POSITION_KEYS = ["rules", "score", "dealer", "upcard", "moves", "hand"];
 const SNAPSHOT_KEYS = [
@@ -14,6 +14,7 @@ const SNAPSHOT_KEYS = [
 ];
 const PHASES = ["offer", "forced draw", "draw", "discard"]; // the last two follow from the hand
 const MAX_MOVES = 202;
+const FOLLOWED_AT = 63;
 
 /** @param {unknown} given */
 function parseMoves(given) {
@@ -33,7 +34,10 @@ function parseMoves(given) {
 
 /** @param {import("./engine.mjs").Engine} engine @param {Record<string, any>} data @param {unknown} usualRules */
 function rulesAndScore(engine, data, usualRules) {
-  const [rules, score] = [parseRules(engine, data.rules ?? usualRules), data.score ?? [0, 0]];
+  const [rules, score] = [
+    parseRules(engine, "rules" in data ? data.rules : usualRules),
+    "score" in data ? data.score : [0, 0],
+  ];
   if (!Array.isArray(score) || score.length !== 2) {
     throw new OkginError("bad-value", `score must be two numbers, not ${brief(score)}`);
   }
@@ -99,7 +103,11 @@ function readSnapshot(engine, given, usualRules, call) {
   if (problem) throw engine.error(problem);
   const [dealer, upcard, count] = engine.numbers;
   const actions = Array.from(engine.numbers.subarray(64, 64 + count));
+  const followed = engine.metadata.revision > 2 ? engine.numbers[FOLLOWED_AT] : call === "follow";
+  const isBare = !("just_took" in data) && !rules.rediscard && !followed;
+  const named = (/** @type {number[]} */ cards) => cards.map((card) => CARDS[card]);
   return {
+    bare: isBare ? { ...data, rules, hand: named(hand), discard_pile: named(pile) } : undefined,
     rules: rulesFromNumbers(engine, engine.numbers.subarray(3)),
     score,
     dealer: dealer === 1,

@@ -1,10 +1,20 @@
 // JavaScript's host of the race between moves. All its arithmetic is in `analysis/race.py`, compiled.
 import { MOVES } from "./cards.mjs";
 import { setPosition } from "./position.mjs";
+import { farFrom } from "./rules.mjs";
 
 const PURPOSES = ["advice", "review", "search", "hint", "quick review"];
-const [MOST_MOVES, FIGURES] = [22, 10];
+const [SLOTS, FIGURES] = [23, 12];
+const [UNMEASURED, MEASURED, UNAVOIDABLE] = [0, 1, 2];
+const STOCK_SIZE = 31;
 const POINT_PRICE = 0.005; // stands in for the chance of the match, which the first revision's playouts lack
+
+/** @param {import("./engine.mjs").Engine} engine @param {import("./rules.mjs").AllRules} rules */
+function knownOfValues(engine, rules) {
+  if (!engine.has("play_to_the_end")) return UNAVOIDABLE;
+  const familiar = !farFrom(engine, rules, Object.keys(engine.metadata.presets));
+  return engine.metadata.values_measured && familiar ? MEASURED : UNMEASURED;
+}
 
 export class Race {
   /** The first move is the one in question. `kept` races on until it is clearly worse.
@@ -21,7 +31,11 @@ export class Race {
     this.state = this.field(Uint8Array, "race", engine.race.okgin_race_size()).slice().fill(0);
     this.call("start", () => {
       this.field(Int32Array, "arguments", 3).set([PURPOSES.indexOf(purpose), moves.length, worlds]);
-      if (kept) this.field(Int32Array, "kept", 2 * MOST_MOVES)[2 * moves.indexOf(kept)] = 1;
+      if (kept) this.field(Int32Array, "kept", 2 * SLOTS)[2 * moves.indexOf(kept)] = 1;
+      const draws = position.actions.filter((action) => MOVES[action] === "stock").length;
+      this.field(Int32Array, "stock_left", 1)[0] = STOCK_SIZE - draws;
+      this.field(Int32Array, "may_knock", 1)[0] = Number(moves.some((move) => move.startsWith("knock")));
+      this.field(Int32Array, "values", 1)[0] = knownOfValues(engine, position.rules);
     });
   }
 
@@ -38,22 +52,30 @@ export class Race {
     const result = this.engine.race[`okgin_${name}`]();
     this.state.set(held);
     const [[done], [stop]] = ["done", "stop"].map((each) => this.field(Int32Array, each, 1));
-    const flags = this.field(Int32Array, "racing", 2 * MOST_MOVES); // the low halves of 64-bit numbers
     this.done = done;
-    this.racing = done < stop ? [...this.moves.keys()].filter((at) => flags[2 * at]) : [];
+    this.racing = done < stop ? this.slotsThatAre("racing") : [];
+    this.toTheEnd = this.engine.has("play_to_the_end") ? this.slotsThatAre("to_the_end") : [];
     return result;
+  }
+
+  /** @param {string} flag */
+  slotsThatAre(flag) {
+    const flags = this.field(Int32Array, flag, 2 * SLOTS); // the low halves of 64-bit numbers
+    return [...Array(SLOTS).keys()].filter((at) => flags[2 * at]);
   }
 
   /** Runs it, a playout a step, and yields the share that is done. It may be left at any step. */
   *steps() {
     const { engine, moves } = this;
     while (this.racing?.length) {
-      const results = new Float64Array(2 * MOST_MOVES);
+      const results = new Float64Array(2 * SLOTS);
       for (const at of this.racing) {
         setPosition(engine, this.position); // between two steps, the bot may have been asked about another
-        engine.call("play_out", [MOVES.indexOf(moves[at]), this.seed, this.done]);
+        const move = moves[at] ?? moves[0]; // the anchor's slot follows the moves'
+        const call = this.toTheEnd?.includes(at) ? "play_to_the_end" : "play_out";
+        engine.call(call, [MOVES.indexOf(move), this.seed, this.done]);
         results[at] = engine.floats[0];
-        results[MOST_MOVES + at] = engine.metadata.revision > 1 ? engine.floats[1] : 0.5 + POINT_PRICE * results[at];
+        results[SLOTS + at] = engine.metadata.revision > 1 ? engine.floats[1] : 0.5 + POINT_PRICE * results[at];
         yield Math.min(this.done / this.worlds, 1);
       }
       this.call("add_world", () => this.field(Float64Array, "results", results.length).set(results));
@@ -63,7 +85,7 @@ export class Race {
   /** What the worlds so far show. */
   finish() {
     const recommended = this.moves[this.call("finish")];
-    const figures = this.field(Float64Array, "figures", MOST_MOVES * FIGURES);
+    const figures = this.field(Float64Array, "figures", this.moves.length * FIGURES);
     const estimate = (/** @type {number} */ at) => ({ mean: figures[at], low: figures[at + 1], high: figures[at + 2] });
     const values = this.moves.map((_, move) => ({
       points: estimate(move * FIGURES),
@@ -71,7 +93,8 @@ export class Race {
       ...(this.engine.metadata.revision > 1 && { match_win: estimate(move * FIGURES + 6) }),
       worlds: figures[move * FIGURES + 9],
     }));
-    return { recommended, values, checkedCost: this.field(Float64Array, "cost", 1)[0] };
+    const asGood = this.moves.filter((_, move) => figures[move * FIGURES + 10]);
+    return { recommended, values, asGood, checkedCost: this.field(Float64Array, "cost", 1)[0] };
   }
 }
 

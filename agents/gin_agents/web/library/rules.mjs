@@ -50,15 +50,15 @@ export const rulesFromNumbers = ({ ruleFields }, numbers) =>
     ruleFields.map(({ name, choices }, at) => [name, numbers[at] < 0 ? null : (choices[numbers[at]] ?? numbers[at])]),
   );
 
-/** What sets these rules far from those that the bot was trained on, as Python's `far_from` has it.
- * @param {import("./engine.mjs").Engine} engine @param {AllRules} rules */
-export function rulesWarning(engine, rules) {
-  const all = [rules, ...engine.metadata.rules.map((/** @type {unknown} */ each) => parseRules(engine, each))];
+/** What sets these rules far from the `known` ones, as Python's `far_from` has it; or "".
+ * @param {import("./engine.mjs").Engine} engine @param {AllRules} rules @param {unknown[]} known */
+export function farFrom(engine, rules, known) {
+  const all = [rules, ...known.map((each) => parseRules(engine, each))];
   for (const field of ["gin_bonus", "undercut_bonus", "big_gin_bonus", "winning_score"]) {
-    const [value, ...known] = all.map((each) => each[field] ?? each.gin_bonus);
-    const [low, high] = [Math.min(...known), Math.max(...known)];
+    const [value, ...others] = all.map((each) => each[field] ?? each.gin_bonus);
+    const [low, high] = [Math.min(...others), Math.max(...others)];
     const far = field === "winning_score" ? value < low / 3 || value > 3 * high : value < low - 25 || value > high + 25;
-    if (far) return `The bot may play these rules badly: ${field} is ${value}, and it was trained on ${low} to ${high}`;
+    if (far) return `${field} is ${value}, and it was trained on ${low} to ${high}`;
   }
   return "";
 }

@@ -18,12 +18,21 @@ function* judgeDecision(engine, position, played) {
   const settings = { purpose: "quick review", worlds: REVIEW_WORLDS, seed: 0, kept: MOVES[engine.call("assess")] };
   const race = new Race(engine, checked, legalFrom(engine, played), settings);
   yield* race.steps();
-  const { recommended, values, checkedCost } = race.finish();
+  const { recommended, values, asGood, checkedCost } = race.finish();
   const note = { chance: values[0].match_win?.mean, error: checkedCost };
   if (recommended === played) return note;
   setPosition(engine, checked);
-  const asGood = race.moves.filter((_, at) => values[at].cost.low <= 0);
-  return { ...note, better: recommended, cost: values[0].cost.mean, reasons: engine.reasons(recommended), asGood };
+  const others = asGood.filter((move) => move !== played);
+  return { ...note, better: recommended, cost: checkedCost, reasons: engine.reasons(recommended), asGood: others };
+}
+
+/** On a busy device the time may pass before any move has figures, and a verdict needs them.
+ * @param {Engine} engine @param {{position: any, milliseconds: number}} request @param {AbortSignal} signal */
+async function checkedHint(engine, { position, milliseconds }, signal) {
+  for (; ; milliseconds *= 2) {
+    const hint = await botOf(engine).hint(position, { milliseconds, signal });
+    if (hint.options.length === 1 || hint.options[0].points) return hint;
+  }
 }
 
 /** @param {Engine} engine @param {Match} whole @param {number} hand @param {(answer: object) => void} answer */
@@ -52,7 +61,7 @@ self.onmessage = async ({ data: { module, number, hint, review } }) => {
   const answer = (/** @type {object} */ content) => self.postMessage({ number, answer: content });
   try {
     const engine = await loading;
-    if (hint) answer(await botOf(engine).hint(hint.position, { milliseconds: hint.milliseconds, signal }));
+    if (hint) answer(await checkedHint(engine, hint, signal));
     const whole = review && new Match(botOf(engine), review.settings, review.moves);
     for (const hand of review?.hands ?? []) await runInSlices(reviewHand(engine, whole, hand, answer), signal);
   } catch (error) {
