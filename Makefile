@@ -1,12 +1,11 @@
 PYTHON ?= python3
 OLDEST_PYTHON ?= python3.11
 NEWEST_PYTHON ?= python3.14
-MARKS := not slow
 BIN := .venv/bin
 INSTALLED := .venv/installed
 DEVELOPING := .venv/installed-dev
 
-.PHONY: install demo test test-all lint bench wasm reference docs test-pythons
+.PHONY: install demo test test-slow test-all lint bench wasm reference docs test-pythons
 
 install: $(DEVELOPING)
 
@@ -38,10 +37,13 @@ lint: $(DEVELOPING)
 test: $(DEVELOPING)
 	@# While the checks take one core, compile the kernels on the other, or each test process would do it for itself.
 	$(BIN)/okgin evaluate search:2:champion champion-1 expert --hands 4 >/dev/null & $(MAKE) lint && wait $$!
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "$(MARKS)"
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m "not slow"
 
-test-all:
-	$(MAKE) test MARKS=
+test-slow: $(DEVELOPING)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m slow
+
+test-all: test
+	$(MAKE) test-slow
 
 bench: $(DEVELOPING)
 	$(BIN)/python -m benchmarks.speed

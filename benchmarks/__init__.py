@@ -1,1 +1,1 @@
-"""Speed and strength measurements. docs/results.md has the method and the figures."""
+"""Measure speed and strength. docs/results.md has the method and the figures."""

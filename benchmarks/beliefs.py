@@ -1,11 +1,13 @@
-"""How well each belief network reads another style:  python -m benchmarks.beliefs PLAYER..."""
+"""Measure how well each belief network reads another style: python -m benchmarks.beliefs PLAYER..."""
 
 import sys
 
 from gin_env.beliefs.network import LARGE, SMALL
 from tools.fit_belief_network import BeliefNetwork, holding_losses, watch
 
-TABLES, MOVES, EVERY = 512, 100, 7
+TABLES = 512
+MOVES = 100
+EVERY = 7
 
 if __name__ == "__main__":
     print("| Both seats | Positions | Log loss, counting | Small network | Large network |")

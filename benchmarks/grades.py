@@ -1,4 +1,4 @@
-"""Error rates beside the arena's results, as a table and a plot:  python -m benchmarks.grades docs/grades.png"""
+"""Put error rates beside the arena's results, as a table and a plot: python -m benchmarks.grades docs/grades.png"""
 
 import io
 import sys
@@ -8,22 +8,27 @@ from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
 import gin_agents
-from gin_agents.analysis.estimates import show
+from gin_agents.estimates import show
 from gin_env.io.files import write_atomically
 
 PLAYERS = (
     *("random", "level:0", "level:0.5", "level:1", "level:2", "level:3", "level:4"),
     *("greedy", "gin-hunter", "expert", "champion-1", "champion"),
 )
-PRESETS, HANDS = ("oklahoma", "club", "standard"), 1000
+PRESETS = ("oklahoma", "club", "standard")
+HANDS = 1000
 
 
 def main(plot: str) -> None:
     """The arena's figure is the rating from a round robin, averaged over the three presets."""
     tournaments = [gin_agents.evaluate(PLAYERS, hands=HANDS, rules=rules, seed=1).ratings() for rules in PRESETS]
-    axes, rates, ratings = (figure := Figure((7, 4.5), layout="constrained")).subplots(), [], []
+    figure = Figure((7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    rates = []
+    ratings = []
     for name, *own in zip(PLAYERS, *tournaments, strict=True):
-        began, rate = time.perf_counter(), gin_agents.grade(name).error_rate
+        began = time.perf_counter()
+        rate = gin_agents.grade(name).error_rate
         parts = [each for each in own if each]
         rating = gin_agents.Estimate.around(
             sum(each.mean for each in parts) / 3, sum(each.margin**2 for each in parts) ** 0.5 / 3
@@ -38,7 +43,8 @@ def main(plot: str) -> None:
     print(f"Rank correlation: {-spearmanr(rates, ratings).statistic:.3f}")
     axes.set(xscale="log", xlabel="Error rate, in points lost a decision", ylabel="Arena rating, in points a hand")
     axes.xaxis.set_major_formatter("{x:g}")
-    figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
     write_atomically(plot, picture.getvalue())
 
 

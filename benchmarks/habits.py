@@ -1,4 +1,4 @@
-"""When a player knocks, and what that is worth:  python -m benchmarks.habits [PLAYER]
+"""Measure when a player knocks, and what that is worth: python -m benchmarks.habits [PLAYER]
 
 Prints a table of its chances to knock, and the variance that duplicate deals and the luck adjustment save.
 """
@@ -8,18 +8,21 @@ import sys
 import numpy as np
 
 import gin_agents
-from gin_agents.analysis.estimates import ratio_of, show
+from gin_agents.estimates import ratio_of, show
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES, Simulator
 
-HANDS, LUCK_HANDS = 12_000, 3000
-TURNS, LIMITS = ((1, 4), (5, 7), (8, 50)), ((1, 4), (5, 9), (10, 10))
+HANDS = 12_000
+LUCK_HANDS = 3000
+TURNS = ((1, 4), (5, 7), (8, 50))
+LIMITS = ((1, 4), (5, 9), (10, 10))
 KNOCKS = np.array([move.startswith("knock") for move in MOVES])
 
 
 def knock_or_play_on(player: ScoringPlayer, tables: Simulator) -> np.ndarray:
-    """The mover's points from its best knock, less those from its best discard, on the true cards."""
-    scores, count = player.assess(tables.views()[0])[0], len(tables)
+    """Return the mover's points from its best knock, less those from its best discard, on the true cards."""
+    scores = player.assess(tables.views()[0])[0]
+    count = len(tables)
     both = tables.clone(np.tile(np.arange(count), 2))
     points = both.step(
         np.concatenate([np.where(side == KNOCKS, scores, -np.inf).argmax(axis=1) for side in (True, False)])
@@ -30,12 +33,16 @@ def knock_or_play_on(player: ScoringPlayer, tables: Simulator) -> np.ndarray:
 
 
 def print_knocking(player: ScoringPlayer) -> None:
-    simulator, chances = Simulator(HANDS, seed=0, deals="arena"), []
+    simulator = Simulator(HANDS, seed=0, deals="arena")
+    chances = []
     while not simulator.done.all():
-        actions, masks = player.act(simulator), simulator.action_masks()
+        actions = player.act(simulator)
+        masks = simulator.action_masks()
         no_gin = (simulator.action_masks(sure_wins=True) == masks).all(axis=1)
-        if len(rows := np.flatnonzero(masks[:, KNOCKS].any(axis=1) & no_gin)):
-            views, gains = simulator.views(rows)[0], knock_or_play_on(player, simulator.clone(rows))
+        rows = np.flatnonzero(masks[:, KNOCKS].any(axis=1) & no_gin)
+        if len(rows):
+            views = simulator.views(rows)[0]
+            gains = knock_or_play_on(player, simulator.clone(rows))
             chances.append(
                 np.column_stack([rows, views["turns"] // 2 + 1, views["limit"], KNOCKS[actions[rows]], gains])
             )
@@ -57,7 +64,8 @@ def print_variance_saved(first: str, second: str) -> None:
     (pairing,) = gin_agents.evaluate([first, second], hands=LUCK_HANDS, luck_adjusted=True).pairings
     assert pairing.luck_adjusted
     left = (pairing.luck_adjusted.margin / pairing.points_per_hand.margin) ** 2
-    plain, adjusted = show(pairing.points_per_hand, "+.2f"), show(pairing.luck_adjusted, "+.2f")
+    plain = show(pairing.points_per_hand, "+.2f")
+    adjusted = show(pairing.luck_adjusted, "+.2f")
     print(f"| `{first}` and `{second}` | {plain} | {adjusted} | {left:.0%} |")
 
 

@@ -1,4 +1,5 @@
-"""How often advice's intervals hold what playing the hand out gives:  python -m benchmarks.intervals PLAYER POSITIONS
+"""Measure how often advice's intervals hold what playing the hand out gives: python -m benchmarks.intervals PLAYER
+POSITIONS
 
 Each position is from a match of its own, with the presets in turn. Advice has 256 worlds, unless a third argument
 gives another number. It is checked on 2,000 other worlds, for its two best moves and one more.
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 
 import gin_agents
-from gin_agents.analysis.equity import match_equity
+from gin_agents.search.equity import match_equity
 from gin_env import MOVES, Game, Position
 
 FIGURES = ("points", "cost", "match_win")
@@ -20,7 +21,8 @@ _PRESETS = ("oklahoma", "club", "standard")
 def sample_positions(count: int, first_seed: int = 900_000) -> Iterator[Position]:
     players = [gin_agents.load_player(name) for name in ("champion", "expert")]
     for seed in range(first_seed, first_seed + count):
-        game, choices = Game(_PRESETS[seed % len(_PRESETS)], seed), []
+        game = Game(_PRESETS[seed % len(_PRESETS)], seed)
+        choices = []
         while not game.over:
             position = game.position()
             if len(position.legal_moves()) > 1:
@@ -30,7 +32,7 @@ def sample_positions(count: int, first_seed: int = 900_000) -> Iterator[Position
 
 
 def played_out(player: gin_agents.Player, position: Position, move: str, worlds: int) -> tuple[float, float]:
-    """The mover's mean (points, chance of the match)."""
+    """Return the mover's mean (points, chance of the match)."""
     tables = gin_agents.sample_worlds(position, worlds, seed=9)
     points = tables.step(np.full(worlds, MOVES.index(move)))[:, 0]
     while len(rows := np.flatnonzero(~tables.done)):
@@ -42,7 +44,7 @@ def played_out(player: gin_agents.Player, position: Position, move: str, worlds:
 def check_advice(
     player: gin_agents.Player, position: Position, worlds: int, true_worlds: int = 2000
 ) -> Iterator[tuple[str, gin_agents.Estimate, float]]:
-    """(figure, its estimate, the truth)."""
+    """Return (figure, its estimate, the truth)."""
     options = gin_agents.advise(player, position, worlds).options
     checked = options[:2] + options[2:][len(options) // 3 :][:1]
     truths = [played_out(player, position, option.move, true_worlds) for option in checked]

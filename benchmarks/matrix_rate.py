@@ -1,4 +1,4 @@
-"""The large belief network's arithmetic a second, beside the processor's own float32 matrix rate."""
+"""Measure the large belief network's arithmetic a second, beside the processor's own float32 matrix rate."""
 
 import time
 
@@ -10,11 +10,14 @@ from gin_env.beliefs.evidence import EVIDENCE
 from gin_env.beliefs.network import LARGE, form_beliefs
 from gin_env.kernels import Record, aligned_record, kernel
 
-_SIZE, _TIMES = 512, 1000
+_SIZE = 512
+_TIMES = 1000
 
 
 def peak_megaflops(seconds: float) -> float:
-    matrix, products, began = torch.rand(_SIZE, _SIZE), 0, time.perf_counter()
+    matrix = torch.rand(_SIZE, _SIZE)
+    products = 0
+    began = time.perf_counter()
     with torch_threads(1):
         while time.perf_counter() - began < seconds:
             torch.mm(matrix, matrix)
@@ -30,9 +33,11 @@ def _repeat(evidence: Record, weights: Record, beliefs: Record) -> None:
 
 def belief_megaflops(seconds: float) -> float:
     """Only the products that the network needs count, and not those of padding."""
-    (stored,), rows = LARGE.stored, {"from_evidence": 52, "from_neighbours": 52, "card_head": 52, "from_rank": 13}
+    (stored,) = LARGE.stored
+    rows = {"from_evidence": 52, "from_neighbours": 52, "card_head": 52, "from_rank": 13}
     operations = sum(2 * stored[name].size * rows.get(name, 1) for name in stored.dtype.names)
-    arguments, runs = (np.zeros(1, EVIDENCE)[0], LARGE.weights[0], aligned_record(LARGE.beliefs_type)[0]), 0
+    arguments = (np.zeros(1, EVIDENCE)[0], LARGE.weights[0], aligned_record(LARGE.beliefs_type)[0])
+    runs = 0
     began = time.perf_counter()
     while time.perf_counter() - began < seconds:
         _repeat(*arguments)

@@ -1,4 +1,4 @@
-"""The same work done by OpenSpiel and RLCard. Each function runs for about `seconds` and returns a rate."""
+"""Have OpenSpiel and RLCard do the same work. Each function runs for about `seconds` and returns a rate."""
 
 import random
 import time
@@ -19,10 +19,12 @@ def _deal_cards(state: Any) -> None:
 
 
 def openspiel_decisions(seconds: float) -> float:
-    """Random play, with an observation and a mask for each decision. Both seats' decisions count."""
-    decisions, began = 0, time.perf_counter()
+    """Time random play, with an observation and a mask for each decision. Both seats' decisions count."""
+    decisions = 0
+    began = time.perf_counter()
     while time.perf_counter() - began < seconds:
-        _deal_cards(state := GAME.new_initial_state())
+        state = GAME.new_initial_state()
+        _deal_cards(state)
         while not state.is_terminal():
             state.observation_tensor()
             state.legal_actions_mask()
@@ -33,11 +35,14 @@ def openspiel_decisions(seconds: float) -> float:
 
 
 def openspiel_redeals(seconds: float) -> float:
-    _deal_cards(state := GAME.new_initial_state())
+    state = GAME.new_initial_state()
+    _deal_cards(state)
     for _ in range(MOVES_BEFORE_REDEAL):
         state.apply_action(state.legal_actions()[-1])
         _deal_cards(state)
-    sampler, done, began = pyspiel.UniformProbabilitySampler(0.0, 1.0), 0, time.perf_counter()
+    sampler = pyspiel.UniformProbabilitySampler(0.0, 1.0)
+    done = 0
+    began = time.perf_counter()
     while time.perf_counter() - began < seconds:
         state.resample_from_infostate(state.current_player(), sampler)
         done += 1
@@ -45,7 +50,9 @@ def openspiel_redeals(seconds: float) -> float:
 
 
 def rlcard_decisions(seconds: float) -> float:
-    env, decisions, began = rlcard.make("gin-rummy"), 0, time.perf_counter()
+    env = rlcard.make("gin-rummy")
+    decisions = 0
+    began = time.perf_counter()
     while time.perf_counter() - began < seconds:
         state, _ = env.reset()
         while not env.is_over():
@@ -59,7 +66,9 @@ def _simple_bot(seat: int) -> Any:
 
 
 def openspiel_hands(seconds: float) -> float:
-    bots, hands, began = [_simple_bot(0), _simple_bot(1)], 0, time.perf_counter()
+    bots = [_simple_bot(0), _simple_bot(1)]
+    hands = 0
+    began = time.perf_counter()
     while time.perf_counter() - began < seconds:
         pyspiel.evaluate_bots(GAME.new_initial_state(), bots, hands)
         hands += 1
@@ -67,13 +76,14 @@ def openspiel_hands(seconds: float) -> float:
 
 
 class OpenSpielEnv(gymnasium.Env):
-    """Seat 0 against OpenSpiel's simple bot, as a user would wrap it for MaskablePPO."""
+    """Seat 0 plays against OpenSpiel's simple bot, wrapped as a user would for MaskablePPO."""
 
     observation_space = gymnasium.spaces.Box(0, 1, (GAME.observation_tensor_size(),), np.float32)
     action_space = gymnasium.spaces.Discrete(GAME.num_distinct_actions())
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict]:
-        self._state, self._bot = GAME.new_initial_state(), _simple_bot(1)
+        self._state = GAME.new_initial_state()
+        self._bot = _simple_bot(1)
         return self._observe(), {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict]:
@@ -92,7 +102,7 @@ class OpenSpielEnv(gymnasium.Env):
 
 
 def openspiel_training(seconds: float) -> float:
-    """MaskablePPO's small default network, with our own cheap settings: one epoch, batches of 1,024."""
+    """Time MaskablePPO's small default network, with our own cheap settings: one epoch, batches of 1,024."""
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv
 
@@ -102,7 +112,8 @@ def openspiel_training(seconds: float) -> float:
         env = DummyVecEnv([OpenSpielEnv] * 64)
         model = MaskablePPO("MlpPolicy", env, n_steps=32, batch_size=1024, n_epochs=1, device="cpu")
         model.learn(1)
-        first, began = model.num_timesteps, time.perf_counter()
+        first = model.num_timesteps
+        began = time.perf_counter()
         while time.perf_counter() - began < seconds:
             model.learn(1, reset_num_timesteps=False)
     return (model.num_timesteps - first) / (time.perf_counter() - began)

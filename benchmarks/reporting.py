@@ -1,4 +1,4 @@
-"""Comparing rates with a peer's in the same run, and printing the outcome."""
+"""Compare rates with a peer's in the same run, and print the outcome."""
 
 import os
 import statistics

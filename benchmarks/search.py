@@ -1,4 +1,4 @@
-"""What search gains, and what it costs:  python -m benchmarks.search WORLDS HANDS [SEED]
+"""Measure what search gains, and what it costs: python -m benchmarks.search WORLDS HANDS [SEED]
 
 Search plays the champion. Wherever it leaves the champion's move, the champion plays both moves to the end of the hand.
 The differences add up to an unbiased estimate of its gain, with far less noise than the results of the hands have. That
@@ -12,11 +12,12 @@ import time
 import numpy as np
 
 import gin_agents
-from gin_agents.analysis.estimates import mean_of, show
-from gin_agents.analysis.worlds import deal_worlds
+from gin_agents.estimates import mean_of, show
+from gin_agents.search.worlds import deal_worlds
 from gin_env import Simulator
 
-ORDERS, FRESH_WORLDS = 96, 32
+ORDERS = 96
+FRESH_WORLDS = 32
 
 
 def true_worlds(tables: Simulator, seed: int) -> Simulator:
@@ -29,7 +30,7 @@ def sampled_worlds(tables: Simulator, seed: int) -> Simulator:
 
 
 def gain_on(worlds: Simulator, champion: gin_agents.Player, usual: np.ndarray, searched: np.ndarray) -> np.ndarray:
-    """Each decision's, played to the end of the hand. No value of the network's is trusted."""
+    """Return each decision's gain, played to the end of the hand. No value of the network's is trusted."""
     rows = np.arange(len(usual)).repeat(len(worlds) // len(usual))
     both = worlds.clone(np.tile(np.arange(len(rows)), 2))
     points = both.step(np.concatenate([searched[rows], usual[rows]]))[:, 0]
@@ -39,15 +40,22 @@ def gain_on(worlds: Simulator, champion: gin_agents.Player, usual: np.ndarray, s
 
 
 def main(worlds: str, hands: str, seed: str = "0") -> None:
-    champion, search = gin_agents.load_player("champion"), gin_agents.load_player(f"search:{worlds}:champion")
+    champion = gin_agents.load_player("champion")
+    search = gin_agents.load_player(f"search:{worlds}:champion")
     simulator = Simulator(int(hands), seed=int(seed), deals="arena")
-    gains, seconds, decisions, changes = np.zeros((2, len(simulator))), 0.0, 0, 0
+    gains = np.zeros((2, len(simulator)))
+    seconds = 0.0
+    decisions = 0
+    changes = 0
     while not simulator.done.all():
-        actions, rows = champion.act(simulator), np.flatnonzero(~simulator.done & (simulator.to_move == 0))
+        actions = champion.act(simulator)
+        rows = np.flatnonzero(~simulator.done & (simulator.to_move == 0))
         began = time.process_time()
         searched = search.act(simulator, rows)
-        seconds, decisions = seconds + time.process_time() - began, decisions + len(rows)
-        if (other := searched != actions[rows]).any():
+        seconds += time.process_time() - began
+        decisions += len(rows)
+        other = searched != actions[rows]
+        if other.any():
             changes += other.sum()
             for gain, deal in zip(gains, (true_worlds, sampled_worlds), strict=True):
                 fresh = deal(simulator.clone(rows[other]), decisions)  # never 0, which is the search's seed

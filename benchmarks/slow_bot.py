@@ -1,4 +1,4 @@
-"""A stand-in for a bot that searches: it burns 10 ms of processor time on each move."""
+"""This stands in for a bot that searches: it burns 10 ms of processor time on each move."""
 
 import time
 

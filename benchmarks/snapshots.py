@@ -1,10 +1,12 @@
-"""What the champion loses when it sees snapshots, against itself with the history:  python -m benchmarks.snapshots"""
+"""Measure what the champion loses when it sees snapshots, against itself with the history: python -m
+benchmarks.snapshots
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 import gin_agents
-from gin_agents.analysis.estimates import show
+from gin_agents.estimates import show
 
 MATCHES = 2000
 
@@ -13,10 +15,8 @@ class FromSnapshots:
     """It is told the hand, the pile, the upcard, the score, the card that it just took and any offer, and `more`."""
 
     def __init__(self, *more: str) -> None:
-        self.champion, self.keys = (
-            gin_agents.load_player("champion"),
-            ("hand", "discard_pile", "upcard", "score", "just_took", *more),
-        )
+        self.champion = gin_agents.load_player("champion")
+        self.keys = ("hand", "discard_pile", "upcard", "score", "just_took", *more)
 
     def moves(self, positions: Sequence[Any]) -> list[str]:
         return self.champion.moves(

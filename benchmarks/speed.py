@@ -1,4 +1,4 @@
-"""`make bench`: speed beside the peers, alternating the two sides and quoting the median ratio."""
+"""`make bench` measures speed beside the peers, alternating the two sides and quoting the median ratio."""
 
 import itertools
 import json
@@ -26,14 +26,20 @@ ENV = "gin_env:OklahomaGin-v0"
 
 
 def env_decisions(tables: int | None, observation: str, seconds: float) -> float:
-    """A random learner against `greedy`. Only the learner's decisions count; choosing them is left out of the time."""
-    random, decisions, spent = np.random.default_rng(0), 0, 0.0
+    """Time a random learner against `greedy`.
+
+    Only the learner's decisions count; choosing them is left out of the time.
+    """
+    random = np.random.default_rng(0)
+    decisions = 0
+    spent = 0.0
     env = (
         gymnasium.make_vec(ENV, tables, observation=observation)
         if tables
         else gymnasium.make(ENV, observation=observation)
     )
-    (_, info), done = env.reset(seed=0), np.zeros(tables or (), bool)
+    (_, info) = env.reset(seed=0)
+    done = np.zeros(tables or (), bool)
     weights = itertools.cycle(random.integers(1, 128, (16, *info["action_mask"].shape), np.int8))
     while spent < seconds:
         actions = (info["action_mask"] * next(weights)).argmax(-1)
@@ -47,7 +53,9 @@ def env_decisions(tables: int | None, observation: str, seconds: float) -> float
 
 
 def hands(player: str, count: int, seconds: float) -> float:
-    loaded, played, began = gin_agents.load_player(player), 0, time.perf_counter()
+    loaded = gin_agents.load_player(player)
+    played = 0
+    began = time.perf_counter()
     while time.perf_counter() - began < seconds:
         played += gin_agents.evaluate([loaded, "greedy"], hands=count, seed=played).pairings[0].hands
     return played / (time.perf_counter() - began)
@@ -55,24 +63,29 @@ def hands(player: str, count: int, seconds: float) -> float:
 
 def simulator_decisions(tables: int, observation: str, threads: int, seconds: float) -> float:
     """Both seats play at random, with an observation and a mask for each decision. Choosing is left out of the time."""
-    simulator, decisions, spent = Simulator(tables, seed=0, threads=threads), 0, 0.0
-    weights, masks = (
-        itertools.cycle(np.random.default_rng(0).integers(1, 128, (16, tables, 107), np.int8)),
-        simulator.action_masks(),
-    )
+    simulator = Simulator(tables, seed=0, threads=threads)
+    decisions = 0
+    spent = 0.0
+    weights = itertools.cycle(np.random.default_rng(0).integers(1, 128, (16, tables, 107), np.int8))
+    masks = simulator.action_masks()
     while spent < seconds:
-        actions, began = (masks * next(weights)).argmax(-1), time.perf_counter()
+        actions = (masks * next(weights)).argmax(-1)
+        began = time.perf_counter()
         simulator.step(actions)
         simulator.reset(simulator.done)
         simulator.observe(observation)
         masks = simulator.action_masks()
-        decisions, spent = decisions + tables, spent + time.perf_counter() - began
+        decisions += tables
+        spent += time.perf_counter() - began
     return decisions / spent
 
 
 def redeals(seconds: float) -> float:
-    """One game, twelve moves in, cloned to 1,024 tables that are each dealt afresh."""
-    game, rows, done, began = Simulator(1, seed=0), np.zeros(1024, int), 0, time.perf_counter()
+    """Time one game, twelve moves in, cloned to 1,024 tables that are each dealt afresh."""
+    game = Simulator(1, seed=0)
+    rows = np.zeros(1024, int)
+    done = 0
+    began = time.perf_counter()
     for _ in range(peers.MOVES_BEFORE_REDEAL):
         game.step(game.action_masks().argmax(1))
     while time.perf_counter() - began < seconds:
@@ -82,7 +95,7 @@ def redeals(seconds: float) -> float:
 
 
 def training(seconds: float, workers: int = 1) -> float:
-    """The default recipe's rollouts and updates. Like the peer's figure, it leaves out validation and saving."""
+    """Time the default recipe's rollouts and updates. Like the peer's figure, it leaves out validation and saving."""
     marks: list[tuple[float, int]] = []
 
     class Clock(BaseCallback):
@@ -98,7 +111,10 @@ def training(seconds: float, workers: int = 1) -> float:
 
 
 def in_new_process(code: str, **variables: str) -> tuple[float, float]:
-    """(seconds, peak memory in MB). The peak is Linux's VmHWM, since `ru_maxrss` starts from the parent's size."""
+    """Return (seconds, peak memory in MB).
+
+    The peak is Linux's VmHWM, since `ru_maxrss` starts from the parent's size.
+    """
     peak = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
     began = time.perf_counter()
     done = subprocess.run(
@@ -135,17 +151,21 @@ def sizes(scratch: str) -> None:
 
 
 def trained_bots(scratch: str) -> None:
-    """The default network, from the run that `sizes` trained, and the champion with its larger one and `foresight`."""
+    """Time the default network, from the run that `sizes` trained, and the champion with its larger one and
+    `foresight`.
+    """
     bot = str(gin_agents.export(f"{scratch}/ppo", f"{scratch}/bot.onnx"))
     ours, champion = (statistics.median(hands(name, 4096, 1) for _ in range(3)) for name in (bot, "champion"))
     report(
         "a trained bot against greedy, hands/s", f"{ours:,.0f}; the champion {champion:,.0f}", "≥ 2,000", ours >= 2000
     )
-    player, times = gin_agents.load_player("champion"), []
+    player = gin_agents.load_player("champion")
+    times = []
     for seed in range(10):
         game = Game(seed=seed)
         while not game.over:
-            position, began = json.loads(json.dumps(game.position().to_dict())), time.perf_counter()
+            position = json.loads(json.dumps(game.position().to_dict()))
+            began = time.perf_counter()
             move = player.move(position)
             times.append(1000 * (time.perf_counter() - began))
             game.play(move)
@@ -160,7 +180,8 @@ def two_workers() -> None:
         )
         return time.perf_counter() - began
 
-    one, two = seconds(1), seconds(2)
+    one = seconds(1)
+    two = seconds(2)
     report(
         "a slow player, two workers against one",
         f"{two:.1f} vs {one:.1f} s: {one / two:.2f}×",
@@ -190,7 +211,9 @@ def on_two_cores() -> None:
 
 
 def advice() -> None:
-    champion, game, seconds = gin_agents.load_player("champion"), Game(seed=0), list[float]()
+    champion = gin_agents.load_player("champion")
+    game = Game(seed=0)
+    seconds = list[float]()
     while len(seconds) < 13:
         began = time.perf_counter()
         game.play(gin_agents.advise(champion, game.position(), worlds=256).move)
@@ -200,7 +223,9 @@ def advice() -> None:
 
 
 def review() -> None:
-    champion, expert, game = gin_agents.load_player("champion"), gin_agents.load_player("expert"), Game(seed=0)
+    champion = gin_agents.load_player("champion")
+    expert = gin_agents.load_player("expert")
+    game = Game(seed=0)
     while not game.over:
         game.play((expert, champion)[game.to_move].move(game.position()))
     began = time.perf_counter()

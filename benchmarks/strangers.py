@@ -1,4 +1,4 @@
-"""Whether strength carries to other styles:  python -m benchmarks.strangers MATCHES SEED PLAYER...
+"""Measure whether strength carries to other styles: python -m benchmarks.strangers MATCHES SEED PLAYER...
 
 Each player meets each stranger on the same deals, with the presets in turn. The first player is the reference.
 """
@@ -9,15 +9,15 @@ from collections.abc import Sequence
 
 import gin_agents
 from examples.other_engines import OpenSpielSimple
-from gin_agents.analysis.estimates import Estimate, average_of, show
-from gin_agents.arena.duplicate import play_pairs
-from gin_agents.arena.statistics import match_win_rate
-from gin_agents.arena.tally import Tally
-from gin_agents.players.loading import open_player
+from gin_agents.arena.play import play_pairs
+from gin_agents.arena.statistics import Tally, match_win_rate
+from gin_agents.estimates import Estimate, average_of, show
+from gin_agents.loading.loader import open_player
 from gin_agents.players.strangers import HELD_OUT, MET
-from gin_env.game.rules import PRESETS
+from gin_env.positions.rules import PRESETS
 
-BATCH, SLOW_SHARE = 1024, 4  # OpenSpiel's bot is asked move by move, so it plays fewer matches
+BATCH = 1024
+SLOW_SHARE = 4  # OpenSpiel's bot is asked move by move, so it plays fewer matches
 
 
 def wins(player: gin_agents.Player, stranger: gin_agents.Player, pairs: int, seed: int) -> Estimate:
@@ -39,7 +39,8 @@ def print_row(label: str, rates: Sequence[Estimate]) -> None:
 
 
 def main(matches: str, seed: str, *names: str) -> None:
-    players, pairs = [gin_agents.load_player(name) for name in names], int(matches) // 2
+    players = [gin_agents.load_player(name) for name in names]
+    pairs = int(matches) // 2
     met = {name: (f"stranger:{name}", pairs) for name in MET}
     held_out = {name: (f"stranger:{name}", pairs) for name in HELD_OUT}
     slow = {"OpenSpiel's simple bot": (OpenSpielSimple(), max(pairs // SLOW_SHARE, 1))}

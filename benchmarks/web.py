@@ -1,4 +1,4 @@
-"""The champion's module under Node, beside Python:  python -m benchmarks.web"""
+"""Time the champion's module under Node, beside Python: python -m benchmarks.web"""
 
 import json
 import subprocess
@@ -21,10 +21,8 @@ console.log(JSON.stringify([moves, (performance.now() - began) / positions.lengt
 
 
 def main() -> None:
-    champion, simulator = (
-        gin_agents.load_player("champion"),
-        Simulator(100, ["oklahoma", "standard", "club"], "match", 0),
-    )
+    champion = gin_agents.load_player("champion")
+    simulator = Simulator(100, ["oklahoma", "standard", "club"], "match", 0)
     positions = []
     for _ in range(200):
         simulator.reset(simulator.done)

@@ -1,4 +1,4 @@
-"""A flat Monte Carlo player, by clone and redeal:  python examples/monte_carlo.py [HANDS]"""
+"""Make a flat Monte Carlo player, by clone and redeal: python examples/monte_carlo.py [HANDS]"""
 
 import sys
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ import gin_env
 
 
 class MonteCarlo(gin_agents.Player):
-    """Tries every legal move on the same random deals, with `greedy` playing on for both sides."""
+    """It tries every legal move on the same random deals, with `greedy` playing on for both sides."""
 
     def __init__(self, worlds: int = 400) -> None:
         super().__init__()

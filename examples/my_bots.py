@@ -1,4 +1,4 @@
-"""Players in Python:  okgin evaluate py:examples/my_bots.py:Cautious greedy --hands 1000"""
+"""These players are written in Python: okgin evaluate py:examples/my_bots.py:Cautious greedy --hands 1000"""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from gin_env import Position, arrange, deadwood
 
 
 class Cautious:
-    """Keeps its deadwood low, avoids the ranks that the opponent took, and knocks as soon as it may."""
+    """It keeps its deadwood low, avoids the ranks that the opponent took, and knocks as soon as it may."""
 
     def move(self, position: Position) -> str:
         legal = position.legal_moves()
@@ -25,7 +25,7 @@ class Cautious:
 
 
 class Wary(Cautious):
-    """Remembers: once this opponent has undercut it, it knocks only with gin for the rest of the match."""
+    """It remembers: once this opponent has undercut it, it knocks only with gin for the rest of the match."""
 
     undercut = False
 

@@ -1,4 +1,4 @@
-"""Two networks as plug-ins: our `candidate` network from public names alone, and one that also reads the order of play.
+"""These plug-ins are our `candidate` network from public names alone, and one that also reads the order of play.
 
 okgin train --plugin examples/networks.py --set network.kind=my-candidate
 okgin train --plugin examples/networks.py --set network.kind=recurrent --set observation=lookahead+history
@@ -10,11 +10,12 @@ from torch import Tensor, nn
 import gin_agents
 import gin_env
 
-KNOCK, STOCK = gin_env.MOVES.index("knock AS"), gin_env.MOVES.index("stock")
+KNOCK = gin_env.MOVES.index("knock AS")
+STOCK = gin_env.MOVES.index("stock")
 
 
 class Standardised(nn.Linear):
-    """A linear layer over inputs that are shifted and scaled, by the first ones that it is shown."""
+    """This is a linear layer over inputs that are shifted and scaled, by the first ones that it is shown."""
 
     shift: Tensor
     scale: Tensor
@@ -35,21 +36,25 @@ class Standardised(nn.Linear):
 
 @gin_agents.register_network("my-candidate", sized=True)
 class Candidate(nn.Module):
-    """Scores the eleven candidate discards with shared weights, each in the light of a summary of them all."""
+    """It scores the eleven candidate discards with shared weights, each in the light of a summary of them all."""
 
     def __init__(self, encoding: gin_env.Encoding, width: int, depth: int) -> None:
         super().__init__()
-        blocks, self.encoding = encoding.blocks, encoding
+        blocks = encoding.blocks
+        self.encoding = encoding
         features = blocks["candidates"].features
         self.merit = features.index("extra_expected_deadwood")
         self.context = Standardised(
             blocks["counters"].shape[0] + blocks["summary"].shape[0] + 2 * len(features), 2 * width
         )
         self.embed = Standardised(len(features), width)
-        self.context_to_slots, self.summary_to_slots = nn.Linear(2 * width, width), nn.Linear(2 * width, width)
-        self.summarise, self.deliberate = nn.Linear(3 * width, 2 * width), nn.Linear(2 * width, 2 * width)
+        self.context_to_slots = nn.Linear(2 * width, width)
+        self.summary_to_slots = nn.Linear(2 * width, width)
+        self.summarise = nn.Linear(3 * width, 2 * width)
+        self.deliberate = nn.Linear(2 * width, 2 * width)
         self.refine = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(depth))
-        self.slot_head, self.table_head = nn.Linear(width, 4), nn.Linear(2 * width, 4 + 13)
+        self.slot_head = nn.Linear(width, 4)
+        self.table_head = nn.Linear(2 * width, 4 + 13)
         for head in (self.slot_head, self.table_head):  # so that the first policy is near uniform
             head.weight.data *= 0.1
             head.bias.data.zero_()
@@ -83,22 +88,27 @@ class Candidate(nn.Module):
         scores = by_card.new_zeros(observations.shape[0], STOCK).scatter(
             1, torch.cat([cards, cards + KNOCK], 1), by_card
         )
-        take, stand = draw[:, :-1].amax(1, keepdim=True), draw[:, -1:]
+        take = draw[:, :-1].amax(1, keepdim=True)
+        stand = draw[:, -1:]
         scores = torch.cat([scores, stand + table[:, 1:2], take, stand + table[:, 2:]], 1)
         return gin_agents.NetworkOutput(scores, value[:, 0], summary, torch.cat([guesses, feeds], 1))
 
 
 @gin_agents.register_network("recurrent", sized=True)
 class Recurrent(Candidate):
-    """The same, with a GRU's reading of the latest moves added to its context."""
+    """This is the same, with a GRU's reading of the latest moves added to its context."""
 
     def __init__(self, encoding: gin_env.Encoding, width: int, depth: int, latest: int = 16, size: int = 24) -> None:
         super().__init__(encoding, width, depth)
-        self.latest, self.kinds, self.cards = latest, nn.Embedding(10, size), nn.Embedding(53, size)
-        self.gru, self.order_to_context = nn.GRU(size, size, batch_first=True), nn.Linear(size, 2 * width)
+        self.latest = latest
+        self.kinds = nn.Embedding(10, size)
+        self.cards = nn.Embedding(53, size)
+        self.gru = nn.GRU(size, size, batch_first=True)
+        self.order_to_context = nn.Linear(size, 2 * width)
 
     def read_table(self, parts: dict[str, Tensor]) -> Tensor:
-        kinds, cards = (parts["moves"][..., 0] * 9 + 0.5).long(), (parts["moves"][..., 1] * 52 + 0.5).long()
+        kinds = (parts["moves"][..., 0] * 9 + 0.5).long()
+        cards = (parts["moves"][..., 1] * 52 + 0.5).long()
         places = (kinds > 0).sum(1, keepdim=True) + torch.arange(-self.latest, 0, device=kinds.device)
         at = places.clamp(min=0)
         tokens = (self.kinds(kinds.gather(1, at)) + self.cards(cards.gather(1, at))) * (places >= 0)[..., None]

@@ -1,4 +1,4 @@
-"""OpenSpiel's and RLCard's bots in our arena:  python examples/other_engines.py [MATCHES]
+"""Seat OpenSpiel's and RLCard's bots in our arena: python examples/other_engines.py [MATCHES]
 
 They also work by name, as in  okgin evaluate py:examples/other_engines.py:OpenSpielSimple champion
 Where one's own rules allow a move that ours do not, it plays the nearest legal one, and `adapted` counts those.
@@ -30,14 +30,17 @@ class OpenSpielSimple:
     def move(self, position: Position) -> str:
         self.decisions += 1
         game = pyspiel.load_game("gin_rummy", {"knock_card": position.knock_limit})
-        state, legal = self.rebuild(game, position), position.legal_moves()
+        state = self.rebuild(game, position)
+        legal = position.legal_moves()
         move = None
         if not state.is_terminal():  # it ends a hand at the 50th take
             bot = pyspiel.make_simple_gin_rummy_bot(game.get_parameters(), state.current_player())
-            action, verb = bot.step(state), "discard"
+            action = bot.step(state)
+            verb = "discard"
             if action == 55:
                 state.apply_action(action)
-                action, verb = bot.step(state), "knock"
+                action = bot.step(state)
+                verb = "knock"
             move = self.DRAWS[action - 52] if action >= 52 else f"{verb} {self.NAMES[action]}"
         if move in legal:
             return str(move)
@@ -48,7 +51,8 @@ class OpenSpielSimple:
         )
 
     def rebuild(self, game: pyspiel.Game, position: Position) -> pyspiel.State:
-        (deal,), state = Simulator.from_positions([position], seed=0).records(), game.new_initial_state()
+        (deal,) = Simulator.from_positions([position], seed=0).records()
+        state = game.new_initial_state()
         for card in (*deal.hands[1 - deal.dealer], *deal.hands[deal.dealer], deal.upcard):
             state.apply_action(self.NAMES.index(card))
         stock = iter(deal.stock)
@@ -68,7 +72,8 @@ class RLCardNovice:
 
     def move(self, position: Position) -> str:
         self.decisions += 1
-        legal, planes = position.legal_moves(), np.zeros((5, 52), int)
+        legal = position.legal_moves()
+        planes = np.zeros((5, 52), int)
         planes[0, [CARDS.index(card) for card in position.hand]] = 1  # RLCard numbers the cards as we do
         gins = [move for move in legal if move.startswith("knock") and not deadwood(set(position.hand) - {move[-2:]})]
         actions = {self.action_of(move): move for move in legal} | ({5: gins[0]} if gins else {})

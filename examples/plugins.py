@@ -1,4 +1,4 @@
-"""One plug-in of each kind.
+"""Here is one plug-in of each kind.
 
 okgin train --plugin examples/plugins.py --set network.kind=attention --set network.options.heads=2
 okgin train --plugin examples/plugins.py --set observation=suits --set network.kind=mlp
@@ -24,7 +24,8 @@ class Attention(nn.Module):
         self.card = nn.Linear(encoding.blocks["candidates"].shape[1], width)
         self.table = nn.Linear(encoding.blocks["counters"].shape[0] + encoding.blocks["summary"].shape[0], width)
         self.mix = nn.TransformerEncoderLayer(width, heads, 2 * width, dropout=0, batch_first=True)
-        self.per_card, self.per_table = nn.Linear(width, 2), nn.Linear(2 * width, 4)
+        self.per_card = nn.Linear(width, 2)
+        self.per_table = nn.Linear(2 * width, 4)
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         parts = self.encoding.split(4 * observations - 1)
@@ -39,7 +40,7 @@ class Attention(nn.Module):
 
 @gin_env.register_encoding("simple")
 def simple(position: gin_env.Position) -> list[float]:
-    """A plain function of one position: the easiest kind to write, and the slowest."""
+    """This is a plain function of one position: the easiest kind to write, and the slowest."""
     hand = position.hand
     cards = [*(card in hand for card in gin_env.CARDS), *(card == position.top_discard for card in gin_env.CARDS)]
     return [*cards, gin_env.deadwood(hand) / 100, position.knock_limit / 10]
@@ -48,12 +49,12 @@ def simple(position: gin_env.Position) -> list[float]:
 @gin_env.register_encoding("suits", base="planes")
 @numba.njit
 def suits(planes: np.ndarray) -> np.ndarray:
-    """A compiled function of a batch: `planes`, and how many cards of each suit the hand has."""
+    """This is a compiled function of a batch. It adds to `planes` how many cards of each suit the hand has."""
     counts = planes[:, :52].copy().reshape(-1, 4, 13).sum(axis=2)
     return np.concatenate((planes, counts / np.float32(11)), axis=1)
 
 
 @gin_agents.register_reward("gin-lover")
 def gin_lover(hands: gin_agents.FinishedHands) -> np.ndarray:
-    """Points, with a gin counted double."""
+    """Reward points, with a gin counted double."""
     return np.where(hands.ending == "gin", 2 * hands.points, hands.points)

@@ -1,4 +1,4 @@
-"""Your own stable-baselines3 script:  python examples/train_sb3.py [STEPS];  okgin evaluate sb3:model.zip greedy"""
+"""Train with your own stable-baselines3 script: python examples/train_sb3.py [STEPS]"""
 
 import sys
 

@@ -1,26 +1,25 @@
-"""Oklahoma Gin: the game, its simulator, and its Gymnasium and PettingZoo environments."""
+"""This is the game of Oklahoma Gin, with its simulator and its Gymnasium and PettingZoo environments."""
 
 from typing import Any
 
 import gymnasium
 
-from gin_env.engine.baselines import BASELINES
 from gin_env.engine.state import ENDINGS
 from gin_env.envs.arrays import Arrays, to_arrays
-from gin_env.game.cards import CARDS, MOVES
-from gin_env.game.hands import HandRecord, HandResult
 from gin_env.game.match import Game
-from gin_env.game.position import Position, action_masks
 from gin_env.game.record import read_records, write_records
-from gin_env.game.rules import Rules
-from gin_env.game.seat import Seat
-from gin_env.game.settlement import settle
-from gin_env.game.showdown import Showdown, Spread, arrange, deadwood, score_knock
-from gin_env.game.tables import Outcomes
+from gin_env.game.simulator import Outcomes, Simulator
 from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.custom import register_encoding
+from gin_env.positions.cards import CARDS, MOVES
+from gin_env.positions.hands import HandRecord, HandResult
+from gin_env.positions.position import Position, action_masks
+from gin_env.positions.rules import Rules
+from gin_env.positions.seat import Seat
+from gin_env.positions.settlement import settle
+from gin_env.positions.showdown import Showdown, Spread, arrange, deadwood, score_knock
 from gin_env.render.words import describe
-from gin_env.simulator import Simulator
+from gin_env.stepping.baselines import BASELINES
 
 __version__ = "0.4.0"
 __all__ = [
@@ -63,7 +62,7 @@ gymnasium.register(
 
 
 def aec_env(**options: Any) -> Any:
-    """The PettingZoo form, with the options of `OklahomaGin-v0` that do not concern an opponent."""
+    """Make the PettingZoo form, with the options of `OklahomaGin-v0` that do not concern an opponent."""
     from pettingzoo.utils.wrappers import OrderEnforcingWrapper
 
     from gin_env.envs.aec import OklahomaGinAECEnv

@@ -1,4 +1,7 @@
-"""The engine, for the modules of `gin_agents` that hold kernels of their own. Internal, like the engine itself."""
+"""This is the engine as the modules of `gin_agents` with kernels of their own see it.
+
+Internal, like the engine itself.
+"""
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
 from gin_env.beliefs.network import LARGE, WANTS
@@ -9,8 +12,11 @@ from gin_env.beliefs.worlds import (
     sample_hand,
     study_view,
 )
-from gin_env.engine import problems
-from gin_env.engine.baselines import baseline_actions
+from gin_env.compiler.cache import source_digest
+from gin_env.compiler.jit import kernel, subroutine
+from gin_env.compiler.matmul import BLOCK, multiply_block
+from gin_env.compiler.threads import in_threads
+from gin_env.engine import bits, legality, melds, problems, state
 from gin_env.engine.bits import (
     COLUMN,
     DECK,
@@ -25,13 +31,11 @@ from gin_env.engine.bits import (
     place_of,
     value_at,
 )
-from gin_env.engine.cache import source_digest
-from gin_env.engine.checks import move_problem, replay_moves, rule_out_of_range
-from gin_env.engine.discards import SLOTS
-from gin_env.engine.hidden import deal_hidden, seat_view
-from gin_env.engine.jit import kernel, subroutine
-from gin_env.engine.keys import position_key
-from gin_env.engine.lanes import BLOCK, multiply_block
+from gin_env.engine.checks import replay_moves, rule_out_of_range
+from gin_env.engine.dealing import deal_hidden, open_view, shows_upcard, table_from_view
+from gin_env.engine.house_rules import NUMBERED_RULES, ORIGINAL_FIELDS, RULE_FIELDS, WALL, RuleField
+from gin_env.engine.knowledge import position_key, unseen_cards, usual_stock
+from gin_env.engine.legality import is_legal, knock_discards, move_problem, useful_discards, write_mask
 from gin_env.engine.melds import (
     best_melds,
     least_cost_after_discard,
@@ -39,10 +43,7 @@ from gin_env.engine.melds import (
     meld_partners,
     run_cards,
 )
-from gin_env.engine.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
-from gin_env.engine.rules import NUMBERED_RULES, ORIGINAL_FIELDS, RULE_FIELDS, WALL, RuleField
 from gin_env.engine.scoring import lay_down, score_showdown
-from gin_env.engine.seat import SEAT, take_snapshot
 from gin_env.engine.state import (
     ACTIONS,
     DISCARD,
@@ -62,17 +63,10 @@ from gin_env.engine.state import (
     Record,
     aligned_record,
 )
-from gin_env.engine.stepping import NEW_MATCH, NEXT_HAND, PLAY, run_table
-from gin_env.engine.sure_wins import write_bot_mask
-from gin_env.engine.threads import in_threads
-from gin_env.engine.view import (
-    is_legal,
-    knock_discards,
-    open_view,
-    shows_upcard,
-    unseen_cards,
-    useful_discards,
-    usual_stock,
-    write_mask,
-)
 from gin_env.observations.built_in import BUILT_IN as BUILT_IN_ENCODINGS
+from gin_env.observations.discards import SLOTS
+from gin_env.observations.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
+from gin_env.snapshots.memory import SEAT, take_snapshot
+from gin_env.stepping.baselines import baseline_actions
+from gin_env.stepping.loop import NEW_MATCH, NEXT_HAND, PLAY, run_table
+from gin_env.stepping.sure_wins import write_bot_mask

@@ -1,1 +1,1 @@
-"""Commands that make the data shipped in the package."""
+"""These commands make the data shipped in the package."""

@@ -36,14 +36,13 @@ def offset_of(record: np.dtype, path: str) -> int:
 def as_llvm(
     entries: Mapping[str, Any], record: np.dtype, more: Mapping[Any, str], values: Mapping[str, int | str]
 ) -> Any:
-    """A function `okgin_NAME` for each entry, and for each of the `values`: a number, or the path to a field's address.
+    """Write a function `okgin_NAME` for each entry, and for each of the `values`: a number, or the path to a field's
+    address.
 
     An entry takes the record of working memory, and then `more`, which maps numba's types to LLVM's arguments.
     """
-    code, kernels = (
-        f"@work = internal global [{record.itemsize} x i8] zeroinitializer, align 16\n",
-        llvm.parse_assembly(""),
-    )
+    code = f"@work = internal global [{record.itemsize} x i8] zeroinitializer, align 16\n"
+    kernels = llvm.parse_assembly("")
     for name, entry in entries.items():
         compiled = entry.translated((numba.from_dtype(record), *more))
         assert numba.types.unliteral(compiled.signature.return_type) == numba.int64, name
@@ -83,7 +82,8 @@ def link(code: Any, memory_size: int) -> bytes:
     machine = llvm.Target.from_triple(TRIPLE).create_target_machine(
         features="+simd128,+bulk-memory", opt=3, codemodel="default"
     )
-    code.triple, code.data_layout = TRIPLE, str(machine.target_data)
+    code.triple = TRIPLE
+    code.data_layout = str(machine.target_data)
     exports = [f"--export={function.name}" for function in code.functions if function.name.startswith("okgin_")]
     for function in code.functions:
         if not function.is_declaration and not function.name.startswith("okgin_"):

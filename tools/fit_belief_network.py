@@ -15,37 +15,39 @@ from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_
 
 from gin_agents import load_player
 from gin_agents.models.compute import Compute, keep_freed_memory
-from gin_agents.parallel.group import ALONE
-from gin_agents.training.algorithms.optimiser import Optimiser
 from gin_env import Simulator
 from gin_env.beliefs import network
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
 from gin_env.beliefs.network import DEADWOOD_STEPS, LARGE, LOOSE_STEPS, Architecture
+from gin_env.compiler.features import put
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import DECK, bit_of, count
-from gin_env.engine.features import put
-from gin_env.engine.jit import kernel
+from gin_env.engine.knowledge import unseen_cards
 from gin_env.engine.melds import best_melds, least_cost, least_cost_after_discard, meld_partners, open_layoffs
 from gin_env.engine.state import KNOCK, OPPONENT, STOCK
-from gin_env.engine.view import unseen_cards
-from gin_env.game.cards import from_flags
+from gin_env.positions.cards import from_flags
 
-MOVES, BATCH, UPDATES = 1200, 256, 26_000
-LEARNING_RATE, SOON = 0.004, 3
+MOVES = 1200
+BATCH = 256
+UPDATES = 26_000
+LEARNING_RATE = 0.004
+SOON = 3
 COUNTED_BELIEF = 9  # the evidence that is `count_belief`'s estimate
 EXAMPLE = np.dtype([("theirs", "i8"), ("next_discards", "i8", (SOON,))])
 
 
 def watch(names: list[str], moves: int, seed: int, tables: int = 4096) -> tuple[np.ndarray, np.ndarray]:
-    """(the mover's views, what the other seat held and discarded next), with every pair of players meeting."""
+    """Return (the mover's views, what the other seat held and discarded next), with every pair of players meeting."""
     players = {name: load_player(name) for name in names}
-    rows, simulator = (
-        np.arange(tables),
-        Simulator(tables, ("oklahoma", "standard", "club"), seed=seed, deals="training"),
-    )
+    rows = np.arange(tables)
+    simulator = Simulator(tables, ("oklahoma", "standard", "club"), seed=seed, deals="training")
     seated = np.random.default_rng(seed).choice(names, (tables, 2))
-    seen, examples, played = [], np.zeros((moves, tables), EXAMPLE), []
+    seen = []
+    examples = np.zeros((moves, tables), EXAMPLE)
+    played = []
     for move in range(moves):
-        mover, actions = simulator.to_move, np.empty(tables, np.int64)
+        mover = simulator.to_move
+        actions = np.empty(tables, np.int64)
         examples["theirs"][move] = from_flags(simulator.hands[rows, 1 - mover])
         for name, player in players.items():
             turn = seated[rows, mover] == name
@@ -54,7 +56,8 @@ def watch(names: list[str], moves: int, seed: int, tables: int = 4096) -> tuple[
         simulator.step(actions)
         played.append((mover, actions, simulator.done))
         simulator.next_hand()
-    coming, bits = np.zeros((tables, 2, SOON), np.int64), np.array([bit_of(card) for card in range(KNOCK)] + [0] * 55)
+    coming = np.zeros((tables, 2, SOON), np.int64)
+    bits = np.array([bit_of(card) for card in range(KNOCK)] + [0] * 55)
     for move, (mover, actions, done) in reversed([*enumerate(played)]):
         coming[done] = 0
         examples["next_discards"][move] = coming[rows, 1 - mover]
@@ -69,28 +72,39 @@ def _describe(
 ) -> None:
     """`cards[row, 0]` has each guess's true cards, and `cards[row, 1]` the cards that it is asked about."""
     for row in range(len(views)):
-        view, theirs = views[row], examples[row].theirs
+        view = views[row]
+        theirs = examples[row].theirs
         gather_evidence(view, evidence[row])
         gather_order(view, evidence[row])
         sets, runs = best_melds(theirs)
-        cost, wanted, melding, knocking, finishing, rest = least_cost(theirs), 0, 0, 0, 0, DECK & ~theirs
+        cost = least_cost(theirs)
+        wanted = 0
+        melding = 0
+        knocking = 0
+        finishing = 0
+        rest = DECK & ~theirs
         while rest:
             bit = rest & -rest
             rest ^= bit
-            after, partner = least_cost_after_discard(theirs | bit), meld_partners(theirs) & bit
+            after = least_cost_after_discard(theirs | bit)
+            partner = meld_partners(theirs) & bit
             wanted |= partner * (after & 15 < cost & 15)
             melding |= partner * ((after & 15) + 1 < cost & 15)
             finishing |= partner * (after == 0)
             knocking |= bit * (after >> 4 <= view.limit)
-        unseen, (first, second, third) = unseen_cards(view), examples[row].next_discards
-        possible, lacked, drawable = unseen | view.known[OPPONENT], DECK & ~theirs, unseen | view.hand
+        unseen = unseen_cards(view)
+        (first, second, third) = examples[row].next_discards
+        possible = unseen | view.known[OPPONENT]
+        lacked = DECK & ~theirs
+        drawable = unseen | view.hand
         truths = (
             *(theirs, theirs ^ sets ^ runs, first, wanted, finishing, open_layoffs(sets, runs)),
             *(first | second | third, melding, knocking),
         )
         asked = (unseen, possible, possible, lacked, lacked, lacked, possible, lacked, lacked)
         for guess in range(len(truths)):
-            cards[row, 0, guess], cards[row, 1, guess] = truths[guess], asked[guess]
+            cards[row, 0, guess] = truths[guess]
+            cards[row, 1, guess] = asked[guess]
         for at, step in enumerate(DEADWOOD_STEPS):
             table[row, at] = cost >> 4 <= step
         put(table[row], 5, (min((cost >> 4) / 60, 1), (cost & 15) / 10, min(count(finishing & drawable) / 5, 1)))
@@ -100,8 +114,12 @@ def _describe(
 
 
 def inputs_and_targets(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
-    """(card evidence, table evidence, card truths, cards asked about, table truths). Cards are (13, 4, batch, ...)."""
-    evidence, cards = np.zeros(len(views), EVIDENCE), np.empty((len(views), 2, LARGE.card_guesses), np.int64)
+    """Return (card evidence, table evidence, card truths, cards asked about, table truths).
+
+    Cards are (13, 4, batch, ...).
+    """
+    evidence = np.zeros(len(views), EVIDENCE)
+    cards = np.empty((len(views), 2, LARGE.card_guesses), np.int64)
     table = np.empty((len(views), LARGE.table_guesses), np.float32)
     _describe(views, examples, evidence, cards, table)
     flags = np.unpackbits(cards[..., None].view(np.uint8), axis=-1, bitorder="little")
@@ -113,19 +131,22 @@ def inputs_and_targets(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor,
 
 
 class BeliefNetwork(nn.Module):
-    """`gin_env.beliefs.network` in torch, giving logits. Each field of the weights is a list of matrices."""
+    """This is `gin_env.beliefs.network` in torch, giving logits. Each field of the weights is a list of matrices."""
 
     def __init__(self, architecture: Architecture, weights: np.ndarray) -> None:
         super().__init__()
-        self.architecture, self.weights = architecture, nn.ModuleDict()
+        self.architecture = architecture
+        self.weights = nn.ModuleDict()
         for name in weights.dtype.names or ():
             self.weights[name] = nn.ParameterList(
                 map(torch.tensor, weights[name].reshape(-1, *weights[name].shape[-2:]))
             )
 
     def forward(self, cards: Tensor, table: Tensor) -> tuple[Tensor, Tensor]:
-        architecture, weights = self.architecture, {name: [*each.parameters()] for name, each in self.weights.items()}
-        cards, table = cards[..., : architecture.card_evidence], table[:, : architecture.table_evidence]
+        architecture = self.architecture
+        weights = {name: [*each.parameters()] for name, each in self.weights.items()}
+        cards = cards[..., : architecture.card_evidence]
+        table = table[:, : architecture.table_evidence]
 
         def pool(pooled: Tensor, at: int, from_table: Tensor) -> Tensor:
             table_state = relu(pad(torch.cat([table, pooled / 13], 1), (0, 1), value=1) @ weights["to_table"][at])
@@ -134,16 +155,15 @@ class BeliefNetwork(nn.Module):
         bias = pool(torch.zeros(len(table), architecture.width), 0, weights["from_table"][0])
         state = relu(linear(cards, weights["from_evidence"][0]) + bias)
         for at in range(architecture.rounds):
-            ranks, padded = state.sum(1), pad(state, (0, 0, 0, 0, 0, 0, 2, 2))
+            ranks = state.sum(1)
+            padded = pad(state, (0, 0, 0, 0, 0, 0, 2, 2))
             inputs = torch.cat([state, padded[1:-3] + padded[3:-1], padded[:-4] + padded[4:]], -1)
             bias = pool(ranks.sum(0), at + 1, weights["from_table"][at + 1])
             bias = bias + linear(ranks / 2, weights["from_rank"][at])
             state = state + relu(linear(inputs, weights["from_neighbours"][at]) + bias[:, None])
         last = pool(state.sum((0, 1)), architecture.rounds + 1, weights["table_head"][0])
-        guesses, biases = (
-            last[:, : architecture.table_guesses],
-            last[:, architecture.table_guesses :][:, : architecture.card_guesses],
-        )
+        guesses = last[:, : architecture.table_guesses]
+        biases = last[:, architecture.table_guesses :][:, : architecture.card_guesses]
         return linear(state, weights["card_head"][0]) + biases, guesses
 
     def packed(self) -> bytes:
@@ -151,7 +171,7 @@ class BeliefNetwork(nn.Module):
 
 
 def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Tensor:
-    """The sum of the log losses of the guesses about cards, and twice the mean of those about the table."""
+    """Return the sum of the log losses of the guesses about cards, and twice the mean of those about the table."""
     cards, table, truths, asked, table_truths = inputs_and_targets(views, examples)
     with Compute.choose("cpu", "auto").autocast():
         guesses, table_guesses = (each.float() for each in model(cards, table))
@@ -160,22 +180,33 @@ def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Te
 
 
 def fit(views: np.ndarray, examples: np.ndarray, updates: int = UPDATES) -> BeliefNetwork:
-    random, layout = np.random.default_rng(0), LARGE.file_type
+    random = np.random.default_rng(0)
+    layout = LARGE.file_type
     model = BeliefNetwork(LARGE, random.normal(0, 0.05, layout.itemsize // 4).astype("<f4").view(layout))
-    inner: list[Tensor] = [each for name, each in model.named_parameters() if "head" not in name]
-    optimiser = Optimiser(dict(model.named_parameters()), inner, bfloat16=False, group=ALONE)
+    matrices = [each for name, each in model.named_parameters() if "head" not in name]
+    heads = [each for name, each in model.named_parameters() if "head" in name]
+    optimizers = [
+        torch.optim.Muon(matrices, momentum=0.9, weight_decay=0.01, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(heads, betas=(0.9, 0.99), eps=1e-6),
+    ]
     for update in range(updates):
         rows = random.integers(len(views), size=BATCH)
         loss = loss_of(model, views.take(rows), examples.take(rows))
-        optimiser.step(loss, LEARNING_RATE * min(update / 200, 1 - update / updates), max_norm=1.0)
+        model.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(update / 200, 1 - update / updates)
+            optimizer.step()
     return model
 
 
 @torch.no_grad()
 def holding_losses(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> dict[str, float]:
-    """The log loss of three ways to guess which unseen cards the opponent holds."""
+    """Return the log loss of three ways to guess which unseen cards the opponent holds."""
     cards, table, truths, asked, _ = inputs_and_targets(views, examples)
-    unseen, held = asked[..., network.HOLDS], truths[..., network.HOLDS]
+    unseen = asked[..., network.HOLDS]
+    held = truths[..., network.HOLDS]
     even = ((held * unseen).sum((0, 1)) / unseen.sum((0, 1))).expand_as(held)
     guesses = {"an even guess": even, "rules of thumb": cards[..., COUNTED_BELIEF]}
     guesses["the network"] = model(cards, table)[0][..., network.HOLDS].sigmoid()

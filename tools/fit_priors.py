@@ -1,4 +1,4 @@
-"""What search should expect of a bot's second choice, by its gap: the figures for the priors in `analysis/race.py`.
+"""Fit the priors in `search/race.py`: what search should expect of a bot's second choice, by its gap.
 
 python -m tools.fit_priors PLAYER POSITIONS
 """
@@ -9,15 +9,19 @@ import sys
 import numpy as np
 
 from gin_agents import load_player
-from gin_agents.analysis.playouts import Playouts, play_out
 from gin_agents.players.scoring import ScoringPlayer
+from gin_agents.search.playouts import Playouts, play_out
 from gin_env import Simulator
 
-WORLDS, MOVES, GAPS = 192, 70, (0, 1.5, 4, 8, 12, 18, 25)
+WORLDS = 192
+MOVES = 70
+GAPS = (0, 1.5, 4, 8, 12, 18, 25)
 
 
 def met_in_self_play(bot: ScoringPlayer, tables: int) -> np.ndarray:
-    simulator, random, views = Simulator(tables, seed=3, deals="training"), np.random.default_rng(0), []
+    simulator = Simulator(tables, seed=3, deals="training")
+    random = np.random.default_rng(0)
+    views = []
     for _ in range(MOVES):
         simulator.next_hand()
         views.append(simulator.views(random.random(tables) < 0.05)[0])
@@ -36,11 +40,13 @@ def main(name: str, positions: str) -> None:
     playouts = Playouts(
         views.take(rows), np.arange(len(rows)).repeat(2), best_two[rows].ravel(), range(WORLDS), 1, False
     )
-    points, gaps = play_out(bot, playouts)[0], gaps[rows]
+    points = play_out(bot, playouts)[0]
+    gaps = gaps[rows]
     gains = points[1::2] - points[::2]
     print("| Gap | Positions | Mean gain | Deviation |")
     for low, high in itertools.pairwise(GAPS):
-        if len(some := gains[(low <= gaps) & (gaps < high)]) > 1:
+        some = gains[(low <= gaps) & (gaps < high)]
+        if len(some) > 1:
             # Two halves of the worlds share the true gain and none of their noise.
             variance = np.cov(some[:, ::2].mean(1), some[:, 1::2].mean(1))[0, 1]
             print(f"| {low} to {high} | {len(some)} | {some.mean():+.2f} | {max(variance, 0) ** 0.5:.2f} |")

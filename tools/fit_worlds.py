@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gin_agents import load_player
-from gin_agents.analysis.estimates import mean_of
+from gin_agents.estimates import mean_of
 from gin_env import Simulator
 from gin_env.beliefs.network import LARGE
 from gin_env.beliefs.worlds import (
@@ -24,32 +24,34 @@ from gin_env.beliefs.worlds import (
     sample_hands,
     study_view,
 )
-from gin_env.engine.jit import kernel
+from gin_env.compiler.jit import kernel
 from gin_env.engine.state import OPPONENT
-from gin_env.game.cards import from_flags
 from gin_env.game.player import draw_noise
 from gin_env.io.files import write_atomically
+from gin_env.positions.cards import from_flags
 
 PLAYERS = ("champion", "champion", "champion", "champion", "champion-1", "champion-1", "level:4", "gin-hunter")
 RULES = ("oklahoma", "standard", "club")
-ROUNDS, PER_STAGE = 24, 1500
+ROUNDS = 24
+PER_STAGE = 1500
 DEADWOOD = FEATURES.index("deadwood")
 
 
 def watch(
     names: Sequence[str], seed: int, deals: str, tables: int = 1536, moves: int = 150
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(movers' views, their opponents' true hands), from matches among these players."""
-    simulator, random = Simulator(tables, RULES, "match", seed, deals=deals), np.random.default_rng(seed)
-    players, seated, rows = (
-        {name: load_player(name) for name in names},
-        random.choice(names, (tables, 2)),
-        np.arange(tables),
-    )
-    views, hands = [], []
+    """Return (movers' views, their opponents' true hands), from matches among these players."""
+    simulator = Simulator(tables, RULES, "match", seed, deals=deals)
+    random = np.random.default_rng(seed)
+    players = {name: load_player(name) for name in names}
+    seated = random.choice(names, (tables, 2))
+    rows = np.arange(tables)
+    views = []
+    hands = []
     for _ in range(moves):
         simulator.reset(simulator.done)
-        kept, mover = random.random(tables) < 0.3, simulator.to_move
+        kept = random.random(tables) < 0.3
+        mover = simulator.to_move
         views.append(simulator.views(kept)[0])
         hands.append(from_flags(simulator.hands[rows, 1 - mover][kept]))
         for name, player in players.items():
@@ -63,7 +65,8 @@ def _describe(
     views: np.ndarray, hands: np.ndarray, network: np.ndarray, workspace: np.ndarray, features: np.ndarray
 ) -> None:
     for row in range(len(views)):
-        view, work = views[row], workspace[0]
+        view = views[row]
+        work = workspace[0]
         study_view(view, network[0], work)
         for at in range(hands.shape[1]):
             describe_hand(view, work, hands[row, at], held_odds_of(work, hands[row, at] ^ view.known[OPPONENT]))
@@ -74,7 +77,7 @@ def _describe(
 def compare(
     views: np.ndarray, truths: np.ndarray, random: np.random.Generator, weights: np.ndarray | None = None
 ) -> np.ndarray:
-    """(view, true and then sampled, feature)."""
+    """Return (view, true and then sampled, feature)."""
     hands = np.column_stack([truths, sample_hands(views, draw_noise(random, len(views))[:, None], weights)])
     features = np.empty((*hands.shape, len(FEATURES)), np.float32)
     _describe(views, hands, LARGE.weights, np.zeros(1, WORKSPACE), features)
@@ -87,7 +90,8 @@ def by_stage(views: np.ndarray) -> list[np.ndarray]:
 
 
 def fit(out: str) -> None:
-    (views, truths), random = watch(PLAYERS, 1, "training"), np.random.default_rng(0)
+    (views, truths) = watch(PLAYERS, 1, "training")
+    random = np.random.default_rng(0)
     weights = np.zeros((len(STAGE_STARTS), len(FEATURES)), np.float32)
     for number in range(ROUNDS):
         for stage, rows in enumerate(by_stage(views)):
@@ -102,7 +106,8 @@ def fit(out: str) -> None:
 def check(*names: str) -> None:
     print("| Both seats | From turn |", *(f"{start} |" for start in STAGE_STARTS))
     for name in names:
-        (views, truths), random = watch([name], 2, "arena", 768), np.random.default_rng(0)
+        (views, truths) = watch([name], 2, "arena", 768)
+        random = np.random.default_rng(0)
         stages = [10 * compare(views.take(rows), truths[rows], random)[..., DEADWOOD] for rows in by_stage(views)]
         gaps = [mean_of(np.diff(each)[:, 0]) if len(each) > 100 else None for each in stages]
         print(

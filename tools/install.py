@@ -53,7 +53,8 @@ def main() -> None:
     python = options.folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
         venv.create(options.folder, with_pip=True, symlinks=os.name != "nt")
-    pip, constraints = [python, "-m", "pip", "install", "--quiet"], ROOT / "constraints.txt"
+    pip = [python, "-m", "pip", "install", "--quiet"]
+    constraints = ROOT / "constraints.txt"
 
     def try_pip(*arguments: str) -> bool:
         return subprocess.run([*pip, *arguments], capture_output=True).returncode == 0

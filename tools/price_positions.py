@@ -13,30 +13,33 @@ from typing import Any
 import numpy as np
 
 from gin_agents import load_player
-from gin_agents.analysis.grading import SET_VERSION, kind_of, stage_of
-from gin_agents.analysis.playouts import Playouts, play_out
-from gin_agents.analysis.race import ADVICE
-from gin_agents.analysis.racing import legal_from, run_races
+from gin_agents.analysis.grade import kind_of, stage_of
+from gin_agents.analysis.priced_set import SET_VERSION
 from gin_agents.parallel.executors import open_executor
+from gin_agents.search.playouts import Playouts, play_out
+from gin_agents.search.race import ADVICE
+from gin_agents.search.race_host import legal_from, run_races
 from gin_env import MOVES, Position, Simulator, action_masks
-from gin_env.game.position import to_views
 from gin_env.io.files import write_atomically
+from gin_env.positions.position import to_views
 
-POSITIONS, HANDS, SEED = 2000, 3000, 20_250
+POSITIONS = 2000
+HANDS = 3000
+SEED = 20_250
 PRICER = "champion-2"
 PLAYERS = ("champion-2", "champion-1", "expert", "expert", "greedy", "gin-hunter", "level:1", "level:3")
 DOUBTERS = ("champion-1", "expert", "greedy", "level:1")
 RACE_WORLDS = 128  # choose the reference move; none of these is used for a price
-FRESH_WORLDS, CLOSE_WORLDS = 32, 192  # price every move, and those that lasted past the race's first round
+FRESH_WORLDS = 32  # price every move
+CLOSE_WORLDS = 192  # price those that lasted past the race's first round
 
 
 def ordinary_decisions() -> list[Position]:
-    """Every decision with a choice, in first hands among the players."""
-    simulator, players = (
-        Simulator(HANDS, ("oklahoma", "club", "standard"), seed=SEED, deals="arena"),
-        {name: load_player(name) for name in PLAYERS},
-    )
-    seated, found = np.random.default_rng(SEED).choice(PLAYERS, (HANDS, 2)), []
+    """Return every decision with a choice, in first hands among the players."""
+    simulator = Simulator(HANDS, ("oklahoma", "club", "standard"), seed=SEED, deals="arena")
+    players = {name: load_player(name) for name in PLAYERS}
+    seated = np.random.default_rng(SEED).choice(PLAYERS, (HANDS, 2))
+    found = []
     while not simulator.done.all():
         found += simulator.positions(rows=simulator.action_masks().sum(axis=1) > 1)
         movers = seated[np.arange(HANDS), simulator.to_move]
@@ -46,7 +49,10 @@ def ordinary_decisions() -> list[Position]:
 
 
 def choose(decisions: list[Position]) -> list[tuple[Position, float]]:
-    """(position, weight). A decision is likelier to be chosen where players disagree, and weighs that much less."""
+    """Return (position, weight).
+
+    A decision is likelier to be chosen where players disagree, and weighs that much less.
+    """
     decisions.sort(key=lambda each: (kind_of(each), stage_of(each), str(each.rules.to_json())))
     usual = np.array(load_player(PRICER).moves(decisions))
     doubts = np.mean([usual != load_player(name, seed=0).moves(decisions) for name in DOUBTERS], axis=0)
@@ -58,8 +64,11 @@ def choose(decisions: list[Position]) -> list[tuple[Position, float]]:
 
 
 def price(chosen: list[tuple[Position, float]]) -> list[dict[str, Any]]:
-    bot, positions, priced = load_player(PRICER), [position for position, _ in chosen], []
-    views, usual = to_views(positions), [MOVES.index(move) for move in bot.moves(positions)]
+    bot = load_player(PRICER)
+    positions = [position for position, _ in chosen]
+    priced = []
+    views = to_views(positions)
+    usual = [MOVES.index(move) for move in bot.moves(positions)]
     races = run_races(
         partial(play_out, bot), views, list(map(legal_from, usual, action_masks(positions))), ADVICE, RACE_WORLDS, 0
     )
@@ -79,7 +88,8 @@ def price(chosen: list[tuple[Position, float]]) -> list[dict[str, Any]]:
 
 
 def main(out: str, workers: str = "1") -> None:
-    chosen, priced = choose(ordinary_decisions()), []
+    chosen = choose(ordinary_decisions())
+    priced = []
     with open_executor(int(workers)) as executor:
         for some in executor.map(price, ((chosen[at : at + 20],) for at in range(0, len(chosen), 20))):
             priced += some

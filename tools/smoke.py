@@ -1,4 +1,4 @@
-"""A minute's use of each part that leans on a library, for trying other versions:  python -m tools.smoke"""
+"""Use each part that leans on a library for a moment, to try other versions: python -m tools.smoke"""
 
 import platform
 import tempfile

@@ -2,18 +2,21 @@
 
 import numpy as np
 
-from gin_agents.arena.duplicate import play_pairs
+from gin_agents.arena.play import play_pairs
 from gin_agents.arena.statistics import match_win_rate
+from gin_agents.loading.loader import load_player
 from gin_agents.players.expert import ExpertPlayer, Weights
-from gin_agents.players.loading import load_player
-from gin_env.game.rules import PRESETS
+from gin_env.positions.rules import PRESETS
 
-GENERATIONS, DIRECTIONS, PAIRS = 30, 12, 100
+GENERATIONS = 30
+DIRECTIONS = 12
+PAIRS = 100
 PANEL = (("greedy", "standard"), ("greedy", "oklahoma"), ("greedy", "oklahoma"), ("expert", "club"))
 
 
 def fitness(weights: np.ndarray, seed: int) -> float:
-    player, rates = ExpertPlayer(Weights(*weights.tolist())), []
+    player = ExpertPlayer(Weights(*weights.tolist()))
+    rates = []
     for at, (opponent, rules) in enumerate(PANEL):
         players = (player, load_player(opponent))
         wins = match_win_rate(

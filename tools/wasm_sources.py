@@ -1,4 +1,4 @@
-"""What the prebuilt WebAssembly modules are made from, so that a test can tell when they are out of date."""
+"""List what the prebuilt WebAssembly modules are made from, so that a test can tell when they are out of date."""
 
 from pathlib import Path
 

@@ -46,9 +46,10 @@ def _signature(name: str, function: Any) -> str:
 
 
 def members(kind: type) -> Iterator[tuple[str, Any]]:
-    """The public methods and properties that the project gives a class, less those that override a library's."""
+    """Return the public methods and properties that the project gives a class, less those that override a library's."""
     own = [each for each in kind.__mro__ if each.__module__.startswith("gin_")]
     foreign = {name for each in kind.__mro__ if each not in own for name in vars(each)}
+    own = [each for each in own if "is internal" not in (each.__doc__ or "")]
     for name in dict.fromkeys(name for each in own for name in vars(each)):
         member = inspect.getattr_static(kind, name)
         is_code = inspect.isfunction(member) or isinstance(member, property | cached_property | classmethod)
@@ -78,7 +79,10 @@ def _entry(name: str, thing: Any) -> Iterator[str]:
         for part, member in members(thing):
             is_called = inspect.isfunction(member) or isinstance(member, classmethod)
             title = _signature(part, getattr(thing, part)) if is_called else part
-            listed.append(f"- `{title}`: {' '.join(member.__doc__.split())}")
+            text = " ".join(member.__doc__.split())
+            if not is_called:  # a property is listed like a field
+                text = re.sub(r"^(Return|Tell) ", "", text)
+            listed.append(f"- `{title}`: {text}")
         yield from ["\n".join(listed)] if listed else []
 
 
@@ -126,7 +130,8 @@ def _setting_rows(section: type, prefix: str = "") -> Iterator[list[str]]:
 def _settings() -> Iterator[str]:
     yield from ("# Settings", "## Training", "Put them in a TOML file, or give any of them as `--set KEY=VALUE`.")
     yield _table(["Key", "Default", "Allowed", "Meaning"], list(_setting_rows(gin_agents.TrainConfig)))
-    presets, rows = {name: gin_env.Rules.preset(name) for name in ("oklahoma", "club", "standard")}, []
+    presets = {name: gin_env.Rules.preset(name) for name in ("oklahoma", "club", "standard")}
+    rows = []
     for field in RULE_FIELDS:
         allowed = ", ".join(f"`{each}`" for each in field.choices) or f"{field.low} to {field.high:,}"
         rows.append(

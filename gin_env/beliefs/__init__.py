@@ -1,1 +1,1 @@
-"""What the opponent may hold, judged from one seat's view alone."""
+"""Judge what the opponent may hold, from one seat's view alone."""

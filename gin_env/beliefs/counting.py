@@ -1,11 +1,11 @@
-"""The counted belief: by rules of thumb over the public moves, the chance that the opponent holds each card."""
+"""Count, by rules of thumb over the public moves, the chance that the opponent holds each card."""
 
 import numpy as np
 
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import COLUMN, count, lowest_place, place_of, value_at
-from gin_env.engine.jit import kernel
+from gin_env.engine.knowledge import unseen_cards
 from gin_env.engine.state import DISCARD, KNOCK, NONE, OPPONENT, PASS, STOCK, TAKE, Record
-from gin_env.engine.view import unseen_cards
 
 # Arrays are indexed by place. The spare bits of each lane stay 0, so a card's neighbours need no edge cases.
 BELIEF = np.dtype(
@@ -32,7 +32,9 @@ _AFTER_REFUSAL = (0.25, 0.2, 0.1)
 
 @kernel
 def count_belief(view: Record, belief: Record) -> None:
-    holds, unseen, known = belief.holds, unseen_cards(view), view.known[OPPONENT]
+    holds = belief.holds
+    unseen = unseen_cards(view)
+    known = view.known[OPPONENT]
     turns = view.turns >> 1
     for place in range(64):
         # High cards that fit nothing are thrown first.
@@ -51,29 +53,36 @@ def count_belief(view: Record, belief: Record) -> None:
 def _weigh_history(view: Record, belief: Record) -> None:
     belief.takes = belief.discards = belief.discard_total = belief.turns_since_take = 0
     belief.last_discards[0] = belief.last_discards[1] = belief.last_discards[2] = 0
-    theirs, top = bool(view.dealer), place_of(view.upcard)
-    freshness, turn = 1.0, 0
+    theirs = bool(view.dealer)
+    top = place_of(view.upcard)
+    freshness = 1.0
+    turn = 0
     for _ in range(max((view.turns >> 1) - 1, 0)):
         freshness *= _FADE
     for at in range(view.move_count):
         action = view.moves[at]
         if action < STOCK:
-            top, turn = place_of(action % KNOCK), turn + 1
+            top = place_of(action % KNOCK)
+            turn += 1
         if theirs and action == TAKE:
             belief.turn_of[TAKEN, top] = turn
             belief.takes += 1
             belief.turns_since_take = 0
         elif theirs and action < STOCK:
-            belief.discarded[top], belief.turn_of[DISCARDED, top] = freshness, turn
+            belief.discarded[top] = freshness
+            belief.turn_of[DISCARDED, top] = turn
             _doubt_neighbours(belief.holds, top, freshness, _AFTER_DISCARD)
             freshness = min(freshness / _FADE, 1.0)
             last = belief.last_discards
-            last[0], last[1], last[2] = value_at(top), last[0], last[1]
+            last[2] = last[1]
+            last[1] = last[0]
+            last[0] = value_at(top)
             belief.discard_total += value_at(top)
             belief.discards += 1
             belief.turns_since_take += 1
         elif theirs and not (action == STOCK and at == 2 and view.moves[1] == PASS):
-            belief.refused[top], belief.turn_of[REFUSED, top] = freshness, turn
+            belief.refused[top] = freshness
+            belief.turn_of[REFUSED, top] = turn
             _doubt_neighbours(belief.holds, top, freshness, _AFTER_REFUSAL)
         if action < STOCK or action == PASS:
             theirs = not theirs
@@ -92,7 +101,8 @@ def _doubt_neighbours(holds: np.ndarray, place: int, freshness: float, doubts: t
 
 @kernel
 def _scale_to(holds: np.ndarray, cards: int, expected: int) -> None:
-    total, rest = 1e-9, cards
+    total = 1e-9
+    rest = cards
     while rest:
         total += holds[lowest_place(rest)]
         rest &= rest - 1
@@ -104,7 +114,7 @@ def _scale_to(holds: np.ndarray, cards: int, expected: int) -> None:
 
 @kernel
 def _partner_pair(place: int, meld: int) -> tuple[int, int]:
-    """The other two cards of one of a card's six three-card melds: three sets, then three runs."""
+    """Return the other two cards of one of a card's six three-card melds: three sets, then three runs."""
     if meld < 3:
         return (place + (16 if meld < 2 else 32)) & 63, (place + (32 if meld == 0 else 48)) & 63
     return (place + (-2, -1, 1)[meld - 3]) & 63, (place + (-1, 1, 2)[meld - 3]) & 63
@@ -143,20 +153,23 @@ def _pair_odds(holds: np.ndarray, place: int, meld: int) -> float:
 
 @kernel
 def meld_odds(holds: np.ndarray, place: int) -> tuple[float, float]:
-    """How many sets, and how many runs, the opponent is expected to be able to make with this card."""
-    first, second, third = holds[(place + 16) & 63], holds[(place + 32) & 63], holds[(place + 48) & 63]
-    under, over = holds[(place - 1) & 63], holds[(place + 1) & 63]
+    """Return how many sets, and how many runs, the opponent is expected to be able to make with this card."""
+    first = holds[(place + 16) & 63]
+    second = holds[(place + 32) & 63]
+    third = holds[(place + 48) & 63]
+    under = holds[(place - 1) & 63]
+    over = holds[(place + 1) & 63]
     as_run = under * over + under * holds[(place - 2) & 63] + over * holds[(place + 2) & 63]
     return first * second + first * third + second * third, as_run
 
 
 @kernel
 def rank_total(per_card: np.ndarray, place: int) -> float:
-    """The sum over the three other cards of this card's rank."""
+    """Return the sum over the three other cards of this card's rank."""
     return per_card[(place + 16) & 63] + per_card[(place + 32) & 63] + per_card[(place + 48) & 63]
 
 
 @kernel
 def same_rank(place: int) -> int:
-    """The three other cards of this card's rank."""
+    """Return the three other cards of this card's rank."""
     return (COLUMN << (place & 15)) ^ (1 << place)

@@ -1,16 +1,17 @@
-"""What a belief network is told: what is public about each card, and about the hand as a whole."""
+"""A belief network is told what is public about each card, and about the hand as a whole."""
 
 import numpy as np
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, same_rank
+from gin_env.compiler.features import put
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import DECK, count, place_of, value_at
-from gin_env.engine.features import put
-from gin_env.engine.jit import kernel
+from gin_env.engine.knowledge import nearness_to_winning, unseen_cards, usual_stock
 from gin_env.engine.melds import meld_partners
 from gin_env.engine.state import DISCARD, KNOCK, MAX_TURNS, ME, NONE, OPPONENT, PASS, STOCK, TAKE, Record
-from gin_env.engine.view import nearness_to_winning, unseen_cards, usual_stock
 
-CARD_EVIDENCE, TABLE_EVIDENCE = 28, 17
+CARD_EVIDENCE = 28
+TABLE_EVIDENCE = 17
 EVIDENCE = np.dtype(
     [
         ("cards", "f4", (CARD_EVIDENCE, 64)),  # by place
@@ -28,36 +29,48 @@ _FRESHNESS = (0.7 ** (np.arange(MAX_TURNS + 1) / 2)).astype(np.float32)  # by th
 
 @kernel
 def gather_order(view: Record, evidence: Record) -> None:
-    """The planes that only the large network reads."""
+    """Gather the planes that only the large network reads."""
     cards = evidence.cards
     for plane in range(_MINE, CARD_EVIDENCE):
         for place in range(64):
             cards[plane, place] = 0
-    theirs, top, turn, mine, took = bool(view.dealer), place_of(view.upcard) & 63, 0, 0, False
+    theirs = bool(view.dealer)
+    top = place_of(view.upcard) & 63
+    turn = 0
+    mine = 0
+    took = False
     for at in range(view.move_count):
         action = view.moves[at]
         if action < STOCK:
-            top, turn = place_of(action % KNOCK) & 63, turn + 1
+            top = place_of(action % KNOCK) & 63
+            turn += 1
             ago = view.turns - turn
             if theirs:
-                cards[_DISCARDED_AT, top], cards[_DISCARDED_AGO, top] = min(turn, 36) * (1 / 12), min(ago, 20) * 0.1
-                cards[_LAST, top], cards[_AFTER_TAKE, top] = ago < 2, took
+                cards[_DISCARDED_AT, top] = min(turn, 36) * (1 / 12)
+                cards[_DISCARDED_AGO, top] = min(ago, 20) * 0.1
+                cards[_LAST, top] = ago < 2
+                cards[_AFTER_TAKE, top] = took
                 cards[_FOLLOWED, top] = mine & same_rank(top) != 0
             else:
                 mine |= 1 << top
-                cards[_MINE, top], cards[_MINE_LATELY, top] = 1, _FRESHNESS[ago]
+                cards[_MINE, top] = 1
+                cards[_MINE_LATELY, top] = _FRESHNESS[ago]
         elif theirs and action == TAKE:
             cards[_TAKEN_AT, top] = min(turn + 1, 36) * (1 / 12)
-        took, theirs = action == TAKE, theirs != (action < STOCK or action == PASS)
+        took = action == TAKE
+        theirs = theirs != (action < STOCK or action == PASS)
 
 
 @kernel
 def gather_evidence(view: Record, evidence: Record) -> None:
-    """All but the order of play."""
-    belief, unseen, known = evidence.belief, unseen_cards(view), view.known[OPPONENT]
+    """Gather all but the order of play."""
+    belief = evidence.belief
+    unseen = unseen_cards(view)
+    known = view.known[OPPONENT]
     count_belief(view, belief)
     possible = unseen | known
-    run_starts, partners = possible & possible >> 1 & possible >> 2, meld_partners(known)
+    run_starts = possible & possible >> 1 & possible >> 2
+    partners = meld_partners(known)
     flags = (
         view.hand,
         unseen,

@@ -1,4 +1,4 @@
-"""The belief networks: fixed networks that guess the opponent's hand from public evidence.
+"""The belief networks are fixed networks that guess the opponent's hand from public evidence.
 
 Each card has `width` numbers. Each round adds to them from the cards one and two away in its suit, from its rank, and
 from the whole table. `tools/fit_belief_network.py` fitted the weights. They are part of the encodings that use them, so
@@ -12,16 +12,17 @@ from pathlib import Path
 import numpy as np
 
 from gin_env.beliefs.evidence import CARD_EVIDENCE, TABLE_EVIDENCE
+from gin_env.compiler.jit import kernel
+from gin_env.compiler.matmul import multiply
 from gin_env.engine.bits import place_of
-from gin_env.engine.jit import kernel
-from gin_env.engine.lanes import multiply
 from gin_env.engine.state import Record, aligned_record
 
 # Chances that the opponent holds a card; holds it unmelded; discards it next; and, if it lacks the card, that the card
 # would meld for it, give it gin, or lay off on its melds. Then those of the large network alone: that it discards the
 # card within three turns, or that the card would make it a new meld, or let it knock.
 HOLDS, HOLDS_LOOSE, DISCARDS_NEXT, WANTS, FINISHES, LAYS_OFF, DISCARDS_SOON, NEW_MELD, LETS_KNOCK = range(9)
-DEADWOOD_STEPS, LOOSE_STEPS = (2, 4, 7, 10, 20), (1, 2, 4)
+DEADWOOD_STEPS = (2, 4, 7, 10, 20)
+LOOSE_STEPS = (1, 2, 4)
 TABLE_GUESSES = (
     *(f"opponent_within_{step}" for step in DEADWOOD_STEPS),
     *("opponent_deadwood", "opponent_loose_cards", "opponent_gin_outs"),
@@ -33,7 +34,10 @@ _HEAD_COLUMNS = 16  # the guesses about a card, filled out to a whole vector
 
 @dataclass(frozen=True)
 class Architecture:
-    """A network's sizes. It reads the first so many kinds of evidence, and makes the first so many guesses."""
+    """These are a network's sizes.
+
+    It reads the first so many kinds of evidence, and makes the first so many guesses.
+    """
 
     file: str
     width: int
@@ -46,7 +50,8 @@ class Architecture:
     @cached_property
     def file_type(self) -> np.dtype:
         """Matrices are (inputs, outputs), with a constant 1 as the last input; those over all cards are the reverse."""
-        width, rounds = self.width, self.rounds
+        width = self.width
+        rounds = self.rounds
         return np.dtype(
             [
                 ("from_evidence", "<f4", (width, self.card_evidence)),
@@ -65,8 +70,9 @@ class Architecture:
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """As the kernel reads them: each matrix is (inputs, outputs), and each step has its own record."""
-        width, (stored,) = self.width, self.stored
+        """Lay them out as the kernel reads them: each matrix is (inputs, outputs), and each step has its own record."""
+        width = self.width
+        (stored,) = self.stored
         step = [
             ("to_table", "<f4", stored["to_table"].shape[1:]),
             ("from_table", "<f4", stored["table_head"].shape),
@@ -76,18 +82,17 @@ class Architecture:
         ends = [("from_evidence", "<f4", (self.card_evidence, width)), ("card_head", "<f4", (width, _HEAD_COLUMNS))]
         weights = aligned_record(np.dtype([*ends, ("steps", step, (self.rounds + 2,))]))
         steps = weights["steps"][0]
-        steps["to_table"], steps["from_table"] = stored["to_table"], [*stored["from_table"], stored["table_head"]]
+        steps["to_table"] = stored["to_table"]
+        steps["from_table"] = [*stored["from_table"], stored["table_head"]]
         steps["from_neighbours"][1:-1] = stored["from_neighbours"].transpose(0, 2, 1).reshape(-1, 3, width, width)
         steps["from_rank"][1:-1] = stored["from_rank"].transpose(0, 2, 1) / 2
-        weights["from_evidence"], weights["card_head"][..., : self.card_guesses] = (
-            stored["from_evidence"].T,
-            stored["card_head"].T,
-        )
+        weights["from_evidence"] = stored["from_evidence"].T
+        weights["card_head"][..., : self.card_guesses] = stored["card_head"].T
         return weights
 
     @cached_property
     def beliefs_type(self) -> np.dtype:
-        """`cards`, by place, and `table` are the guesses. The rest is working space, flat so that its loops vectorise.
+        """The guesses are `cards`, by place, and `table`. The rest is working space, flat so that its loops vectorise.
 
         `state` has a row of `width` for each place, after two of zeros, so a card's neighbours need no edge cases.
         """
@@ -119,7 +124,8 @@ _ZERO = np.float32(0)
 @kernel
 def _pool(step: Record, beliefs: Record) -> None:
     """Pool the cards by rank and then as a whole, and turn that into a bias for each unit."""
-    width, state = len(beliefs.biases), beliefs.state
+    width = len(beliefs.biases)
+    state = beliefs.state
     for at in range(13 * width):
         beliefs.ranks[at] = (
             state[2 * width + at] + state[18 * width + at] + state[34 * width + at] + state[50 * width + at]
@@ -137,10 +143,13 @@ def _pool(step: Record, beliefs: Record) -> None:
 
 @kernel
 def _list_neighbours(beliefs: Record) -> None:
-    width, state, inputs = len(beliefs.biases), beliefs.state, beliefs.inputs
+    width = len(beliefs.biases)
+    state = beliefs.state
+    inputs = beliefs.inputs
     for suit in range(4):
         for at in range(13 * width):
-            card, place = 13 * suit * width + at, (16 * suit + 2) * width + at
+            card = 13 * suit * width + at
+            place = (16 * suit + 2) * width + at
             inputs[card] = state[place]
             inputs[52 * width + card] = state[place - width] + state[place + width]
             inputs[104 * width + card] = state[place - 2 * width] + state[place + 2 * width]
@@ -160,7 +169,7 @@ def _add_to_state(beliefs: Record) -> None:
 
 @kernel
 def _chance(logit: np.float32) -> np.float32:
-    """The logistic function. Repeated squaring stands in for `exp`, because it vectorises."""
+    """This is the logistic function. Repeated squaring stands in for `exp`, because it vectorises."""
     odds = np.float32(1) - min(max(logit, np.float32(-20)), np.float32(20)) * np.float32(1 / 1024)
     for _ in range(10):
         odds *= odds
@@ -170,7 +179,8 @@ def _chance(logit: np.float32) -> np.float32:
 @kernel
 def form_beliefs(evidence: Record, weights: Record, beliefs: Record) -> None:
     """`beliefs` must start as zeros. A guess about a card is raw: the caller rules out what the view makes certain."""
-    kinds, guesses = len(weights.from_evidence), len(beliefs.table)
+    kinds = len(weights.from_evidence)
+    guesses = len(beliefs.table)
     for at in range(len(beliefs.pooled) - 1 - len(beliefs.biases)):
         beliefs.pooled[at] = evidence.table[at]
     beliefs.pooled[-1] = beliefs.table_state[-1] = 1

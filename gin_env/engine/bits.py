@@ -1,4 +1,4 @@
-"""Sets of cards as 64-bit words, and the counter-based random numbers behind deals.
+"""Sets of cards are 64-bit words, and deals come from counter-based random numbers.
 
 Each suit has a 16-bit lane. The three spare bits keep shifts from running into the next suit:
 
@@ -15,7 +15,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from gin_env.engine.jit import kernel
+from gin_env.compiler.jit import kernel
 
 LANE = 0x1FFF
 COLUMN = 0x0001_0001_0001_0001  # the four aces; shift by a rank for that rank's cards
@@ -25,13 +25,13 @@ as_int = cast(Callable[[Any], int], np.int64)  # in a kernel, `int` would leave 
 
 @intrinsic
 def count(typing_context: Any, word: Any) -> Any:
-    """The number of bits set."""
+    """Return the number of bits set."""
     return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @intrinsic
 def lowest_place(typing_context: Any, word: Any) -> Any:
-    """The position of the lowest bit set."""
+    """Return the position of the lowest bit set."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(types.boolean, False))
@@ -41,7 +41,7 @@ def lowest_place(typing_context: Any, word: Any) -> Any:
 
 @intrinsic
 def highest_place(typing_context: Any, word: Any) -> Any:
-    """The position of the highest bit set."""
+    """Return the position of the highest bit set."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         zeros = builder.ctlz(args[0], context.get_constant(types.boolean, False))
@@ -72,7 +72,7 @@ def value_at(place: int) -> int:
 
 @kernel
 def mix(key: int, counter: int) -> int:
-    """The `counter`-th output of the SplitMix64 stream that starts at `key`."""
+    """Return the `counter`-th output of the SplitMix64 stream that starts at `key`."""
     word = np.uint64(key) + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -81,7 +81,7 @@ def mix(key: int, counter: int) -> int:
 
 @kernel
 def below(noise: int, bound: int) -> int:
-    """A random word as a number in `range(bound)`, for a bound of up to 32,768."""
+    """Turn a random word into a number in `range(bound)`, for a bound of up to 32,768."""
     return (((noise >> 16) & 0xFFFF_FFFF_FFFF) * bound) >> 48
 
 

@@ -1,18 +1,20 @@
-"""Exact deadwood. Runs never compete with each other, so only the choice of sets is searched.
+"""Find the best melds, and so the exact deadwood.
+
+Runs never compete with each other, so only the choice of sets is searched.
 
 A *cost* is `16 * deadwood + number of unmelded cards`: one comparison settles both.
 """
 
 import numpy as np
 
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import COLUMN, DECK, LANE, count, lowest_place, value_at
-from gin_env.engine.jit import kernel
 
 NO_COST = 1 << 13  # above the cost of any hand
 
 
 def _suit_costs() -> tuple[np.ndarray, np.ndarray]:
-    """For every holding in one suit: its cost with runs alone, and the change from its best discard."""
+    """Tabulate, for every holding in one suit, its cost with runs alone and the change from its best discard."""
     suits = np.arange(LANE + 1)
     starts = suits & (suits >> 1) & (suits >> 2)
     loose = suits & ~(starts | starts << 1 | starts << 2)
@@ -28,6 +30,11 @@ _POWERS_OF_THREE = 3 ** np.arange(14)
 
 
 @kernel
+def deadwood_of(cost: int) -> int:
+    return cost >> 4
+
+
+@kernel
 def run_cards(cards: int) -> int:
     starts = cards & (cards >> 1) & (cards >> 2)
     return starts | starts << 1 | starts << 2
@@ -35,35 +42,45 @@ def run_cards(cards: int) -> int:
 
 @kernel
 def set_ranks(cards: int) -> int:
-    """The ranks held three or four times, as one lane."""
-    spades, hearts, diamonds, clubs = cards, cards >> 16, cards >> 32, cards >> 48
+    """Return the ranks held three or four times, as one lane."""
+    spades = cards
+    hearts = cards >> 16
+    diamonds = cards >> 32
+    clubs = cards >> 48
     return ((spades & hearts & (diamonds | clubs)) | (diamonds & clubs & (spades | hearts))) & LANE
 
 
 @kernel
 def ranks_of(cards: int) -> int:
-    """The ranks held at all, as one lane."""
+    """Return the ranks held at all, as one lane."""
     return (cards | cards >> 16 | cards >> 32 | cards >> 48) & LANE
 
 
 @kernel
 def _uncontested_sets(cards: int) -> int:
-    """The cards of sets that no run competes for. They are always worth melding, so the search can leave them out."""
+    """Return the cards of sets that no run competes for.
+
+    They are always worth melding, so the search can leave them out.
+    """
     return cards & (set_ranks(cards) & ~ranks_of(run_cards(cards))) * COLUMN
 
 
 @kernel
 def meldable_cards(cards: int) -> int:
-    """Those of `cards` that are in some meld among them."""
+    """Return those of `cards` that are in some meld among them."""
     return run_cards(cards) | cards & set_ranks(cards) * COLUMN
 
 
 @kernel
 def meld_partners(cards: int) -> int:
-    """Every other card that forms a meld with two of `cards`."""
-    spades, hearts, diamonds, clubs = cards, cards >> 16, cards >> 32, cards >> 48
+    """Return every other card that forms a meld with two of `cards`."""
+    spades = cards
+    hearts = cards >> 16
+    diamonds = cards >> 32
+    clubs = cards >> 48
     pairs = ((spades & hearts) | (diamonds & clubs) | ((spades | hearts) & (diamonds | clubs))) & LANE
-    above, under = (cards << 1) & DECK, (cards >> 1) & DECK
+    above = (cards << 1) & DECK
+    under = (cards >> 1) & DECK
     runs = (above & under) | (above & (above << 1)) | (under & (under >> 1))
     return (pairs * COLUMN | runs) & DECK & ~cards
 
@@ -76,15 +93,18 @@ def count_set_choices(cards: int) -> int:
 
 @kernel
 def chosen_sets(cards: int, choice: int) -> int:
-    """The cards that go into sets under one of `range(count_set_choices(cards))`."""
-    ranks, sets = set_ranks(cards), 0
+    """Return the cards that go into sets under one of `range(count_set_choices(cards))`."""
+    ranks = set_ranks(cards)
+    sets = 0
     while choice:
         column = cards & (COLUMN << lowest_place(ranks))
         ranks &= ranks - 1
         if count(column) == 3:
-            option, choice = choice & 1, choice >> 1
+            option = choice & 1
+            choice = choice >> 1
         else:
-            option, choice = choice % 6, choice // 6
+            option = choice % 6
+            choice = choice // 6
         if option == 1:
             sets |= column
         elif option > 1:
@@ -100,8 +120,10 @@ def runs_cost(cards: int) -> int:
 
 @kernel
 def _runs_cost_after_discard(cards: int) -> int:
-    spades, hearts = _SUIT_PAIRS[cards & LANE], _SUIT_PAIRS[cards >> 16 & LANE]
-    diamonds, clubs = _SUIT_PAIRS[cards >> 32 & LANE], _SUIT_PAIRS[cards >> 48 & LANE]
+    spades = _SUIT_PAIRS[cards & LANE]
+    hearts = _SUIT_PAIRS[cards >> 16 & LANE]
+    diamonds = _SUIT_PAIRS[cards >> 32 & LANE]
+    clubs = _SUIT_PAIRS[cards >> 48 & LANE]
     return ((spades + hearts + diamonds + clubs) & 0xFFFF) + (min(spades, hearts, diamonds, clubs) >> 16)
 
 
@@ -117,7 +139,7 @@ def least_cost(cards: int) -> int:
 
 @kernel
 def least_cost_after_discard(cards: int) -> int:
-    """The least cost over all discards. A discard out of a set is covered by the choice without that card."""
+    """Return the least cost over all discards. A discard out of a set is covered by the choice without that card."""
     if cards != meldable_cards(cards):  # or else the discard may have to come out of one of those sets
         cards ^= _uncontested_sets(cards)
     best = _runs_cost_after_discard(cards)
@@ -129,7 +151,7 @@ def least_cost_after_discard(cards: int) -> int:
 
 @kernel
 def least_deadwood(cards: int) -> int:
-    return least_cost(cards) >> 4
+    return deadwood_of(least_cost(cards))
 
 
 @kernel
@@ -143,23 +165,25 @@ def total_value(cards: int) -> int:
 
 @kernel
 def open_layoffs(sets: int, runs: int) -> int:
-    """The cards that fit directly on these melds."""
+    """Return the cards that fit directly on these melds."""
     return (set_ranks(sets) * COLUMN | runs << 1 | runs >> 1) & DECK & ~(sets | runs)
 
 
 @kernel
 def best_melds(cards: int) -> tuple[int, int]:
-    """(cards in sets, cards in runs) with the least deadwood, then the fewest and cheapest open layoffs."""
+    """Return (cards in sets, cards in runs) with the least deadwood, then the fewest and cheapest open layoffs."""
     uncontested = _uncontested_sets(cards)
     if not set_ranks(cards ^ uncontested):
         return uncontested, run_cards(cards)
     least = least_deadwood(cards)
-    best_sets, best_exposure = 0, 1 << 30
+    best_sets = 0
+    best_exposure = 1 << 30
     for choice in range(count_set_choices(cards)):
         sets = chosen_sets(cards, choice)
-        if runs_cost(cards ^ sets) >> 4 == least:
+        if deadwood_of(runs_cost(cards ^ sets)) == least:
             openings = open_layoffs(sets, run_cards(cards ^ sets)) & ~cards
             exposure = 256 * count(openings) + total_value(openings)
             if exposure < best_exposure:
-                best_sets, best_exposure = sets, exposure
+                best_sets = sets
+                best_exposure = exposure
     return best_sets, run_cards(cards ^ best_sets)

@@ -1,4 +1,6 @@
-"""What can be wrong with a move, a position or a snapshot. Python and JavaScript word it from this one table.
+"""These are the things that can be wrong with a move, a position or a snapshot.
+
+Python and JavaScript both take their error messages from this table.
 
 Each problem comes with one number, which its message shows as it is, or as the card or the rule of that index. Hosts of
 the WebAssembly module know a problem by its place, so a new one goes last.

@@ -1,9 +1,9 @@
-"""The showdown: layoffs, and what a hand is worth."""
+"""Score the showdown: the layoffs, and what a hand is worth."""
 
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import COLUMN, place_of, value_at
-from gin_env.engine.jit import kernel
+from gin_env.engine.house_rules import TIE_SCORES_NOTHING
 from gin_env.engine.melds import best_melds, chosen_sets, count_set_choices, run_cards, set_ranks, total_value
-from gin_env.engine.rules import TIE_SCORES_NOTHING
 from gin_env.engine.state import DRAWN, GIN, KNOCKED, NONE, UNDERCUT, Record
 
 
@@ -22,26 +22,31 @@ def knock_limit(rules: Record, upcard: int) -> int:
 
 @kernel
 def multiplier(rules: Record, upcard: int) -> int:
-    return 2 if rules.spades_double and upcard < 13 else 1
+    is_spade = upcard < 13
+    return 2 if rules.spades_double and is_spade else 1
 
 
 @kernel
 def best_defence(cards: int, knocker_sets: int, knocker_runs: int) -> tuple[int, int]:
-    """(cards in sets, deadwood cards) of the defender, over melds and layoffs together."""
+    """Return (cards in sets, deadwood cards) of the defender, over melds and layoffs together."""
     fourth_cards = set_ranks(knocker_sets) * COLUMN
-    best_sets, best_loose, least = 0, 0, 1 << 30
+    best_sets = 0
+    best_loose = 0
+    least = 1 << 30
     for choice in range(count_set_choices(cards)):
         sets = chosen_sets(cards, choice)
         # A chain of layoffs is one long run with the knocker's cards. A fourth card is free, yet may still link it.
         loose = (cards ^ sets) & ~run_cards((cards ^ sets) | knocker_runs) & ~fourth_cards
         if total_value(loose) <= least:
-            best_sets, best_loose, least = sets, loose, total_value(loose)
+            best_sets = sets
+            best_loose = loose
+            least = total_value(loose)
     return best_sets, best_loose
 
 
 @kernel
 def lay_down(knocker: int, defender: int) -> tuple[int, int, int, int]:
-    """(knocker's sets, knocker's deadwood cards, defender's sets, defender's deadwood cards)."""
+    """Return (knocker's sets, knocker's deadwood cards, defender's sets, defender's deadwood cards)."""
     sets, runs = best_melds(knocker)
     loose = knocker ^ sets ^ runs
     defender_sets, defender_loose = best_defence(defender, sets if loose else 0, runs if loose else 0)
@@ -50,7 +55,7 @@ def lay_down(knocker: int, defender: int) -> tuple[int, int, int, int]:
 
 @kernel
 def score_showdown(rules: Record, knocker: int, defender: int, all_eleven_melded: bool) -> tuple[int, int]:
-    """(ending, points before any doubling). The points are the defender's on an undercut."""
+    """Return (ending, points before any doubling). The points are the defender's on an undercut."""
     _, knocker_loose, _, defender_loose = lay_down(knocker, defender)
     margin = total_value(defender_loose) - total_value(knocker_loose)
     if not knocker_loose:
@@ -65,6 +70,6 @@ def score_showdown(rules: Record, knocker: int, defender: int, all_eleven_melded
 
 @kernel
 def forfeit_points(rules: Record) -> int:
-    """More than any hand can lose, as deadwood is 98 at most."""
+    """Return what a forfeit costs. That is more than any hand can lose, as deadwood is 98 at most."""
     bonus = max(rules.gin_bonus, rules.undercut_bonus, rules.big_gin_bonus)
     return (bonus + 100) * (2 if rules.spades_double else 1)

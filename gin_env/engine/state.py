@@ -1,15 +1,19 @@
-"""The records that kernels work on. They never reach a file, so their layout is free to change."""
+"""Kernels work on these records. They never reach a file, so their layout is free to change."""
 
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from gin_env.engine.rules import NONE as NONE, RULES
+from gin_env.engine.house_rules import NONE as NONE, RULES
 
 Record: TypeAlias = Any  # one element of a structured array, as numba presents it
 
 # Actions: 0-51 discard that card, 52-103 knock with it.
-KNOCK, STOCK, TAKE, PASS, ACTIONS = 52, 104, 105, 106, 107
+KNOCK = 52
+STOCK = 104
+TAKE = 105
+PASS = 106
+ACTIONS = 107
 # Phases.
 OFFER, FORCED_DRAW, DRAW, DISCARD, HAND_OVER = range(5)
 # Endings.
@@ -79,7 +83,7 @@ UPCARD_AT = 20
 
 
 def aligned_record(dtype: np.dtype) -> np.ndarray:
-    """An array of one record of zeros that starts a cache line, so that no vector in it straddles two."""
+    """Return an array of one record of zeros that starts a cache line, so that no vector in it straddles two."""
     space = np.zeros(dtype.itemsize + 64, np.uint8)
     start = -space.ctypes.data % 64
     return space[start : start + dtype.itemsize].view(dtype)

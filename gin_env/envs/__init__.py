@@ -1,1 +1,1 @@
-"""The Gymnasium and PettingZoo forms."""
+"""This package holds the Gymnasium and PettingZoo forms."""

@@ -1,4 +1,4 @@
-"""The two-seat PettingZoo form."""
+"""This module holds the two-seat PettingZoo form."""
 
 from typing import Any
 
@@ -7,22 +7,24 @@ from gymnasium import spaces
 from pettingzoo import AECEnv
 
 from gin_env.engine.state import ACTIONS, FORFEIT
-from gin_env.envs.contracts import (
+from gin_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     action_space,
     check_render_mode,
     observation_space,
+    refuse_late_options,
+    refuse_others,
     render_table,
+    warn_of_forfeit,
 )
-from gin_env.envs.options import refuse_late_options, refuse_others, warn_of_forfeit
 from gin_env.envs.rewards import forfeit_reward, hand_reward
-from gin_env.game.position import Position
-from gin_env.game.rules import RulesLike, as_rules
+from gin_env.game.simulator import Simulator
 from gin_env.io.arguments import as_actions, choose
 from gin_env.io.errors import InputError
 from gin_env.observations import get_encoding
-from gin_env.simulator import Simulator
+from gin_env.positions.position import Position
+from gin_env.positions.rules import RulesLike, as_rules
 
 
 class OklahomaGinAECEnv(AECEnv):
@@ -48,7 +50,8 @@ class OklahomaGinAECEnv(AECEnv):
     ) -> None:
         super().__init__()
         refuse_others(others)
-        self.render_mode, self.encoding = check_render_mode(render_mode), get_encoding(observation)
+        self.render_mode = check_render_mode(render_mode)
+        self.encoding = get_encoding(observation)
         self.possible_agents = ["player_0", "player_1"]
         self._whole_match = choose("episode", episode, ("hand", "match")) == "match"
         self._wins = choose("reward", reward, ("points", "win")) == "win"
@@ -73,18 +76,21 @@ class OklahomaGinAECEnv(AECEnv):
         refuse_late_options(options)  # PettingZoo's own checker passes one that means nothing
         self._simulator.reset(seed=seed)
         self.agents = list(self.possible_agents)
-        self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)
-        self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         self._pass_turn()
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        simulator, seat = self._simulator, self.possible_agents.index(agent)
+        simulator = self._simulator
+        seat = self.possible_agents.index(agent)
         mask = simulator.action_masks()[0] & (agent == self.agent_selection and not simulator.done[0])
         return {"observation": simulator.observe(self.encoding, seat)[0], "action_mask": mask.view(np.int8)}
 
     def position(self) -> Position:
-        """The position of the agent to move, as any player takes it."""
+        """Return the position of the agent to move, as any player takes it."""
         if self._simulator.done[0]:
             raise InputError("the episode is over, so there is no position: call reset()")
         return self._simulator.positions()[0]
@@ -103,8 +109,9 @@ class OklahomaGinAECEnv(AECEnv):
         self._pass_turn()
 
     def _end_hand(self, agent: str, action: Any) -> tuple[float, bool]:
-        """(the reward of the agent that ended it, whether the episode is over)."""
-        table, outcome = self._simulator.for_kernels[0], self._simulator.outcomes()
+        """Return (the reward of the agent that ended it, whether the episode is over)."""
+        table = self._simulator.for_kernels[0]
+        outcome = self._simulator.outcomes()
         if outcome.ending[0] == FORFEIT:
             self.infos[agent] = {"illegal_move": True}
             if not self._warned:

@@ -1,4 +1,4 @@
-"""Recorded hands as arrays, to learn from."""
+"""Turn recorded hands into arrays, to learn from."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,18 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from gin_env.engine.state import ACTIONS
-from gin_env.game.cards import parse_move
-from gin_env.game.hands import HandRecord, net_points
+from gin_env.game.simulator import Simulator
 from gin_env.io.errors import InputError, brief
 from gin_env.observations import get_encoding
-from gin_env.simulator import Simulator
+from gin_env.positions.cards import parse_move
+from gin_env.positions.hands import HandRecord, net_points
 
 _HANDS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class Arrays:
-    """What `to_arrays` gives: a row for each move, in the order of the records."""
+    """This is what `to_arrays` gives: a row for each move, in the order of the records."""
 
     observations: np.ndarray
     action_masks: np.ndarray
@@ -33,7 +33,8 @@ class Arrays:
 
 def replay(hands: Sequence[HandRecord]) -> Iterator[tuple[int, Simulator, np.ndarray, np.ndarray]]:
     """Play the hands side by side. Before each move: (its index, the simulator, the rows with one, the actions)."""
-    simulator, lengths = Simulator.from_records(hands), np.array([len(hand.moves) for hand in hands])
+    simulator = Simulator.from_records(hands)
+    lengths = np.array([len(hand.moves) for hand in hands])
     for at in range(lengths.max()):
         rows = np.flatnonzero(lengths > at)
         actions = np.array([parse_move(hands[row].moves[at]) for row in rows.tolist()])
@@ -53,20 +54,22 @@ def in_batches(records: Iterable[HandRecord], size: int) -> Iterator[list[HandRe
 
 
 def to_arrays(records: Iterable[HandRecord], observation: str = "lookahead") -> Arrays:
-    """What each mover saw, could do and did, and how the hand came out for it."""
-    encoding, hands = (
-        get_encoding(observation),
-        [hand for batch in in_batches(records, _HANDS_AT_ONCE) for hand in batch],
-    )
+    """Return what each mover saw, could do and did, and how the hand came out for it."""
+    encoding = get_encoding(observation)
+    hands = [hand for batch in in_batches(records, _HANDS_AT_ONCE) for hand in batch]
     lengths = np.array([len(hand.moves) for hand in hands], np.int64)
-    starts, total = np.cumsum(lengths) - lengths, lengths.sum()
-    observations, masks = np.empty((total, encoding.size), np.float32), np.empty((total, ACTIONS), bool)
+    starts = np.cumsum(lengths) - lengths
+    total = lengths.sum()
+    observations = np.empty((total, encoding.size), np.float32)
+    masks = np.empty((total, ACTIONS), bool)
     actions, seats = np.empty((2, total), np.int64)
     for first in range(0, len(hands), _HANDS_AT_ONCE):
         for at, simulator, rows, played in replay(hands[first : first + _HANDS_AT_ONCE]):
             into = starts[first + rows] + at
-            observations[into], masks[into] = simulator.observe(encoding, rows=rows), simulator.action_masks(rows)
-            actions[into], seats[into] = played, simulator.to_move[rows]
+            observations[into] = simulator.observe(encoding, rows=rows)
+            masks[into] = simulator.action_masks(rows)
+            actions[into] = played
+            seats[into] = simulator.to_move[rows]
     returns = np.repeat([net_points(hand) for hand in hands], lengths) * (1 - 2 * seats)
     return Arrays(
         observations, masks, actions, returns.astype(np.float32), seats, np.arange(len(hands)).repeat(lengths)

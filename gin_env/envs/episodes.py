@@ -1,29 +1,32 @@
-"""A simulator with a learner in seat 0 and an opponent in seat 1: what the Gymnasium and SB3 forms share."""
+"""The Gymnasium and SB3 forms share a simulator with a learner in seat 0 and an opponent in seat 1."""
 
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from gin_env.engine.baselines import BASELINES
-from gin_env.engine.jit import kernel
+from gin_env.compiler.jit import kernel
 from gin_env.engine.state import FORFEIT
-from gin_env.envs.opponents import as_opponent
 from gin_env.envs.options import refuse_others, warn_of_forfeit
 from gin_env.envs.rewards import forfeit_reward, hand_reward
-from gin_env.game.rules import RulesLike, as_rules
-from gin_env.game.tables import MAX_TABLES
-from gin_env.game.views import legal_masks, live_views
+from gin_env.game.player import Player, answers_of, is_player
+from gin_env.game.seating import Seating
+from gin_env.game.simulator import MAX_TABLES, Simulator
 from gin_env.io.arguments import as_actions, choose, whole_number
+from gin_env.io.errors import InputError, brief
 from gin_env.observations import get_encoding
-from gin_env.simulator import Simulator
+from gin_env.positions.rules import Rules, RulesLike, as_rules
+from gin_env.positions.views import legal_masks, live_views
+from gin_env.stepping.baselines import BASELINES
 
 LEARNER = 0
 _FIRST_DEALERS = {"random": None, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
 _OPPONENT_ADVICE = f"Name one of {', '.join(BASELINES)}, or pass gin_agents.load_player(name) for any other player"
 
 # What a table needs before the learner can be shown it. They are bits, so that one number sums up all the tables.
-_OPPONENT_MOVE, _NEXT_HAND, _NEW_EPISODE, _HAND_ENDED, _ILLEGAL = 1, 2, 4, 8, 16
+_NEXT_HAND = 1
+_NEW_EPISODE = 2
+_ILLEGAL = 4
 _EPISODE = np.dtype(
     [
         ("reward", "f8"),  # this and the next two are what the last step gave
@@ -42,33 +45,68 @@ def _account(tables: np.ndarray, episodes: np.ndarray, whole_match: bool, wins: 
     """Add up the rewards of finished hands, and note each table's needs."""
     all_needs = 0
     for row in range(len(tables)):
-        table, episode, need = tables[row], episodes[row], 0
+        table = tables[row]
+        episode = episodes[row]
+        need = 0
         if stepped:
-            episode.reward, episode.illegal = 0.0, False
+            episode.reward = 0.0
+            episode.illegal = False
         if episode.done:
             need = _NEW_EPISODE * stepped
         else:
             episode.started |= stepped
-            if not table.hand_over:
-                need = _OPPONENT_MOVE * (table.to_move != LEARNER)
-            elif table.ending == FORFEIT and table.hand_winner != LEARNER:
-                episode.unpaid, episode.done = forfeit_reward(table, whole_match, wins), True
-                episode.illegal, need = True, _HAND_ENDED | _ILLEGAL
-            else:
+            if table.hand_over and table.ending == FORFEIT and table.hand_winner != LEARNER:
+                episode.unpaid = forfeit_reward(table, whole_match, wins)
+                episode.done = True
+                episode.illegal = True
+                need = _ILLEGAL
+            elif table.hand_over:
                 episode.unpaid += hand_reward(table, whole_match, wins)
-                episode.done, need = not whole_match or table.match_over != 0, _HAND_ENDED
+                episode.done = not whole_match or table.match_over != 0
                 if not episode.done:
                     need |= _NEXT_HAND
                 elif not episode.started:  # the opponent ended it at once, and an episode needs a decision
                     need |= _NEW_EPISODE
         if need & _NEW_EPISODE:
-            episode.unpaid, episode.started, episode.done = 0.0, False, False
+            episode.unpaid = 0.0
+            episode.started = False
+            episode.done = False
         if episode.started:
             episode.reward += episode.unpaid
             episode.unpaid = 0.0
         episode.needs = need
         all_needs |= need
     return all_needs
+
+
+class _PlainOpponent(Player):
+    """It wraps any object with `move` or `moves`.
+
+    It is part of the user's own experiment, so its mistakes are raised.
+    """
+
+    def __init__(self, inner: Any) -> None:
+        super().__init__("the opponent")
+        self.inner = inner
+
+    @property
+    def remembers(self) -> bool:
+        return callable(getattr(self.inner, "observe", None))
+
+    def observe(self, event: Any) -> None:
+        self.inner.observe(event)
+
+    def moves(self, positions: Any) -> list[str]:
+        return answers_of(self.inner, positions)
+
+
+def _as_opponent(player: Any, rules: Rules) -> Player:
+    if isinstance(player, Player):
+        player.check_rules(rules)
+        return player
+    if not is_player(player):
+        raise InputError(f"an opponent is a baseline's name or an object with move(position), not {brief(player)}")
+    return _PlainOpponent(player)
 
 
 class Episodes:
@@ -89,16 +127,20 @@ class Episodes:
         **others: Any,
     ) -> None:
         refuse_others(others)
-        self.count, self.encoding = whole_number("num_envs", num_envs, 1, MAX_TABLES), get_encoding(observation)
+        self.count = whole_number("num_envs", num_envs, 1, MAX_TABLES)
+        self.encoding = get_encoding(observation)
         self._whole_match = choose("episode", episode, ("hand", "match")) == "match"
         self._wins = choose("reward", reward, ("points", "win")) == "win"
         self._forfeits = choose("illegal", illegal, ("forfeit", "raise")) == "forfeit"
         dealer = _FIRST_DEALERS[choose("seat", seat, _FIRST_DEALERS)]
         self._simulator = Simulator(self.count, as_rules(rules), threads=threads, dealer=dealer)
-        name = opponent if isinstance(opponent, str) else getattr(opponent, "compiled_baseline", None)
-        self._opponent: Any = as_opponent(opponent, as_rules(rules)) if name is None else None
-        if name is not None:
-            self._simulator.autoplay(choose("opponent", name, BASELINES, _OPPONENT_ADVICE), 1 - LEARNER)
+        self._seating = Seating(self._simulator)
+        if isinstance(opponent, str):
+            self._simulator.autoplay(choose("opponent", opponent, BASELINES, _OPPONENT_ADVICE), 1 - LEARNER)
+        else:
+            self._seating.add(_as_opponent(opponent, as_rules(rules)), 1 - LEARNER)
+        self._has_stepped = False  # and that step is not yet accounted for
+        self._any_illegal = False
         self._episodes = np.zeros(self.count, _EPISODE)
         self._unusable: str | None = "call reset() before using the environment"
         self._cuts_short = self._warned = False
@@ -121,7 +163,7 @@ class Episodes:
         self._play_on(stepped=False)
 
     def step(self, actions: Any) -> np.ndarray:
-        """A record for each table that starts (reward, done, illegal), and holds until the next call.
+        """Return a record for each table that starts (reward, done, illegal), and holds until the next call.
 
         A table that was already done ignores its action and restarts.
         """
@@ -130,13 +172,14 @@ class Episodes:
         else:
             running = ~self._episodes["done"]
             self.simulator.step(as_actions(actions, self.count)[running], running, forfeit=self._forfeits)
-        if self._play_on(stepped=True) & _ILLEGAL and not self._warned:
+        self._play_on(stepped=True)
+        if self._any_illegal and not self._warned:
             self._warned = True
             warn_of_forfeit(int(np.ravel(actions)[self._episodes["illegal"]][0]))
         return self._episodes
 
     def step_all(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """`step`, giving (rewards, done, illegal) in fresh memory."""
+        """Do as `step` does, giving (rewards, done, illegal) in fresh memory."""
         gave = self.step(actions)
         return gave["reward"].copy(), gave["done"].copy(), gave["illegal"].copy()
 
@@ -144,33 +187,35 @@ class Episodes:
         """End these episodes where they stand, so that the next step restarts them."""
         self._episodes["done"][rows] = self._cuts_short = True
 
-    def _play_on(self, stepped: bool) -> int:
-        """Returns the needs that it met."""
-        simulator, met = self._simulator, 0
+    def _play_on(self, stepped: bool) -> None:
         # An exception leaves some tables in the middle of the opponent's turn.
         self._unusable = "the last step failed part of the way through: call reset() before going on"
-        while wanted := _account(simulator.for_kernels, self._episodes, self._whole_match, self._wins, stepped):
-            stepped, met, needs = False, met | wanted, self._episodes["needs"]
-            if wanted & _HAND_ENDED and self._opponent:
-                self._opponent.watch(simulator, np.flatnonzero(needs & _HAND_ENDED), 1 - LEARNER)
-            if wanted & _OPPONENT_MOVE:
-                rows = np.flatnonzero(needs & _OPPONENT_MOVE)
-                simulator.step(self._opponent.act(simulator, rows, forfeit=True), rows, forfeit=True)
-            if wanted & _NEXT_HAND:
-                simulator.next_hand(needs & _NEXT_HAND != 0)
-            if wanted & _NEW_EPISODE:
-                simulator.reset(needs & _NEW_EPISODE != 0)
-            if not wanted & (_OPPONENT_MOVE | _NEXT_HAND | _NEW_EPISODE):
-                break
+        self._has_stepped = stepped
+        self._seating.play_on(self._account_and_deal_on)
         self._unusable = None
-        return met
+
+    def _account_and_deal_on(self) -> bool:
+        simulator = self._simulator
+        wanted = _account(simulator.for_kernels, self._episodes, self._whole_match, self._wins, self._has_stepped)
+        self._has_stepped = False
+        if not wanted:
+            return False
+        self._any_illegal |= bool(wanted & _ILLEGAL)
+        needs = self._episodes["needs"]
+        if wanted & _NEXT_HAND:
+            simulator.next_hand(needs & _NEXT_HAND != 0)
+        if wanted & _NEW_EPISODE:
+            simulator.reset(needs & _NEW_EPISODE != 0)
+        return bool(wanted & (_NEXT_HAND | _NEW_EPISODE))
 
     def observe(self) -> tuple[np.ndarray, np.ndarray]:
-        """(observations, masks as int8), in fresh memory."""
-        if (simulator := self._simulator).threads > 1:
+        """Return (observations, masks as int8), in fresh memory."""
+        simulator = self._simulator
+        if simulator.threads > 1:
             return simulator.observe(self.encoding, LEARNER), simulator.action_masks().view(np.int8)
         # On one thread it is faster to read the learner's views where they lie.
-        views, observations = self._views, np.empty((self.count, self.encoding.size), np.float32)
+        views = self._views
+        observations = np.empty((self.count, self.encoding.size), np.float32)
         self.encoding.write(views, observations)
         return observations, legal_masks(views)
 

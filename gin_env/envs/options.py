@@ -1,9 +1,18 @@
-"""The options that the environments share, and what they say about a wrong one."""
+"""The environments share these options, spaces, seeds and rendering."""
 
 import warnings
 from typing import Any
 
+import numpy as np
+from gymnasium import spaces
+
+from gin_env.engine.state import ACTIONS
+from gin_env.game.simulator import Simulator
+from gin_env.io.arguments import choose
 from gin_env.io.errors import InputError, brief, unknown
+from gin_env.observations import Encoding
+from gin_env.render.scene import table_scene
+from gin_env.render.text import draw_text
 
 _OPTIONS = (
     "opponent",
@@ -18,10 +27,12 @@ _OPTIONS = (
     "threads",
     "autoreset_mode",
 )
+RENDER_MODES = ["ansi", "rgb_array", "human"]
+RENDER_FPS = 2
 
 
 class UnknownOptionError(InputError, TypeError):
-    """Also a TypeError in Python's own words, because TorchRL tries keywords and looks for those."""
+    """It is also a TypeError in Python's own words, because TorchRL tries keywords and looks for those."""
 
 
 def refuse_others(others: dict[str, Any]) -> None:
@@ -51,3 +62,42 @@ def warn_of_forfeit(action: int) -> None:
         "illegal='raise' gives the reason. This is shown once.",
         stacklevel=4,
     )
+
+
+def observation_space(encoding: Encoding) -> spaces.Box:
+    low, high = (0.0, 1.0) if encoding.bounded else (-np.inf, np.inf)
+    return spaces.Box(low, high, (encoding.size,), np.float32)
+
+
+def action_space() -> spaces.Discrete:
+    return spaces.Discrete(ACTIONS)
+
+
+def check_render_mode(render_mode: str | None) -> str | None:
+    return None if render_mode is None else choose("render_mode", render_mode, RENDER_MODES)
+
+
+def render_table(simulator: Simulator, row: int, seat: int, render_mode: str | None) -> Any:
+    if render_mode is None:
+        return None
+    scene = table_scene(simulator.positions(seat, row)[0], simulator.records(row)[0], seat)
+    if render_mode == "rgb_array":
+        from gin_env.render.picture import draw_picture  # late, as only pictures need Pillow
+
+        return draw_picture(scene)
+    return print(draw_text(scene)) if render_mode == "human" else draw_text(scene)
+
+
+class SeededDeals:
+    """This is mixed into a Gymnasium environment, whose `reset` asks it which seed to deal from."""
+
+    np_random: Any
+    np_random_seed: Any
+    _dealing_generator: np.random.Generator | None = None
+
+    def _seed_to_deal(self) -> int | None:
+        """None goes on to the next deals. That is right until `np_random` is seeded or replaced."""
+        if self._dealing_generator is self.np_random:
+            return None
+        self._dealing_generator = self.np_random
+        return int(self.np_random.integers(1 << 63)) if self.np_random_seed == -1 else self.np_random_seed

@@ -1,29 +1,29 @@
-"""`OklahomaGin-v0`: one table, with the opponent inside the environment."""
+"""`OklahomaGin-v0` is one table, with the opponent inside the environment."""
 
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from gin_env.envs.contracts import (
+from gin_env.envs.episodes import LEARNER, Episodes
+from gin_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     SeededDeals,
     action_space,
     check_render_mode,
     observation_space,
+    refuse_reset_options,
     render_table,
 )
-from gin_env.envs.episodes import LEARNER, Episodes
-from gin_env.envs.options import refuse_reset_options
-from gin_env.game.hands import HandResult
-from gin_env.game.position import Position
 from gin_env.io.arguments import flag
 from gin_env.io.errors import InputError
+from gin_env.positions.hands import HandResult
+from gin_env.positions.position import Position
 
 
 class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
-    """Gin rummy against a built-in or given opponent. docs/environment.md has every option.
+    """The learner plays gin rummy against a built-in or given opponent. docs/environment.md has every option.
 
     Observation: a flat `Box` in [0, 1], `planes` unless another is named; `encoding` names its parts.
     Action: `Discrete(107)`. 0-51 discard that card, 52-103 knock with it, 104 stock, 105 take, 106 pass.
@@ -36,10 +36,12 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
 
     def __init__(self, *, render_mode: str | None = None, critic: bool = False, **options: Any) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._episodes, self._critic = Episodes(1, **options), flag("critic", critic)
+        self._episodes = Episodes(1, **options)
+        self._critic = flag("critic", critic)
         self._done = False
         self.encoding = self._episodes.encoding
-        self.observation_space, self.action_space = observation_space(self.encoding), action_space()
+        self.observation_space = observation_space(self.encoding)
+        self.action_space = action_space()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
         refuse_reset_options(options)
@@ -70,13 +72,13 @@ class OklahomaGinEnv(gymnasium.Env[np.ndarray, Any], SeededDeals):
         return self._episodes.simulator.action_masks()[0]
 
     def position(self) -> Position:
-        """The learner's position, as any player takes it."""
+        """Return the learner's position, as any player takes it."""
         if self._episodes.simulator.done[0]:
             raise InputError("the episode is over, so there is no position: call reset()")
         return self._episodes.simulator.positions()[0]
 
     def result(self) -> HandResult | None:
-        """The result of the episode's last hand once the episode is over, else None. The learner is seat 0."""
+        """Return the result of the episode's last hand once the episode is over, else None. The learner is seat 0."""
         return self._episodes.simulator.records()[0].result if self._done else None
 
     def render(self) -> Any:

@@ -1,4 +1,4 @@
-"""`OklahomaGin-v0` as a native vector environment."""
+"""This is `OklahomaGin-v0` as a native vector environment."""
 
 from typing import Any
 
@@ -6,24 +6,24 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gin_env.envs.contracts import (
+from gin_env.envs.episodes import LEARNER, Episodes
+from gin_env.envs.options import (
     RENDER_FPS,
     RENDER_MODES,
     SeededDeals,
     action_space,
     check_render_mode,
     observation_space,
+    refuse_reset_options,
     render_table,
 )
-from gin_env.envs.episodes import LEARNER, Episodes
-from gin_env.envs.options import refuse_reset_options
-from gin_env.game.position import Position
 from gin_env.io.arguments import check_seed, choose, flag, whole_number
 from gin_env.io.errors import InputError
+from gin_env.positions.position import Position
 
 
 class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
-    """Many tables stepped in compiled code. One seed serves all tables, and each table has its own deals.
+    """It steps many tables in compiled code. One seed serves all tables, and each table has its own deals.
 
     `autoreset_mode` is Gymnasium's. By default, the step after a table's ending ignores its action and deals again.
     """
@@ -43,14 +43,18 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         self.render_mode = check_render_mode(render_mode)
         self.autoreset_mode = _as_autoreset_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._episodes, self._critic = Episodes(num_envs, **options), flag("critic", critic)
-        self.num_envs, self.encoding = self._episodes.count, self._episodes.encoding
+        self._episodes = Episodes(num_envs, **options)
+        self._critic = flag("critic", critic)
+        self.num_envs = self._episodes.count
+        self.encoding = self._episodes.encoding
         # Gymnasium reads -1 as no limit.
         self._max_steps = (
             0 if max_episode_steps in (None, -1) else whole_number("max_episode_steps", max_episode_steps, 1, 1 << 62)
         )
-        self._steps, self._ended = np.zeros(self.num_envs, np.int64), np.zeros(self.num_envs, bool)
-        self.single_observation_space, self.single_action_space = observation_space(self.encoding), action_space()
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self._ended = np.zeros(self.num_envs, bool)
+        self.single_observation_space = observation_space(self.encoding)
+        self.single_action_space = action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
@@ -71,7 +75,8 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
             seed = self._seed_to_deal()
         self._episodes.reset(seed, mask)
         chosen = slice(None) if mask is None else mask
-        self._steps[chosen], self._ended[chosen] = 0, False
+        self._steps[chosen] = 0
+        self._ended[chosen] = False
         return self._observe(np.zeros(self.num_envs, bool))
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -116,7 +121,7 @@ class OklahomaGinVectorEnv(VectorEnv, SeededDeals):
         return self._episodes.simulator.action_masks()
 
     def positions(self) -> list[Position]:
-        """The learner's position at each table. Where the episode has just ended, its phase is `over`."""
+        """Return the learner's position at each table. Where the episode has just ended, its phase is `over`."""
         return self._episodes.simulator.positions(LEARNER)
 
     def render(self) -> Any:

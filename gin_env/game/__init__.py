@@ -1,1 +1,1 @@
-"""The game in Python's terms: cards, rules, positions, hands and records."""
+"""Play from Python, with the simulator, a match, its records, and the players who sit at it."""

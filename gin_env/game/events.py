@@ -1,28 +1,36 @@
-"""What a seat sees happen, in order, for players that remember: see docs/players.md."""
+"""Tell a player that remembers what its seat sees happen: see docs/players.md."""
 
+import copy
+import weakref
+from dataclasses import dataclass
 from typing import Any
 
 from gin_env.engine.state import KNOCK, STOCK, TAKE, UPCARD_AT
-from gin_env.game.cards import CARDS, MOVES, names
-from gin_env.game.hands import dealt_deck, record_hand, seated_moves, spreads_by_seat
-from gin_env.game.showdown import Spread, arrange
-from gin_env.game.tables import Tables
+from gin_env.game.simulator import Simulator
+from gin_env.io.errors import InputError
+from gin_env.positions.cards import CARDS, MOVES, names
+from gin_env.positions.hands import dealt_deck, record_hand, seated_moves, spreads_by_seat
+from gin_env.positions.showdown import Spread, arrange
 
 Event = dict[str, Any]
 
 
-def hand_events(tables: Tables, row: int, seat: int, start: int = 0) -> list[Event]:
-    """The events of the hand on a table, from the `start`-th on: `hand`, each `move`, and then `result`."""
-    table, events = tables.for_kernels[row], []
+def hand_events(tables: Simulator, row: int, seat: int, start: int = 0) -> list[Event]:
+    """Return the events of the hand on a table, from the `start`-th on: `hand`, each `move`, and then `result`."""
+    table = tables.for_kernels[row]
+    events = []
     deck = dealt_deck(table)
     if start == 0:
-        (position,), before = tables.positions(seat, row), record_hand(table).scores
+        (position,) = tables.positions(seat, row)
+        before = record_hand(table).scores
         hand = deck[10 * seat : 10 * seat + 10]
         if position.rules.opening == "eleven" and not position.dealer:
             hand.append(deck[UPCARD_AT])
         dealt = {"event": "hand", "hand": [CARDS[card] for card in sorted(hand)], "upcard": position.upcard}
         events.append(dealt | {"dealer": position.dealer, "score": [before[seat], before[1 - seat]]})
-    top, drawn, moves = deck[UPCARD_AT], UPCARD_AT, seated_moves(table)
+    top = deck[UPCARD_AT]
+    drawn = UPCARD_AT
+    moves = seated_moves(table)
     for number, (mover, action) in enumerate(moves, 1):
         card = top if action == TAKE else None
         if action < STOCK:
@@ -39,8 +47,10 @@ def hand_events(tables: Tables, row: int, seat: int, start: int = 0) -> list[Eve
 
 
 def _result_event(table: Any, seat: int) -> Event:
-    record, hands = record_hand(table), [names(hand) for hand in table["views"]["hand"]]
-    result, spreads = record.result, spreads_by_seat(record) or [arrange(hand) for hand in hands]
+    record = record_hand(table)
+    hands = [names(hand) for hand in table["views"]["hand"]]
+    result = record.result
+    spreads = spreads_by_seat(record) or [arrange(hand) for hand in hands]
     assert result
     won = None if result.winner is None else result.winner == seat
     event = {"event": "result", "kind": result.kind, "won": won, "points": result.points}
@@ -51,3 +61,60 @@ def _result_event(table: Any, seat: int) -> Event:
 def _shown(prefix: str, hand: tuple[str, ...], spread: Spread) -> Event:
     shown = {"hand": list(hand), "melds": [list(meld) for meld in spread.melds], "layoffs": list(spread.layoffs)}
     return {prefix + key: value for key, value in shown.items()}
+
+
+@dataclass
+class _Progress:
+    listener: Any
+    match: tuple[int, ...] | None = None
+    hand: int | None = None
+    told: int = 0
+    ended: bool = False
+
+
+class Listeners:
+    """The first is the player itself. The others are copies, which are used again for the next simulator."""
+
+    def __init__(self, limit: int | None = None) -> None:
+        self.copies: list[Any] = []
+        self._limit = limit
+        self._tables: weakref.ref[Simulator] | None = None
+        self._seats: dict[tuple[int, int], _Progress] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of a player follows nothing yet."""
+        return Listeners, (self._limit,)
+
+    def catch_up(self, player: Any, tables: Simulator, row: int, seat: int) -> Any:
+        """Return the instance that follows this seat, once it has been told what has happened since it was last
+        asked.
+        """
+        if self._tables is None or self._tables() is not tables:
+            self._tables = weakref.ref(tables)
+            self._seats = {}
+        if (row, seat) not in self._seats:
+            self._seats[row, seat] = _Progress(self._instance(player, len(self._seats)))
+        progress = self._seats[row, seat]
+        (match, hand) = tables.hand_id(row)
+        events = []
+        if (match, hand) != (progress.match, progress.hand):
+            # One that missed the end of a hand starts afresh, as in a new match.
+            if match != progress.match or not progress.ended or hand - 1 != progress.hand:
+                events.append({"event": "match", "rules": tables.positions(seat, row)[0].rules.to_json()})
+            progress.match = match
+            progress.hand = hand
+            progress.told = 0
+            progress.ended = False
+        news = hand_events(tables, row, seat, progress.told)
+        progress.told += len(news)
+        progress.ended |= any(event["event"] == "result" for event in news)
+        for event in events + news:
+            progress.listener.observe(event)
+        return progress.listener
+
+    def _instance(self, player: Any, index: int) -> Any:
+        if index == self._limit:
+            raise InputError(f"a program that remembers runs once for each table, so it can sit at {index} at most")
+        if index > len(self.copies):
+            self.copies.append(copy.deepcopy(player))
+        return self.copies[index - 1] if index else player

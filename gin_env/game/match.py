@@ -1,26 +1,26 @@
-"""A match played move by move."""
+"""Play a match move by move."""
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from gin_env.engine.state import NONE, Record
-from gin_env.game.cards import Cards, parse_move
-from gin_env.game.hands import HandRecord, HandResult, checked_deal
-from gin_env.game.position import Position
-from gin_env.game.rules import RulesLike, as_rules
-from gin_env.game.tables import Tables
+from gin_env.game.simulator import Simulator
 from gin_env.io.errors import InputError
+from gin_env.positions.cards import Cards, parse_move
+from gin_env.positions.hands import HandRecord, HandResult, checked_deal
+from gin_env.positions.position import Position
+from gin_env.positions.rules import RulesLike, as_rules
 
 
 class Game:
-    """A whole match between seats 0 and 1. The next hand is dealt as soon as one ends."""
+    """A game is a whole match between seats 0 and 1. The next hand is dealt as soon as one ends."""
 
     def __init__(self, rules: RulesLike = "oklahoma", seed: int | None = None) -> None:
         self.rules = as_rules(rules)
         self.results: list[HandResult] = []
         self._finished_hands: list[HandRecord] = []
-        self.table = Tables(1, self.rules, seed=seed)  # for `Player.act`; it shows all the cards
+        self.table = Simulator(1, self.rules, seed=seed)  # for `Player.act`; it shows all the cards
 
     @classmethod
     def from_deal(
@@ -34,7 +34,10 @@ class Game:
         scores: tuple[int, int] = (0, 0),
         seed: int | None = 0,
     ) -> "Game":
-        """A match whose first hand is this deal. `stock[0]` is drawn first, and later hands follow from `seed`."""
+        """Start a match whose first hand is this deal.
+
+        `stock[0]` is drawn first, and later hands follow from `seed`.
+        """
         game = cls(rules, seed)
         deal: Any = (game.rules, scores, dealer, hands, upcard, stock, (), None)
         game.table.set_deal(HandRecord(*deal))
@@ -42,7 +45,7 @@ class Game:
 
     @classmethod
     def from_records(cls, records: Iterable[HandRecord], seed: int | None = None) -> "Game":
-        """The match that these hands make up, to go on with. Later hands follow from `seed`."""
+        """Return the match that these hands make up, to go on with. Later hands follow from `seed`."""
         hands = list(records)
         for hand in hands:
             checked_deal(hand)
@@ -67,36 +70,36 @@ class Game:
 
     @property
     def to_move(self) -> int:
-        """The seat to move, 0 or 1."""
+        """Return the seat to move, 0 or 1."""
         return int(self._table["to_move"])
 
     @property
     def dealer(self) -> int:
-        """The seat that dealt this hand."""
+        """Return the seat that dealt this hand."""
         return int(self._table["dealer"])
 
     @property
     def scores(self) -> list[int]:
-        """The match's score, by seat."""
+        """Return the match's score, by seat."""
         return list(self._table["scores"].tolist())
 
     @property
     def over(self) -> bool:
-        """Whether the match is over."""
+        """Tell whether the match is over."""
         return bool(self._table["match_over"])
 
     @property
     def winner(self) -> int | None:
-        """The match's winner, or None."""
+        """Return the match's winner, or None."""
         return None if self._table["match_winner"] == NONE else int(self._table["match_winner"])
 
     def position(self) -> Position:
-        """What the seat to move knows."""
+        """Return what the seat to move knows."""
         self._require_running()
         return self.table.positions()[0]
 
     def legal_moves(self) -> list[str]:
-        """Those of the seat to move, as text."""
+        """Return the legal moves of the seat to move, as text."""
         return [] if self.over else self.position().legal_moves()
 
     def play(self, move: str | int, *, on_hand_end: Callable[[], object] | None = None) -> None:
@@ -111,7 +114,7 @@ class Game:
         self._step(NONE, on_hand_end)
 
     def records(self) -> list[HandRecord]:
-        """Every hand so far, the one in play included. These show all the cards: they are not for players."""
+        """Return every hand so far, the one in play included. These show all the cards: they are not for players."""
         return self._finished_hands + ([] if self.over else self.table.records())
 
     def _step(self, action: int, on_hand_end: Callable[[], object] | None) -> None:

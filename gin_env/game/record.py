@@ -1,4 +1,4 @@
-"""Records: hands as JSON Lines, checked by playing them through the engine."""
+"""A record is hands as JSON Lines, checked by playing them through the engine."""
 
 import dataclasses
 import json
@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gin_env.engine.state import ENDINGS, MAX_MOVES
-from gin_env.game.cards import refuse_numbers
-from gin_env.game.hands import HandRecord, HandResult
 from gin_env.game.match import Game
 from gin_env.io.arguments import choose, known_keys
 from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike, atomic_file
 from gin_env.io.text import parse_json, read_lines
 from gin_env.io.versions import check_version
+from gin_env.positions.cards import refuse_numbers
+from gin_env.positions.hands import HandRecord, HandResult
 
 RECORD_VERSION = 1
 _MAX_NAME = 2000  # even escaped, two such names leave a line under the reader's limit
@@ -50,7 +50,10 @@ def write_records(path: PathLike, records: Iterable[HandRecord]) -> None:
 
 
 def read_records(path: PathLike) -> Iterator[HandRecord]:
-    """Each hand of a record file, replayed as it is read. An illegal one raises ValueError naming line and move."""
+    """Yield each hand of a record file, replayed as it is read.
+
+    An illegal one raises ValueError naming line and move.
+    """
     return hands_in(path, read_lines(path, "a record"))
 
 

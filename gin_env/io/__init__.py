@@ -1,1 +1,1 @@
-"""What users hand in and are handed back: arguments, errors, plug-ins and files. Nothing here is compiled."""
+"""Handle what users hand in and are handed back: arguments, errors, plug-ins and files. Nothing here is compiled."""

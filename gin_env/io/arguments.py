@@ -1,4 +1,4 @@
-"""Checking the values that users give."""
+"""Check the values that users give."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -9,14 +9,14 @@ from gin_env.io.errors import InputError, brief, counted, unknown
 
 
 def choose(what: str, value: object, choices: Collection[str], advice: str = "") -> str:
-    """The choice that `value` names, whatever its letter case and stray spaces."""
+    """Return the choice that `value` names, whatever its letter case and stray spaces."""
     if isinstance(value, str) and value.strip().lower() in choices:
         return value.strip().lower()
     raise unknown(what, value, choices, advice)
 
 
 def known_keys(what: str, data: Mapping[Any, Any], keys: Collection[str]) -> dict[str, Any]:
-    """`data` with its keys in their proper spelling."""
+    """Return `data` with its keys in their proper spelling."""
     cleaned = {choose(what, key, keys): value for key, value in data.items()}
     if len(cleaned) < len(data):
         raise InputError(f"a {what} is given twice among {brief(list(data))}")
@@ -43,7 +43,7 @@ def flag(what: str, value: Any) -> bool:
 
 
 def true_or_false(what: str, value: Any) -> bool:
-    """A `flag` in a file, where 0 and 1 could be seats."""
+    """Read a `flag` in a file, where 0 and 1 could be seats."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{what} must be true or false, not {brief(value)}")
     return bool(value)
@@ -56,7 +56,7 @@ def check_seed(seed: Any) -> int | None:
 
 
 def as_actions(actions: Any, count: int, rows: np.ndarray | None = None) -> np.ndarray:
-    """One whole number for each table. Whether it is legal there is the simulator's to say."""
+    """Return one whole number for each table. Whether it is legal there is the simulator's to say."""
     if count == 1 and type(actions) is np.int64:  # the single environment's hot path
         return np.array(actions, ndmin=1)
     array = np.asarray(actions)
@@ -71,7 +71,7 @@ def as_actions(actions: Any, count: int, rows: np.ndarray | None = None) -> np.n
 
 
 def as_rows(rows: Any, tables: int) -> np.ndarray:
-    """Table numbers, from one, a list of them, a slice or a mask."""
+    """Return table numbers, from one, a list of them, a slice or a mask."""
     array = np.arange(tables)[rows] if isinstance(rows, slice) else np.array(rows, ndmin=1, copy=None)
     if array.dtype == bool and array.shape == (tables,):
         return array.nonzero()[0]

@@ -1,11 +1,11 @@
-"""The two kinds of error that a command reports without a traceback, and their shared wording."""
+"""A command reports two kinds of error without a traceback, and they share their wording."""
 
 import difflib
 from collections.abc import Collection
 
 
 class InputError(ValueError):
-    """A mistake in what the user asked for or gave. Any other ValueError is a bug of ours."""
+    """There is a mistake in what the user asked for or gave. Any other ValueError is a bug of ours."""
 
 
 class Failure(RuntimeError):
@@ -13,7 +13,7 @@ class Failure(RuntimeError):
 
 
 def brief(value: object) -> str:
-    """A value for a message: quoted, on one line, and not too long."""
+    """Return a value for a message: quoted, on one line, and not too long."""
     text = repr(value)
     return text if len(text) <= 60 else text[:57] + "..."
 
@@ -27,5 +27,6 @@ def nearest(value: object, choices: Collection[str]) -> str | None:
 
 
 def unknown(what: str, value: object, choices: Collection[str], advice: str = "") -> InputError:
-    hint = f": did you mean {guess!r}?" if (guess := nearest(value, choices)) else "."
+    guess = nearest(value, choices)
+    hint = f": did you mean {guess!r}?" if guess else "."
     return InputError(f"unknown {what} {brief(value)}{hint} {advice or 'Choose from ' + ', '.join(choices)}")

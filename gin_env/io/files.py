@@ -1,4 +1,4 @@
-"""Reading files within a limit, and writing them so that a crash never leaves half of one."""
+"""Read files within a limit, and write them so that a crash never leaves half of one."""
 
 import contextlib
 import os
@@ -26,7 +26,7 @@ def read_bytes(path: PathLike, what: str, max_bytes: int) -> bytes:
 
 
 def _is_stream(path: PathLike) -> bool:
-    """A pipe or a device, which must be written into and not replaced."""
+    """Tell whether it is a pipe or a device, which must be written into and not replaced."""
     if re.fullmatch(r"/dev/(stdout|stderr|fd/\d+)", os.path.abspath(path)):  # even if the shell sent it to a file
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
@@ -34,7 +34,7 @@ def _is_stream(path: PathLike) -> bool:
 
 @contextlib.contextmanager
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
-    """A file that appears under `path`, or where that link leads, only once it is complete and on disk."""
+    """Open a file that appears under `path`, or where that link leads, only once it is complete and on disk."""
     target = Path(os.path.realpath(path))
     partial = target.with_name(f".{target.name[:200]}.{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
@@ -72,3 +72,8 @@ def check_writable(path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
         raise InputError(f"cannot write {path}: {folder} is not a writable folder")
     if target.exists() and any(os.path.exists(each) and target.samefile(each) for each in inputs):
         raise InputError(f"{path} is an input of this command, and would be overwritten: choose another name")
+
+
+def user_path(path: PathLike) -> Path:
+    """Expand `~`, and leave `~name` as it is where there is no such user."""
+    return Path(os.path.expanduser(path))

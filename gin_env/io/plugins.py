@@ -1,4 +1,4 @@
-"""Loading users' plug-in files, and passing what they registered on to workers."""
+"""Load users' plug-in files, and pass what they registered on to workers."""
 
 import importlib
 import linecache
@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from gin_env.io.errors import InputError
-from gin_env.io.files import PathLike
+from gin_env.io.files import PathLike, user_path
 from gin_env.io.fingerprints import with_local_imports
 from gin_env.io.registry import REGISTRIES, describe_failure
 
@@ -19,17 +19,18 @@ _imported: dict[str, bytes] = {}  # likewise for modules
 
 
 def import_source(source: str) -> ModuleType:
-    """A `.py` file, whose folder then joins the import path, or a module that the working directory may hold.
+    """Import a `.py` file, whose folder then joins the import path, or a module that the working directory may hold.
 
     It is run again if it has been edited since. It is compiled from its text, as cached bytecode can miss a quick edit.
     """
     if not source.lower().endswith(".py"):
         sys.path.insert(0, os.getcwd())
         return _import_module(source)
-    path = Path(source).expanduser().resolve()
+    path = user_path(source).resolve()
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {source}")
-    text, (old_text, old_module) = path.read_bytes(), _loaded.get(path, (None, None))
+    text = path.read_bytes()
+    (old_text, old_module) = _loaded.get(path, (None, None))
     if text != old_text:
         sys.path.insert(0, str(path.parent))
         module = ModuleType(path.stem)
@@ -44,7 +45,8 @@ def import_source(source: str) -> ModuleType:
 
 def _import_module(name: str) -> ModuleType:
     module = importlib.import_module(name)
-    if (file := getattr(module, "__file__", None)) and file.endswith(".py"):
+    file = getattr(module, "__file__", None)
+    if file and file.endswith(".py"):
         text = Path(file).read_bytes()
         if _imported.setdefault(name, text) != text:
             exec(compile(text, file, "exec"), vars(module))
@@ -60,19 +62,19 @@ def load_plugin(source: PathLike) -> None:
     try:
         import_source(os.fspath(source).strip())
     except (Exception, SystemExit) as error:
-        reason = describe_failure(error, str(Path(source).expanduser().resolve()))
+        reason = describe_failure(error, str(user_path(source).resolve()))
         raise InputError(f"cannot load the plug-in {source}: {reason}") from error
 
 
 def plugin_files() -> list[Path]:
-    """Those that have been loaded, with the user's own files that they import."""
+    """Return the files that have been loaded, with the user's own that they import."""
     modules = (getattr(sys.modules.get(name), "__file__", None) for name in _imported)
     files = [*_loaded, *(Path(file) for file in modules if file)]
     return [each for file in files if file.is_file() for each in with_local_imports(file)]
 
 
 def pack_plugins() -> bytes:
-    """Every plug-in registered here. Those from files travel as code, as a worker may not have the file."""
+    """Pack every plug-in registered here. Those from files travel as code, as a worker may not have the file."""
     entries = [
         (each.home, kind, name, each[name], each.origins[name])
         for kind, each in REGISTRIES.items()

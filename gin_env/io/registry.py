@@ -1,4 +1,4 @@
-"""Named plug-ins. Stored files hold the names, so loading one never imports anything."""
+"""Keep plug-ins by name. Stored files hold the names, so loading one never imports anything."""
 
 import inspect
 import re
@@ -15,7 +15,7 @@ REGISTRIES: dict[str, "Registry[Any]"] = {}
 
 
 def origin(definition: Any) -> str:
-    """Where a function or class is defined, for a message."""
+    """Return where a function or class is defined, for a message."""
     own = vars(definition) if inspect.isclass(definition) else {}  # an inherited method would name another file
     function = own.get("forward", own.get("__init__", getattr(definition, "py_func", definition)))
     code = getattr(inspect.unwrap(function), "__code__", None)
@@ -23,7 +23,7 @@ def origin(definition: Any) -> str:
 
 
 def describe_failure(error: BaseException, file: str) -> str:
-    """An exception from a user's code, with the last line of `file` that it passed through."""
+    """Describe an exception from a user's code, with the last line of `file` that it passed through."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     if isinstance(error, SyntaxError) and error.filename == file:
         lines.append(error.lineno)
@@ -32,7 +32,8 @@ def describe_failure(error: BaseException, file: str) -> str:
 
 class Registry(Mapping[str, Entry], Generic[Entry]):
     def __init__(self, kind: str, home: str) -> None:
-        self.kind, self.home = kind, home  # the module that makes it, which a worker may not have imported yet
+        self.kind = kind
+        self.home = home  # the module that makes it, which a worker may not have imported yet
         self.origins: dict[str, str] = {}
         self.plugins: set[str] = set()  # the names that are not built in
         self._entries: dict[str, Entry] = {}
@@ -46,7 +47,8 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
             warnings.warn(f"{where}: this replaces the {self.kind} {name!r} from {self.origins[name]}", stacklevel=3)
         elif name in self:
             raise InputError(f"{where}: the {self.kind} name {name!r} is already in use, by a built-in one")
-        self._entries[name], self.origins[name] = entry, where
+        self._entries[name] = entry
+        self.origins[name] = where
         if not built_in:
             self.plugins.add(name)
 

@@ -1,4 +1,4 @@
-"""Reading text as people save it."""
+"""Read text as people save it."""
 
 import io
 import json
@@ -11,20 +11,17 @@ from gin_env.io.files import PathLike, read_bytes
 
 MAX_LINE = 1 << 16
 _MOST_DIGITS = 100
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken: by looks, "λ" passes for Windows' "Î»"
 
 
-def _encoding_of(data: bytes, path: PathLike) -> str:
-    from charset_normalizer import from_bytes
+def _decoded(data: bytes) -> Any:
+    """Read it by its BOM, or else as UTF-8 if it is that, or else as Windows-1252."""
+    from bs4.dammit import UnicodeDammit
 
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    if not found:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return min((each.encoding for each in found), key=_ENCODINGS.index)
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
 
 
 def tidy(text: str) -> str:
-    """Without what editors and web pages add: a BOM, Windows' line ends and end mark, and no-break spaces."""
+    """Take out what editors and web pages add: a BOM, Windows' line ends and end mark, and no-break spaces."""
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 
@@ -33,17 +30,17 @@ def from_pipe(data: bytes) -> str:
 
 
 def read_text(path: PathLike, what: str, max_bytes: int) -> str:
-    data = read_bytes(path, what, max_bytes)
-    return tidy(data.decode(_encoding_of(data, path)))
+    return tidy(_decoded(read_bytes(path, what, max_bytes)).unicode_markup)
 
 
 def read_lines(path: PathLike, what: str) -> Iterator[tuple[int, str]]:
-    """(number, text) of each line that is not blank, holding one at a time. The first lines show the encoding."""
+    """Yield (number, text) of each line that is not blank, holding one at a time. The first lines show the encoding."""
     try:
         with open(path, "rb", buffering=MAX_LINE) as file:
             head = file.peek()  # type: ignore[attr-defined]
-            whole_characters = head[: head.rfind(b"\n") & ~1]
-            lines = io.TextIOWrapper(file, _encoding_of(whole_characters, path), errors="replace")
+            line_end = head.rfind(b"\n")
+            whole_characters = head[: line_end - line_end % 2]  # UTF-16 has two bytes to each
+            lines = io.TextIOWrapper(file, _decoded(whole_characters).original_encoding or "utf-8", errors="replace")
             for number, line in enumerate(iter(lambda: lines.readline(MAX_LINE + 2), ""), 1):
                 if len(line.rstrip("\n")) > MAX_LINE:
                     raise InputError(f"{path}, line {number}: the line is longer than {MAX_LINE:,} characters")
@@ -54,7 +51,7 @@ def read_lines(path: PathLike, what: str) -> Iterator[tuple[int, str]]:
 
 
 def smart_quote_advice(text: str) -> str:
-    """To add to a syntax error."""
+    """Return advice to add to a syntax error."""
     found = re.search("[“”„‘’]", text)
     return f'. It has smart quotes, such as {found[0]}: type plain ones (") instead' if found else ""
 

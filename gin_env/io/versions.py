@@ -1,4 +1,4 @@
-"""The version that every stored format carries."""
+"""Every stored format carries a version."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -24,7 +24,7 @@ class DamagedFileError(InputError):
 def read_document(
     path: PathLike, what: str, newest: int, needs: Mapping[str, Any], max_bytes: int = 1 << 20
 ) -> dict[str, Any]:
-    """One of our small JSON files, with a value of the given type for each key that the caller needs."""
+    """Read one of our small JSON files, with a value of the given type for each key that the caller needs."""
     try:
         document = dict(parse_json(read_text(path, what, max_bytes)))
     except (ValueError, TypeError) as error:

@@ -1,4 +1,7 @@
-"""Observation encodings. A released version is never changed or removed: stored bots name the one they need."""
+"""This package holds observation encodings.
+
+A released version is never changed or removed: stored bots name the one they need.
+"""
 
 from dataclasses import dataclass
 
@@ -18,7 +21,10 @@ _MOST_JOINED = 8
 
 
 def get_encoding(name: str, version: int | None = None) -> Encoding:
-    """An encoding by name; its newest version unless one is given. `lookahead+history` is those two, side by side."""
+    """Return an encoding by name; its newest version unless one is given.
+
+    `lookahead+history` is those two, side by side.
+    """
     if isinstance(name, str) and "+" in name:
         return _joined(name, version)
     versions = ENCODINGS.find(name)
@@ -47,7 +53,9 @@ def _joined(name: str, version: int | None) -> Encoding:
     parts = tuple(map(get_encoding, name.split("+", _MOST_JOINED)))
     if len({part.name for part in parts}) < len(parts) or len(parts) > _MOST_JOINED:
         raise InputError(f"join up to {_MOST_JOINED} different observations with '+', not {brief(name)}")
-    name, newest, blocks = "+".join(part.name for part in parts), 1 + sum(part.version - 1 for part in parts), {}
+    name = "+".join(part.name for part in parts)
+    newest = 1 + sum(part.version - 1 for part in parts)
+    blocks = {}
     if version not in (None, newest):
         raise InputError(f"observation {name!r} is version {newest}, but version {version!r} is needed")
     for part in parts:

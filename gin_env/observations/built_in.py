@@ -1,4 +1,7 @@
-"""The table of built-in encodings. Each is registered, and compiled into the WebAssembly module, from here."""
+"""This module holds the table of built-in encodings.
+
+Each is registered, and compiled into the WebAssembly module, from here.
+"""
 
 from gin_env.observations.foresight import FORESIGHT
 from gin_env.observations.history import HISTORY

@@ -1,10 +1,11 @@
-"""The phase, the stakes and the match score: the block that every encoding for a policy has."""
+"""Every encoding for a policy has this block: the phase, the stakes and the match score."""
 
 import numpy as np
 
-from gin_env.engine.features import clamp, put
-from gin_env.engine.jit import kernel
-from gin_env.engine.rules import LOSER_DEALS, WINNER_DEALS
+from gin_env.compiler.features import clamp, put
+from gin_env.compiler.jit import kernel
+from gin_env.engine.house_rules import LOSER_DEALS, WINNER_DEALS
+from gin_env.engine.knowledge import nearness_to_winning, usual_stock
 from gin_env.engine.state import (
     DISCARD,
     DRAW,
@@ -17,7 +18,6 @@ from gin_env.engine.state import (
     STOCK_SIZE,
     Record,
 )
-from gin_env.engine.view import nearness_to_winning, usual_stock
 from gin_env.observations.layout import Block
 
 NAMES = (

@@ -1,18 +1,22 @@
-"""Hidden features for a critic. Unlike the other encodings it reads whole tables, so it must never feed a policy."""
+"""A critic is shown these hidden features.
+
+Unlike the other encodings it reads whole tables, so it must never feed a policy.
+"""
 
 import numpy as np
 
+from gin_env.compiler.features import clamp, put
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import bit_of
-from gin_env.engine.discards import SLOTS
-from gin_env.engine.features import clamp, put
-from gin_env.engine.jit import kernel
+from gin_env.engine.knowledge import unseen_cards
+from gin_env.engine.legality import discardable
 from gin_env.engine.melds import least_cost, least_cost_after_discard, meld_partners, total_value
-from gin_env.engine.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 from gin_env.engine.scoring import lay_down
 from gin_env.engine.state import DISCARD, Record
-from gin_env.engine.view import discardable, unseen_cards
+from gin_env.observations.discards import SLOTS
 from gin_env.observations.layout import Block, Encoding
 from gin_env.observations.lookahead import list_candidates
+from gin_env.observations.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 
 _NAMES = (
     *("opponent_deadwood", "opponent_low_deadwood", "opponent_loose_cards", "opponent_can_knock"),
@@ -27,12 +31,15 @@ _WORKSPACE = np.dtype([("odds", DRAW_ODDS), ("nothing", "f4", (64,)), ("places",
 def _best_ten(view: Record) -> int:
     if view.phase != DISCARD:
         return view.hand
-    cards, best, least = discardable(view), 0, 1 << 30
+    cards = discardable(view)
+    best = 0
+    least = 1 << 30
     while cards:
         bit = cards & -cards
         cards ^= bit
         if least_cost(view.hand ^ bit) < least:
-            best, least = view.hand ^ bit, least_cost(view.hand ^ bit)
+            best = view.hand ^ bit
+            least = least_cost(view.hand ^ bit)
     return best
 
 
@@ -40,15 +47,18 @@ def _best_ten(view: Record) -> int:
 def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarray) -> None:
     work = workspace[0]
     for row in range(len(tables)):
-        table, out = tables[row], observations[row]
-        view, theirs = table.views[table.to_move], table.views[1 - table.to_move].hand
+        table = tables[row]
+        out = observations[row]
+        view = table.views[table.to_move]
+        theirs = table.views[1 - table.to_move].hand
         if not view.my_turn:
             for at in range(len(out)):
                 out[at] = 0
             continue
         mine = _best_ten(view)
         set_draw_odds(work.odds, unseen_cards(view) & ~theirs, work.nothing)
-        opponent, learner = look_ahead(theirs, work.odds, view.limit), look_ahead(mine, work.odds, view.limit)
+        opponent = look_ahead(theirs, work.odds, view.limit)
+        learner = look_ahead(mine, work.odds, view.limit)
         defence = total_value(lay_down(mine, theirs)[3])
         next_card = bit_of(table.deck[52 - max(view.stock_left, 1)])
         drawer, deadwood = (theirs, opponent.deadwood) if view.phase == DISCARD else (mine, learner.deadwood)

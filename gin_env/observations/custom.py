@@ -1,4 +1,4 @@
-"""Users' own encodings."""
+"""Register users' own encodings."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from gin_env.game.cards import CARDS
-from gin_env.game.position import to_positions, to_views
-from gin_env.game.views import are_over
 from gin_env.io.arguments import whole_number
 from gin_env.io.errors import InputError
 from gin_env.io.registry import origin
 from gin_env.observations import ENCODINGS, get_encoding
 from gin_env.observations.layout import Block, Encoding
+from gin_env.positions.cards import CARDS
+from gin_env.positions.position import to_positions, to_views
+from gin_env.positions.views import are_over
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 MAX_SIZE = 1 << 16
@@ -44,7 +44,8 @@ class _Writer:
 
     def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
         observations[:] = 0
-        if (running := ~are_over(views)).any():
+        running = ~are_over(views)
+        if running.any():
             values = self.compute(views[running])
             if values.shape[1] != observations.shape[1]:
                 raise InputError(f"{self.label} gave {values.shape[1]} numbers, after {observations.shape[1]} at first")
@@ -52,7 +53,7 @@ class _Writer:
 
 
 def definitions_of(name: str) -> list[Any]:
-    """What users wrote of an encoding: each plug-in's function, with its base. Empty for built-in ones."""
+    """Return what users wrote of an encoding: each plug-in's function, with its base. Empty for built-in ones."""
     definitions = []
     for part in name.split("+"):
         writer = get_encoding(part).write

@@ -1,4 +1,4 @@
-"""`foresight`: `insight` on the large belief network, with what each ending would mean for the match."""
+"""`foresight` is `insight` on the large belief network, with what each ending would mean for the match."""
 
 import math
 
@@ -7,15 +7,15 @@ import numpy as np
 from gin_env.beliefs.counting import same_rank
 from gin_env.beliefs.evidence import gather_order
 from gin_env.beliefs.network import DISCARDS_SOON, LARGE, LETS_KNOCK, NEW_MELD, TABLE_GUESSES
+from gin_env.compiler.features import clamp, put
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import COLUMN, count, lowest_place, value_at
-from gin_env.engine.discards import SLOTS
-from gin_env.engine.features import clamp, put
-from gin_env.engine.jit import kernel
 from gin_env.engine.melds import ranks_of
-from gin_env.engine.outlook import sum_of
 from gin_env.engine.state import ME, OPPONENT, Record
 from gin_env.observations import insight, lookahead
+from gin_env.observations.discards import SLOTS
 from gin_env.observations.layout import Block, Compiled, Encoding
+from gin_env.observations.outlook import sum_of
 
 _FEATURES = (
     *insight.FEATURES,
@@ -24,12 +24,16 @@ _FEATURES = (
 )
 _STAKES = ("winning_5", "winning_15", "winning_small_gin", "winning_large_gin", "losing_to_undercut")
 _SUMMARY = lookahead.SUMMARY + TABLE_GUESSES + _STAKES
-WIDTH, _OWN_AT, _STAKES_FROM_END = len(_FEATURES), insight.WIDTH, len(_STAKES) + SLOTS
+WIDTH = len(_FEATURES)
+_OWN_AT = insight.WIDTH
+_STAKES_FROM_END = len(_STAKES) + SLOTS
 
 
 @kernel
 def _match_chance(view: Record, points: float) -> float:
-    """Roughly, after winning these points or losing them: the lead against the swing of the hands still to come."""
+    """Judge it roughly, after winning these points or losing them: the lead against the swing of the hands still to
+    come.
+    """
     mine = view.rules.winning_score - view.score[ME] - max(points, 0.0)
     theirs = view.rules.winning_score - view.score[OPPONENT] + min(points, 0.0)
     if min(mine, theirs) <= 0:
@@ -39,17 +43,23 @@ def _match_chance(view: Record, points: float) -> float:
 
 @kernel
 def _stake(view: Record, now: float, price: float, points: float) -> float:
-    """How much more than its face value a result is worth at this score, about 1/2."""
+    """Return how much more than its face value a result is worth at this score, about 1/2."""
     worth = (_match_chance(view, points * view.multiplier) - now) / price
     return 0.5 + (worth - points * view.multiplier) / 60
 
 
 @kernel
 def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.ndarray) -> None:
-    guesses, ahead = work.beliefs.cards, work.basic.ahead
-    discard, deadwood, loose = ahead.places[slot] & 63, int(ahead.deadwood[slot]), int(ahead.loose[slot])
+    guesses = work.beliefs.cards
+    ahead = work.basic.ahead
+    discard = ahead.places[slot] & 63
+    deadwood = int(ahead.deadwood[slot])
+    loose = int(ahead.loose[slot])
     ranks_thrown = ranks_of(view.discarded[ME]) * COLUMN | same_rank(discard)  # these look safe to the opponent
-    rest, loose_drop, gin, baits = ahead.partners[slot] & work.obtainable, 0.0, 0.0, 0.0
+    rest = ahead.partners[slot] & work.obtainable
+    loose_drop = 0.0
+    gin = 0.0
+    baits = 0.0
     while rest:
         place = lowest_place(rest) & 63
         rest &= rest - 1
@@ -58,7 +68,8 @@ def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.
         loose_drop += guesses[DISCARDS_SOON, place] * gain
         gin += guesses[DISCARDS_SOON, place] * (after == 0)
         baits += work.supply[place] * gain * (ranks_thrown >> place & 1)
-    sets, runs = work.basic.melds[slot, 0], work.basic.melds[slot, 1]
+    sets = work.basic.melds[slot, 0]
+    runs = work.basic.melds[slot, 1]
     values = (
         guesses[NEW_MELD, discard] * 1.5,
         guesses[LETS_KNOCK, discard],
@@ -75,8 +86,10 @@ def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.
 def write_foresight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
     gather_order(view, work.evidence)
     insight.write_spaced(view, weights, work, out, WIDTH)
-    now, price = _match_chance(view, 0.0), max(_match_chance(view, 25.0) - _match_chance(view, -25.0), 0.1) / 50
-    gin, undercut = 1.0 * view.rules.gin_bonus, 1.0 * view.rules.undercut_bonus
+    now = _match_chance(view, 0.0)
+    price = max(_match_chance(view, 25.0) - _match_chance(view, -25.0), 0.1) / 50
+    gin = 1.0 * view.rules.gin_bonus
+    undercut = 1.0 * view.rules.undercut_bonus
     if view.my_turn:
         cards = view.hand | 1 << work.basic.ahead.places[SLOTS - 1]
         for slot in range(SLOTS):

@@ -1,4 +1,4 @@
-"""`insight`: `lookahead` with the small belief network's guesses, and a second draw ahead when gin is near."""
+"""`insight` is `lookahead` with the small belief network's guesses, and a second draw ahead when gin is near."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -7,18 +7,18 @@ from gin_env.beliefs import network
 from gin_env.beliefs.counting import same_rank
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
 from gin_env.beliefs.network import DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, SMALL, WANTS
+from gin_env.compiler.features import clamp, put
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import DECK, count, lowest_place, value_at
-from gin_env.engine.discards import SLOTS, look_ahead_by_discard
-from gin_env.engine.features import clamp, put
-from gin_env.engine.jit import kernel
+from gin_env.engine.knowledge import unseen_cards
 from gin_env.engine.melds import best_melds, least_cost_after_discard, meld_partners, meldable_cards, open_layoffs
-from gin_env.engine.outlook import set_draw_odds, sum_of, worth_of
 from gin_env.engine.state import OPPONENT, Record
-from gin_env.engine.view import unseen_cards
 from gin_env.observations import counters, lookahead
 from gin_env.observations.counters import write_counters
+from gin_env.observations.discards import SLOTS, look_ahead_by_discard
 from gin_env.observations.layout import Block, Compiled, Encoding
 from gin_env.observations.lookahead import write_candidates, write_summary, write_versus_best
+from gin_env.observations.outlook import set_draw_odds, sum_of, worth_of
 
 _FEATURES = (
     *("wanted", "finishes", "lays_off", "baits", "pile_meld_chance", "pile_gin_chance"),
@@ -27,7 +27,9 @@ _FEATURES = (
 )
 FEATURES = lookahead.FEATURES + _FEATURES
 SUMMARY = lookahead.SUMMARY + network.TABLE_GUESSES[: SMALL.table_guesses]
-WIDTH, _OWN_AT, _GUESSES_AT = len(FEATURES), lookahead.WIDTH, len(lookahead.SUMMARY)
+WIDTH = len(FEATURES)
+_OWN_AT = lookahead.WIDTH
+_GUESSES_AT = len(lookahead.SUMMARY)
 _LOOSE_TURNOVER = 0.15  # the share of its unmelded cards that the opponent lets go in a turn
 
 
@@ -49,7 +51,10 @@ def workspace_for(architecture: network.Architecture) -> np.dtype:
 def _form_beliefs(view: Record, weights: Record, work: Record) -> None:
     gather_evidence(view, work.evidence)
     network.form_beliefs(work.evidence, weights, work.beliefs)
-    guesses, belief, unseen, known = work.beliefs.cards, work.evidence.belief, unseen_cards(view), view.known[OPPONENT]
+    guesses = work.beliefs.cards
+    belief = work.evidence.belief
+    unseen = unseen_cards(view)
+    known = view.known[OPPONENT]
     work.obtainable = unseen | known
     for place in range(64):
         possible = f32(work.obtainable >> place & 1)
@@ -65,13 +70,15 @@ def _form_beliefs(view: Record, weights: Record, work: Record) -> None:
 
 @kernel
 def _best_gin_supply(eleven: int, work: Record) -> float:
-    """After the best discard of an unmelded card, the supply of cards that would give gin."""
+    """Return the supply of cards that would give gin, after the best discard of an unmelded card."""
     sets, runs = best_melds(eleven)
-    best, loose = 0.0, eleven ^ sets ^ runs
+    best = 0.0
+    loose = eleven ^ sets ^ runs
     while loose:
         ten = eleven ^ (loose & -loose)
         loose &= loose - 1
-        supply, rest = 0.0, meld_partners(ten) & work.obtainable & ~eleven
+        supply = 0.0
+        rest = meld_partners(ten) & work.obtainable & ~eleven
         while rest:
             drawn = ten | (rest & -rest)
             if count(drawn ^ meldable_cards(drawn)) <= 1:  # which spares most of the searches
@@ -83,19 +90,24 @@ def _best_gin_supply(eleven: int, work: Record) -> float:
 
 @kernel
 def _write_prospects(view: Record, work: Record, cards: int, slot: int, fewest_loose: int, out: np.ndarray) -> None:
-    guesses, ahead = work.beliefs.cards, work.basic.ahead
+    guesses = work.beliefs.cards
+    ahead = work.basic.ahead
     discard = ahead.places[slot] & 63
     baited = ((1 << discard) << 1 | (1 << discard) >> 1) & DECK | same_rank(discard)
-    deadwood, loose, of_nine = int(ahead.deadwood[slot]), int(ahead.loose[slot]), int(ahead.deadwood_of_nine[slot])
+    deadwood = int(ahead.deadwood[slot])
+    loose = int(ahead.loose[slot])
+    of_nine = int(ahead.deadwood_of_nine[slot])
     baits = pile_melds = pile_gin = drop = loose_drop = knock = gin = second_gin = 0.0
     # A discard that wrecks a meld is not worth the time that its outs would take.
     rest = ahead.partners[slot] & work.obtainable if loose < fewest_loose + 3 else 0
     while rest:
         place = lowest_place(rest) & 63
         rest &= rest - 1
-        after, unmelded = ahead.cost_after[place, slot], min(deadwood, of_nine + value_at(place))
+        after = ahead.cost_after[place, slot]
+        unmelded = min(deadwood, of_nine + value_at(place))
         if after >> 4 < unmelded:
-            supply, thrown = work.supply[place], guesses[DISCARDS_NEXT, place]
+            supply = work.supply[place]
+            thrown = guesses[DISCARDS_NEXT, place]
             baits += supply * (baited >> place & 1)
             pile_melds += thrown
             pile_gin += thrown * (after == 0)
@@ -105,7 +117,8 @@ def _write_prospects(view: Record, work: Record, cards: int, slot: int, fewest_l
             gin += supply * (after == 0)
             if 0 < after & 15 <= 3:
                 second_gin += supply * _best_gin_supply(cards | 1 << place, work)
-    sets, runs = work.basic.melds[slot, 0], work.basic.melds[slot, 1]
+    sets = work.basic.melds[slot, 0]
+    runs = work.basic.melds[slot, 1]
     values = (
         guesses[WANTS, discard],
         guesses[FINISHES, discard] * 3,
@@ -129,7 +142,8 @@ def _write_prospects(view: Record, work: Record, cards: int, slot: int, fewest_l
 
 @kernel
 def _write_candidates(view: Record, work: Record, out: np.ndarray, width: int) -> None:
-    basic, ahead = work.basic, work.basic.ahead
+    basic = work.basic
+    ahead = work.basic.ahead
     cards = lookahead.list_candidates(view, ahead.places)
     for slot in range(SLOTS):
         basic.feeds[ahead.places[slot]] = work.beliefs.cards[WANTS, ahead.places[slot]]
@@ -143,7 +157,7 @@ def _write_candidates(view: Record, work: Record, out: np.ndarray, width: int) -
 
 @kernel
 def write_spaced(view: Record, weights: Record, work: Record, out: np.ndarray, width: int) -> None:
-    """Unclamped, with a candidate every `width` entries and the cards at the very end, to leave room for more."""
+    """Write unclamped, with a candidate every `width` entries and the cards at the very end, to leave room for more."""
     _form_beliefs(view, weights, work)
     if view.my_turn:
         _write_candidates(view, work, out, width)

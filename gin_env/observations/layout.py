@@ -1,4 +1,4 @@
-"""What every encoding has in common: a name, a version and a named layout."""
+"""Every encoding has a name, a version and a named layout."""
 
 import math
 import threading
@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from gin_env.beliefs.network import Architecture
-from gin_env.engine.jit import kernel
+from gin_env.compiler.jit import kernel
 from gin_env.engine.state import Record, aligned_record
-from gin_env.game.position import PositionLike, to_views
 from gin_env.io.errors import InputError
+from gin_env.positions.position import PositionLike, to_views
 
 _NOTHING = np.dtype([("unused", "i8")], align=True)
 
@@ -28,7 +28,10 @@ _THREAD = _PerThread()
 
 @dataclass(frozen=True)
 class Block:
-    """A stretch of an observation. `features` names the entries along its last axis, or along its first for planes."""
+    """A block is a stretch of an observation.
+
+    `features` names the entries along its last axis, or along its first for planes.
+    """
 
     shape: tuple[int, ...]
     features: tuple[str, ...]
@@ -36,7 +39,7 @@ class Block:
 
 @dataclass(frozen=True)
 class Encoding:
-    """A flat float32 observation. Only rounding may change within a version."""
+    """An encoding turns a position into a flat float32 observation. Only rounding may change within a version."""
 
     name: str
     version: int
@@ -46,8 +49,9 @@ class Encoding:
 
     @cached_property
     def slices(self) -> dict[str, slice]:
-        """Where each block lies in an observation."""
-        slices, start = {}, 0
+        """Return where each block lies in an observation."""
+        slices = {}
+        start = 0
         for name, block in self.blocks.items():
             slices[name] = slice(start, start + math.prod(block.shape))
             start = slices[name].stop
@@ -55,22 +59,23 @@ class Encoding:
 
     @cached_property
     def size(self) -> int:
-        """The number of entries in an observation."""
+        """Return the number of entries in an observation."""
         return sum(math.prod(block.shape) for block in self.blocks.values())
 
     def encode(self, positions: Iterable[PositionLike] | np.ndarray) -> np.ndarray:
-        """(n, size) observations of a list of positions."""
+        """Return (n, size) observations of a list of positions."""
         return self.of_views(to_views(positions))
 
     def of_views(self, views: np.ndarray) -> np.ndarray:
-        """`encode` for views that come straight from the engine, and so need no check."""
+        """This is `encode` for views that come straight from the engine, and so need no check."""
         observations = np.empty((len(views), self.size), np.float32)
         self.write(views, observations)
         return observations
 
     def split(self, observation: Any) -> dict[str, Any]:
-        """The blocks of one observation, or of a batch, by name and in their own shapes. It may be a tensor."""
-        batch, size = observation.shape[:-1], observation.shape[-1]
+        """Return the blocks of one observation, or of a batch, by name and in their own shapes. It may be a tensor."""
+        batch = observation.shape[:-1]
+        size = observation.shape[-1]
         if size < self.size:
             raise InputError(f"a {self.name} observation has {self.size} entries, not {size}")
         return {
@@ -78,7 +83,7 @@ class Encoding:
         }
 
     def describe(self) -> dict[str, Any]:
-        """The name, the version, and each block's offset, shape and feature names."""
+        """Return the name, the version, and each block's offset, shape and feature names."""
         blocks = [
             {"name": name, "start": self.slices[name].start, "shape": [*block.shape], "features": [*block.features]}
             for name, block in self.blocks.items()
@@ -88,7 +93,7 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Compiled:
-    """The `write` of a built-in encoding. WebAssembly calls the same kernel, with the same records."""
+    """This is the `write` of a built-in encoding. WebAssembly calls the same kernel, with the same records."""
 
     write_one: Callable[[Record, Record, Record, np.ndarray], None]  # (view, weights, workspace, observation)
     workspace: np.dtype = _NOTHING  # it starts as zeros

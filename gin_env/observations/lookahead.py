@@ -1,4 +1,4 @@
-"""`lookahead`: for each card that could be discarded, the hand it would leave and what it might give away.
+"""`lookahead` shows, for each card that could be discarded, the hand it would leave and what it might give away.
 
 There are always eleven candidates. When a draw is due they are the hand and the card on offer, which comes last: so the
 first ten say what taking it could lead to, and the last describes the hand as it stands.
@@ -8,17 +8,17 @@ import numpy as np
 from numpy import float32 as f32
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, rank_total, same_rank
+from gin_env.compiler.features import clamp, put
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at
-from gin_env.engine.discards import DISCARDS, SLOTS, look_ahead_by_discard
-from gin_env.engine.features import clamp, put
-from gin_env.engine.jit import kernel
+from gin_env.engine.knowledge import unseen_cards, usual_stock
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, meldable_cards, open_layoffs
-from gin_env.engine.outlook import DRAW_ODDS, set_draw_odds, sum_of, worth_of
 from gin_env.engine.state import DISCARD, ME, NONE, OPPONENT, Record
-from gin_env.engine.view import unseen_cards, usual_stock
 from gin_env.observations import counters
 from gin_env.observations.counters import write_counters
+from gin_env.observations.discards import DISCARDS, SLOTS, look_ahead_by_discard
 from gin_env.observations.layout import Block, Compiled, Encoding
+from gin_env.observations.outlook import DRAW_ODDS, set_draw_odds, sum_of, worth_of
 
 _HAND_LEFT = (
     *("deadwood", "low_deadwood", "can_knock", "gin", "loose_cards", "deadwood_of_nine", "outs", "meld_chance"),
@@ -79,8 +79,12 @@ def list_candidates(view: Record, places: np.ndarray) -> int:
 
 @kernel
 def _assess_melds(belief: Record, work: Record, sets: int, runs: int) -> tuple[f32, f32, f32]:
-    """What the candidates outside these melds would give the opponent, and what the melds would take in layoffs."""
-    risk, layoffs, melded = work.all_feeds, work.all_layoffs, sets | runs
+    """Work out what the candidates outside these melds would give the opponent, and what the melds would take in
+    layoffs.
+    """
+    risk = work.all_feeds
+    layoffs = work.all_layoffs
+    melded = sets | runs
     while melded:
         place = lowest_place(melded) & 63
         melded &= melded - 1
@@ -91,8 +95,11 @@ def _assess_melds(belief: Record, work: Record, sets: int, runs: int) -> tuple[f
 
 @kernel
 def _write_hand_left(view: Record, work: Record, slot: int, melds: tuple[f32, ...], out: np.ndarray) -> None:
-    ahead, place, (risk, layoffs, exposure) = work.ahead, work.ahead.places[slot] & 63, melds
-    deadwood, feeds = ahead.deadwood[slot], work.feeds[place]
+    ahead = work.ahead
+    place = work.ahead.places[slot] & 63
+    (risk, layoffs, exposure) = melds
+    deadwood = ahead.deadwood[slot]
+    feeds = work.feeds[place]
     values = (
         deadwood * f32(0.01),
         deadwood * f32(0.05),
@@ -124,7 +131,9 @@ def _write_hand_left(view: Record, work: Record, slot: int, melds: tuple[f32, ..
 
 @kernel
 def _write_card(view: Record, belief: Record, live: int, cards: int, loose: int, place: int, out: np.ndarray) -> None:
-    bit, rank, known = 1 << place, same_rank(place), view.known[OPPONENT]
+    bit = 1 << place
+    rank = same_rank(place)
+    known = view.known[OPPONENT]
     as_set, as_run = meld_odds(belief.holds, place)
     beside = (bit << 1 | bit >> 1) & DECK
     near = beside | (beside << 1 | beside >> 1) & DECK & ~bit
@@ -184,7 +193,7 @@ def write_summary(view: Record, belief: Record, odds: Record, out: np.ndarray) -
 
 @kernel
 def write_versus_best(view: Record, badness: np.ndarray, out: np.ndarray, start: int, width: int) -> None:
-    """By each measure, how much worse each candidate is than the best that may be discarded."""
+    """Write, by each measure, how much worse each candidate is than the best that may be discarded."""
     for measure in range(len(badness)):
         best = badness[measure, 0 if view.just_taken != NONE else SLOTS - 1]
         for slot in range(SLOTS - 1):
@@ -197,17 +206,26 @@ def write_versus_best(view: Record, badness: np.ndarray, out: np.ndarray, start:
 def write_candidates(
     view: Record, belief: Record, work: Record, cards: int, out: np.ndarray, width: int, cards_at: int
 ) -> None:
-    """A candidate every `width` entries, unclamped. The caller fills in the workspace's odds, feeds and look ahead."""
+    """Write a candidate every `width` entries, unclamped.
+
+    The caller fills in the workspace's odds, feeds and look ahead.
+    """
     sets, runs = best_melds(cards)
-    work.all_feeds, work.all_layoffs = sum_of(work.feeds, cards), worth_of(work.feeds, cards)
-    meldable, usual = meldable_cards(cards), _assess_melds(belief, work, sets, runs)
+    work.all_feeds = sum_of(work.feeds, cards)
+    work.all_layoffs = worth_of(work.feeds, cards)
+    meldable = meldable_cards(cards)
+    usual = _assess_melds(belief, work, sets, runs)
     for slot in range(SLOTS):
-        place, features = work.ahead.places[slot] & 63, out[slot * width :]
-        melds, sets_left, runs_left = usual, sets, runs
+        place = work.ahead.places[slot] & 63
+        features = out[slot * width :]
+        melds = usual
+        sets_left = sets
+        runs_left = runs
         if meldable >> place & 1:  # any other discard leaves the same melds
             sets_left, runs_left = best_melds(cards ^ 1 << place)
             melds = _assess_melds(belief, work, sets_left, runs_left)
-        work.melds[slot, 0], work.melds[slot, 1] = sets_left, runs_left
+        work.melds[slot, 0] = sets_left
+        work.melds[slot, 1] = runs_left
         _write_hand_left(view, work, slot, melds, features)
         _write_card(view, belief, work.odds.live, cards, cards ^ sets ^ runs, place, features)
         out[cards_at + slot] = card_at(place) * (1 / 51)
@@ -216,7 +234,8 @@ def write_candidates(
 
 @kernel
 def write_lookahead(view: Record, weights: Record, workspace: Record, out: np.ndarray) -> None:
-    belief, work = workspace.belief, workspace.basic
+    belief = workspace.belief
+    work = workspace.basic
     count_belief(view, belief)
     set_draw_odds(work.odds, unseen_cards(view), belief.holds)
     if view.my_turn:

@@ -1,9 +1,9 @@
-"""`planes`: where each card is known to be, and the counters."""
+"""`planes` shows where each card is known to be, and the counters."""
 
 import numpy as np
 
+from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import bit_of, card_at, lowest_place
-from gin_env.engine.jit import kernel
 from gin_env.engine.state import ME, NONE, OPPONENT, Record
 from gin_env.observations.counters import COUNTERS, write_counters
 from gin_env.observations.layout import Block, Compiled, Encoding

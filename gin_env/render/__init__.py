@@ -1,1 +1,1 @@
-"""The table as text and as a picture."""
+"""Draw the table as text and as a picture."""

@@ -1,4 +1,4 @@
-"""The table as an RGB picture. Suits are drawn as shapes, so no font has to be installed."""
+"""Draw the table as an RGB picture. Suits are drawn as shapes, so no font has to be installed."""
 
 import functools
 from typing import Any
@@ -8,9 +8,14 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gin_env.render.scene import FACE_DOWN, Groups, Scene, face, is_red
 
-WIDTH, HEIGHT = 720, 480
+WIDTH = 720
+HEIGHT = 480
 _CARD = (54, 76)
-_FELT, _CHALK, _RED, _BLACK, _BLUE = (21, 94, 61), (238, 242, 232), (200, 30, 45), (25, 25, 30), (40, 70, 140)
+_FELT = (21, 94, 61)
+_CHALK = (238, 242, 232)
+_RED = (200, 30, 45)
+_BLACK = (25, 25, 30)
+_BLUE = (40, 70, 140)
 _OVERSAMPLE = 4
 
 
@@ -61,7 +66,8 @@ def _card_image(card: str) -> Image.Image:
 
 
 def _lay_out(image: Image.Image, groups: Groups, y: int) -> None:
-    step, gap = _CARD[0] + 2, 16
+    step = _CARD[0] + 2
+    gap = 16
     x = (WIDTH - step * sum(map(len, groups)) - gap * (len(groups) - 1)) // 2
     for group in groups:
         for card in group:
@@ -72,7 +78,8 @@ def _lay_out(image: Image.Image, groups: Groups, y: int) -> None:
 
 def draw_picture(scene: Scene) -> np.ndarray:
     image = Image.new("RGB", (WIDTH, HEIGHT), _FELT)
-    draw, middle = ImageDraw.Draw(image), WIDTH // 2
+    draw = ImageDraw.Draw(image)
+    middle = WIDTH // 2
     for top in (0, HEIGHT - 38):
         draw.rectangle((0, top, WIDTH, top + 38), (14, 62, 41))
     _lay_out(image, scene.opponent, 78)

@@ -1,12 +1,12 @@
-"""What a drawing of the table shows, whether as text or as a picture."""
+"""A scene is what a drawing of the table shows, whether as text or as a picture."""
 
 import dataclasses
 from dataclasses import dataclass
 
-from gin_env.game.cards import SUIT_SYMBOLS, SUITS
-from gin_env.game.hands import HandRecord, spreads_by_seat
-from gin_env.game.position import Position
-from gin_env.game.showdown import Spread, arrange
+from gin_env.positions.cards import SUIT_SYMBOLS, SUITS
+from gin_env.positions.hands import HandRecord, spreads_by_seat
+from gin_env.positions.position import Position
+from gin_env.positions.showdown import Spread, arrange
 
 FACE_DOWN = ""
 Groups = tuple[tuple[str, ...], ...]
@@ -25,7 +25,7 @@ class Scene:
 
 
 def face(card: str) -> tuple[str, str]:
-    """(rank, suit symbol) as printed on a card."""
+    """Return (rank, suit symbol) as printed on a card."""
     return card[0].replace("T", "10"), SUIT_SYMBOLS[SUITS.index(card[1])]
 
 
@@ -38,8 +38,9 @@ def groups_of(spread: Spread) -> Groups:
 
 
 def seat_scene(position: Position) -> Scene:
-    """The table as one seat sees it."""
-    spread, known = arrange(position.hand), position.opponent_cards
+    """Return the table as one seat sees it."""
+    spread = arrange(position.hand)
+    known = position.opponent_cards
     held = 11 if position.phase == "discard" and not position.my_turn else 10
     due = {"offer": "take the upcard or pass", "forced draw": "draw from the stock", "discard": "discard or knock"}
     status = f"Your turn: {due.get(position.phase, 'draw or take')}" if position.my_turn else "Opponent's turn"
@@ -62,8 +63,9 @@ def seat_scene(position: Position) -> Scene:
 
 
 def table_scene(position: Position, hand: HandRecord, seat: int) -> Scene:
-    """One seat's view, with the opponent's cards turned up once there has been a knock."""
-    scene, result = seat_scene(position), hand.result
+    """Return one seat's view, with the opponent's cards turned up once there has been a knock."""
+    scene = seat_scene(position)
+    result = hand.result
     if result is None:
         return scene
     scorer = {None: "Nobody scores", seat: f"You score {result.points}"}.get(
@@ -71,7 +73,8 @@ def table_scene(position: Position, hand: HandRecord, seat: int) -> Scene:
     )
     scene = dataclasses.replace(scene, status=f"{result.kind.capitalize()}: {scorer}")
     if spreads := spreads_by_seat(hand):
-        mine, theirs = spreads[seat], spreads[1 - seat]
+        mine = spreads[seat]
+        theirs = spreads[1 - seat]
         scene = dataclasses.replace(scene, hand=groups_of(mine), caption=spread_caption("You", mine))
         scene = dataclasses.replace(
             scene, opponent=groups_of(theirs), opponent_caption=spread_caption("Opponent", theirs)

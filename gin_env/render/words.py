@@ -1,9 +1,9 @@
-"""Hands, positions and rules in words."""
+"""Put hands, positions and rules into words."""
 
-from gin_env.game.position import Position, PositionLike, as_position
-from gin_env.game.rules import Rules
-from gin_env.game.showdown import Spread, arrange
 from gin_env.io.errors import counted
+from gin_env.positions.position import Position, PositionLike, as_position
+from gin_env.positions.rules import Rules
+from gin_env.positions.showdown import Spread, arrange
 
 _BASICS = (
     "We are playing two-player gin rummy. A card is a rank (A 2 3 4 5 6 7 8 9 T J Q K, where T is ten) and a suit "
@@ -61,20 +61,27 @@ def _rules_text(rules: Rules, limit: int, multiplier: int) -> str:
 
 
 def _history(position: Position) -> list[str]:
-    mine, top, told = not position.dealer, position.upcard, []
+    mine = not position.dealer
+    top = position.upcard
+    told = []
     for move in position.moves:
         verb, _, card = move.partition(" ")
         done = {"pass": f"passed {top}", "take": f"took {top}", "stock": "drew from the stock"}.get(verb)
         told.append(f"{'you' if mine else 'opponent'} {done or f'discarded {card}'}")
         if card or verb == "pass":
-            mine, top = not mine, card or top
+            mine = not mine
+            top = card or top
     return told
 
 
 def describe(position: PositionLike) -> str:
-    """The rules in force, the table and the legal moves, in plain English. It tells only what the seat knows."""
+    """Describe the rules in force, the table and the legal moves, in plain English.
+
+    It tells only what the seat knows.
+    """
     position = as_position(position)
-    spread, pile = arrange(position.hand), position.discard_pile
+    spread = arrange(position.hand)
+    pile = position.discard_pile
     lines = [
         _BASICS,
         _rules_text(position.rules, position.knock_limit, position.multiplier),

@@ -1,1 +1,1 @@
-"""What moves are worth: worlds, playouts and the race between moves, and all that is built on them."""
+"""This package holds advice with its reasons, reviews, grades and luck."""

@@ -1,33 +1,38 @@
-"""A player's opinion of each legal move in a position."""
+"""Advice is a player's opinion of each legal move in a position."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gin_agents.analysis.estimates import Estimate
-from gin_agents.analysis.playouts import play_out
-from gin_agents.analysis.race import ADVICE
-from gin_agents.analysis.racing import MoveValue, Play, check_worlds, known_of_values, legal_from, run_races
 from gin_agents.analysis.reasons import REASONS, SENTENCES, give_reasons
-from gin_agents.analysis.search import SearchPlayer
-from gin_agents.players.loading import borrowed_player
+from gin_agents.estimates import Estimate
+from gin_agents.loading.loader import borrowed_player
+from gin_agents.loading.packing import PackedPlayer, received
+from gin_agents.parallel.executors import Executor
 from gin_agents.players.scoring import ScoringPlayer, best_actions
+from gin_agents.search.player import SearchPlayer
+from gin_agents.search.playouts import Playouts, play_out
+from gin_agents.search.race import ADVICE
+from gin_agents.search.race_host import MoveValue, Play, check_worlds, known_of_values, legal_from, run_races
 from gin_env import CARDS, MOVES, Position, Spread, arrange
-from gin_env.game.cards import parse_move
 from gin_env.game.player import Player
-from gin_env.game.position import PositionLike, to_positions, to_views
-from gin_env.game.views import legal_masks
 from gin_env.io.arguments import check_seed
 from gin_env.io.errors import InputError
 from gin_env.kernels import LARGE, aligned_record, load_world_weights
+from gin_env.positions.cards import parse_move
+from gin_env.positions.position import PositionLike, to_positions, to_views
+from gin_env.positions.views import legal_masks
+
+_WORLDS_A_JOB = 512
 
 
 @dataclass(frozen=True)
 class Option:
-    """One legal move in an `Advice`."""
+    """An option is one legal move in an `Advice`."""
 
     move: str
     preference: float  # these add up to 1; a player with no scores gives it all to its move
@@ -41,7 +46,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Advice:
-    """What `advise` gives."""
+    """This is what `advise` gives."""
 
     move: str  # the player's own
     value: float | None  # the player's estimate of the hand's worth, in points
@@ -53,11 +58,11 @@ class Advice:
 
     @property
     def too_close_to_call(self) -> list[str]:
-        """After playouts, the moves that cannot be told from the best one."""
+        """Return the moves that the playouts cannot tell from the best one."""
         return [option.move for option in self.options[1:] if option.cost and option.cost.low <= 0]
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         options = [
             {key: each for key, each in dataclasses.asdict(option).items() if each is not None}
             for option in self.options
@@ -66,8 +71,8 @@ class Advice:
         return {"schema": 1, "move": self.move, "value": self.value, "options": options} | verdict
 
 
-def judge(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(actions, the logarithm of each action's preference, values or NaN)."""
+def preferences_of(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return (actions, the logarithm of each action's preference, values or NaN)."""
     if player.remembers:
         raise InputError("a player that remembers follows whole games, so it cannot judge positions one by one")
     if not isinstance(player, ScoringPlayer):
@@ -91,7 +96,7 @@ def _hand_after(position: Position, move: str) -> Spread:
 
 
 def reasons_for(views: np.ndarray, action: int) -> list[str]:
-    """Of a legal action in the one view."""
+    """Give the reasons for a legal action in the one view."""
     (reasons,) = aligned_record(REASONS)
     give_reasons(views[0], action, LARGE.weights[0], load_world_weights(), reasons)
     given = reasons["given"][: reasons["count"]].tolist()
@@ -99,7 +104,7 @@ def reasons_for(views: np.ndarray, action: int) -> list[str]:
 
 
 def advise(player: Any, position: PositionLike, worlds: int | None = None, seed: int = 0) -> Advice:
-    """The legal moves of a position, ranked by any player; with `worlds`, by playing each out with it in both seats."""
+    """Rank the legal moves of a position by any player; with `worlds`, by playing each out with it in both seats."""
     with borrowed_player(player) as adviser:
         return advice_from(adviser, position, worlds, seed, partial(play_out, playout_player(adviser)))
 
@@ -110,8 +115,9 @@ def advice_from(player: Player, position: PositionLike, worlds: int | None, seed
     (checked,) = to_positions(views)
     if not checked.my_turn:
         raise InputError("the hand is over, or it is the opponent's turn, so there is nothing to advise")
-    (action,), (logs,), (value,) = judge(player, views)
-    own, worth = MOVES[action], None if np.isnan(value) else float(value)
+    (action,), (logs,), (value,) = preferences_of(player, views)
+    own = MOVES[action]
+    worth = None if np.isnan(value) else float(value)
     options = [
         Option(each, float(np.exp(logs[parse_move(each)])), _hand_after(checked, each))
         for each in checked.legal_moves()
@@ -142,3 +148,33 @@ def _with_figures(option: Option, value: MoveValue) -> Option:
     return dataclasses.replace(
         option, points=value.points, cost=value.cost, match_win=value.match_win, worlds=value.worlds
     )
+
+
+def _play_part(sent: Player | PackedPlayer, playouts: Playouts) -> np.ndarray:
+    return play_out(playout_player(received(sent)), playouts)
+
+
+@dataclass
+class SharedPlayouts:
+    """This stands in for `play_out`. Ctrl-C ends the race, which keeps the rounds that were finished."""
+
+    executor: Executor
+    sent_player: Any
+    on_worlds_done: Callable[[int], None]
+    interrupted: bool = False
+
+    def __call__(self, playouts: Playouts) -> np.ndarray | None:
+        worlds = playouts.worlds
+        played = []
+        parts = [worlds[start : start + _WORLDS_A_JOB] for start in range(0, len(worlds), _WORLDS_A_JOB)]
+        calls = ((self.sent_player, playouts._replace(worlds=part)) for part in parts)
+        try:
+            for part, returns in zip(parts, self.executor.map(_play_part, calls), strict=True):
+                played.append(returns)
+                self.on_worlds_done(part.stop)
+        except KeyboardInterrupt:
+            if worlds.start == 0:
+                raise
+            self.interrupted = True
+            return None
+        return np.concatenate(played, axis=2)

@@ -1,4 +1,4 @@
-"""Why a move is a good one, in a player's words. Each reason is computed from the position, and is true of it.
+"""Say why a move is a good one, in a player's words. Each reason is computed from the position, and is true of it.
 
 A reason is four numbers: its sentence, a card, and the figures `a` and `b`. Python and JavaScript fill them in.
 """
@@ -6,32 +6,17 @@ A reason is four numbers: its sentence, a card, and the figures `a` and `b`. Pyt
 import numpy as np
 
 from gin_env.kernels import (
-    DISCARD,
-    FORCED_DRAW,
-    KNOCK,
-    ME,
-    NONE,
-    OPPONENT,
-    TAKE,
-    UNDERCUT,
     WANTS,
     WORLD_WORKSPACE,
     Record,
-    best_melds,
-    bit_of,
-    card_at,
-    count,
+    bits,
     kernel,
     knock_discards,
-    least_cost_after_discard,
-    least_deadwood,
-    lowest_place,
-    meld_partners,
-    mix,
-    place_of,
+    melds,
     position_key,
     sample_hand,
     score_showdown,
+    state,
     study_view,
     subroutine,
     unseen_cards,
@@ -74,7 +59,10 @@ _DOUBLED_GIN = _sentence("This is gin on a doubled hand: you score {a} plus twic
 _NO_LOWER = _sentence("{card} does not lower your deadwood of {a}.")
 
 _HANDS = 128  # that a knock is tried against
-_NEAR_THE_END, _SMALL, _RISKY, _CLEARLY_SAFER = 30, 20, 15, 5  # two in points, and two in percent
+_NEAR_THE_END = 30  # points short of the winning score
+_SMALL = 20  # points that a knock scores
+_RISKY = 15  # percent of knocks undercut
+_CLEARLY_SAFER = 5  # percent less often wanted
 REASONS = np.dtype([("work", WORLD_WORKSPACE), ("count", "i8"), ("given", "i8", (MOST_REASONS, 4))], align=True)
 
 
@@ -82,7 +70,10 @@ REASONS = np.dtype([("work", WORLD_WORKSPACE), ("count", "i8"), ("given", "i8", 
 def _say(reasons: Record, sentence: int, card: int, a: int, b: int) -> None:
     if reasons.count < MOST_REASONS:
         given = reasons.given[reasons.count]
-        given[0], given[1], given[2], given[3] = sentence, card, a, b
+        given[0] = sentence
+        given[1] = card
+        given[2] = a
+        given[3] = b
         reasons.count += 1
 
 
@@ -93,13 +84,16 @@ def _rounded(number: float) -> int:
 
 @subroutine
 def _outs(ten: int, unseen: int) -> tuple[int, int]:
-    """How many unseen cards would go into a meld and lower the deadwood, and how many would give gin."""
-    rest, outs, gins, deadwood = meld_partners(ten) & unseen, 0, 0, least_deadwood(ten)
+    """Return how many unseen cards would go into a meld and lower the deadwood, and how many would give gin."""
+    rest = melds.meld_partners(ten) & unseen
+    outs = 0
+    gins = 0
+    deadwood = melds.least_deadwood(ten)
     while rest:
         bit = rest & -rest
         rest ^= bit
-        sets, runs = best_melds(ten | bit)
-        after = least_cost_after_discard(ten | bit) >> 4
+        sets, runs = melds.best_melds(ten | bit)
+        after = melds.least_cost_after_discard(ten | bit) >> 4
         outs += after < deadwood and (sets | runs) & bit != 0
         gins += after == 0
     return outs, gins
@@ -107,66 +101,76 @@ def _outs(ten: int, unseen: int) -> tuple[int, int]:
 
 @subroutine
 def _least_deadwood_card(cards: int, choices: int) -> int:
-    best, least = NONE, 1000
+    best = state.NONE
+    least = 1000
     while choices:
-        place = lowest_place(choices)
+        place = bits.lowest_place(choices)
         choices &= choices - 1
-        if least_deadwood(cards ^ 1 << place) < least:
-            best, least = card_at(place), least_deadwood(cards ^ 1 << place)
+        if melds.least_deadwood(cards ^ 1 << place) < least:
+            best = bits.card_at(place)
+            least = melds.least_deadwood(cards ^ 1 << place)
     return best
 
 
 @subroutine
 def _try_knock(view: Record, work: Record, world_weights: np.ndarray, kept: int) -> tuple[int, int]:
-    """(mean points, undercuts in percent) against sampled hands."""
-    points, undercuts, key = 0, 0, position_key(view, 0)
+    """Return (mean points, undercuts in percent) against sampled hands."""
+    points = 0
+    undercuts = 0
+    key = position_key(view, 0)
     for world in range(_HANDS):
         ending, scored = score_showdown(
-            view.rules, kept, sample_hand(view, work, world_weights, mix(key, world)), False
+            view.rules, kept, sample_hand(view, work, world_weights, bits.mix(key, world)), False
         )
-        points += -scored if ending == UNDERCUT else scored
-        undercuts += ending == UNDERCUT
+        points += -scored if ending == state.UNDERCUT else scored
+        undercuts += ending == state.UNDERCUT
     return _rounded(points * view.multiplier / _HANDS), _rounded(100 * undercuts / _HANDS)
 
 
 @kernel
 def _explain_draw(view: Record, action: int, reasons: Record) -> None:
-    cards, unseen, now = view.hand | bit_of(view.top), unseen_cards(view), least_deadwood(view.hand)
-    kept = cards ^ bit_of(_least_deadwood_card(cards, view.hand))
-    (sets, runs), then, outs = best_melds(kept), least_deadwood(kept), _outs(view.hand, unseen)[0]
-    if action == TAKE:
+    cards = view.hand | bits.bit_of(view.top)
+    unseen = unseen_cards(view)
+    now = melds.least_deadwood(view.hand)
+    kept = cards ^ bits.bit_of(_least_deadwood_card(cards, view.hand))
+    (sets, runs) = melds.best_melds(kept)
+    then = melds.least_deadwood(kept)
+    outs = _outs(view.hand, unseen)[0]
+    if action == state.TAKE:
         if then < now:
-            _say(reasons, _TAKE_MELDS if (sets | runs) & bit_of(view.top) else _TAKE_CHANGES, view.top, now, then)
+            _say(reasons, _TAKE_MELDS if (sets | runs) & bits.bit_of(view.top) else _TAKE_CHANGES, view.top, now, then)
         if then <= view.limit < now:
             _say(reasons, _TAKE_KNOCKS, view.top, view.limit, 0)
         if _outs(kept, unseen)[0] > outs:
-            _say(reasons, _TAKE_OUTS, NONE, _outs(kept, unseen)[0], outs)
+            _say(reasons, _TAKE_OUTS, state.NONE, _outs(kept, unseen)[0], outs)
         if then >= now:
             _say(reasons, _NO_LOWER, view.top, now, 0)
     else:
-        if not meld_partners(view.hand) & bit_of(view.top):
+        if not melds.meld_partners(view.hand) & bits.bit_of(view.top):
             _say(reasons, _LEAVE_USELESS, view.top, 0, 0)
         else:
             _say(reasons, _LEAVE_SHOWN if then < now else _NO_LOWER, view.top, now, then)
         if outs:
-            _say(reasons, _OUTS, NONE, outs, count(unseen))
+            _say(reasons, _OUTS, state.NONE, outs, bits.count(unseen))
 
 
 @kernel
 def _explain_discard(view: Record, card: int, reasons: Record) -> None:
-    plain, unseen, wants = (
-        _least_deadwood_card(view.hand, useful_discards(view)),
-        unseen_cards(view),
-        reasons.work.beliefs.cards[WANTS],
-    )
-    kept, other = view.hand ^ bit_of(card), view.hand ^ bit_of(plain)
-    left, least, outs = least_deadwood(kept), least_deadwood(other), _outs(kept, unseen)[0]
-    wanted, other_wanted = _rounded(100.0 * wants[place_of(card)]), _rounded(100.0 * wants[place_of(plain)])
+    plain = _least_deadwood_card(view.hand, useful_discards(view))
+    unseen = unseen_cards(view)
+    wants = reasons.work.beliefs.cards[WANTS]
+    kept = view.hand ^ bits.bit_of(card)
+    other = view.hand ^ bits.bit_of(plain)
+    left = melds.least_deadwood(kept)
+    least = melds.least_deadwood(other)
+    outs = _outs(kept, unseen)[0]
+    wanted = _rounded(100.0 * wants[bits.place_of(card)])
+    other_wanted = _rounded(100.0 * wants[bits.place_of(plain)])
     _say(reasons, _LEAST if left <= least else _NOT_LEAST, card, left, least)
     if outs > _outs(other, unseen)[0]:
         _say(reasons, _MORE_OUTS, plain, outs, _outs(other, unseen)[0])
     elif outs and left <= least:
-        _say(reasons, _OUTS, NONE, outs, count(unseen))
+        _say(reasons, _OUTS, state.NONE, outs, bits.count(unseen))
     if other_wanted >= wanted + _CLEARLY_SAFER:
         _say(reasons, _SAFER, plain, wanted, other_wanted)
     else:
@@ -175,44 +179,55 @@ def _explain_discard(view: Record, card: int, reasons: Record) -> None:
 
 @kernel
 def _explain_knocking(view: Record, action: int, world_weights: np.ndarray, reasons: Record) -> None:
-    """A knock, or one that is declined."""
-    rules, kept, knocks = view.rules, view.hand ^ bit_of(action % KNOCK), action >= KNOCK
-    shown = kept if knocks else view.hand ^ bit_of(_least_deadwood_card(view.hand, knock_discards(view)))
-    deadwood, (points, risk) = least_deadwood(shown), _try_knock(view, reasons.work, world_weights, shown)
+    """Explain a knock, or one that is declined."""
+    rules = view.rules
+    kept = view.hand ^ bits.bit_of(action % state.KNOCK)
+    knocks = action >= state.KNOCK
+    shown = kept if knocks else view.hand ^ bits.bit_of(_least_deadwood_card(view.hand, knock_discards(view)))
+    deadwood = melds.least_deadwood(shown)
+    (points, risk) = _try_knock(view, reasons.work, world_weights, shown)
     gin_bonus = rules.gin_bonus * view.multiplier
     big_gin_bonus = rules.big_gin_bonus * view.multiplier
     if knocks and deadwood == 0:
-        is_big = rules.big_gin_bonus != NONE and least_deadwood(view.hand) == 0
-        _say(reasons, _GIN if view.multiplier == 1 else _DOUBLED_GIN, NONE, big_gin_bonus if is_big else gin_bonus, 0)
+        is_big = rules.big_gin_bonus != state.NONE and melds.least_deadwood(view.hand) == 0
+        _say(
+            reasons,
+            _GIN if view.multiplier == 1 else _DOUBLED_GIN,
+            state.NONE,
+            big_gin_bonus if is_big else gin_bonus,
+            0,
+        )
     elif knocks:
-        _say(reasons, _KNOCK, NONE, deadwood, points)
-        _say(reasons, _RISK, NONE, risk, 0)
+        _say(reasons, _KNOCK, state.NONE, deadwood, points)
+        _say(reasons, _RISK, state.NONE, risk, 0)
     elif deadwood == 0 and rules.big_gin_bonus > rules.gin_bonus:
-        _say(reasons, _FOR_BIG_GIN, NONE, big_gin_bonus, gin_bonus)
+        _say(reasons, _FOR_BIG_GIN, state.NONE, big_gin_bonus, gin_bonus)
     else:
         sentence = _RISKY_KNOCK if risk >= _RISKY else _SMALL_KNOCK if points < _SMALL else _GOOD_KNOCK
-        _say(reasons, sentence, NONE, deadwood, risk if sentence == _RISKY_KNOCK else points)
-        gins, goes_on = _outs(kept, unseen_cards(view))[1], view.stock_left > rules.stock_wall
+        _say(reasons, sentence, state.NONE, deadwood, risk if sentence == _RISKY_KNOCK else points)
+        gins = _outs(kept, unseen_cards(view))[1]
+        goes_on = view.stock_left > rules.stock_wall
         if gins and goes_on:
-            _say(reasons, _FOR_GIN, NONE, gins, gin_bonus)
-        if least_deadwood(kept) < view.limit and goes_on:
-            _say(reasons, _FOR_UNDERCUT, NONE, least_deadwood(kept), rules.undercut_bonus * view.multiplier)
-    mine, theirs = rules.winning_score - view.score[ME], rules.winning_score - view.score[OPPONENT]
+            _say(reasons, _FOR_GIN, state.NONE, gins, gin_bonus)
+        if melds.least_deadwood(kept) < view.limit and goes_on:
+            _say(reasons, _FOR_UNDERCUT, state.NONE, melds.least_deadwood(kept), rules.undercut_bonus * view.multiplier)
+    mine = rules.winning_score - view.score[state.ME]
+    theirs = rules.winning_score - view.score[state.OPPONENT]
     if min(mine, theirs) <= _NEAR_THE_END:
-        _say(reasons, _NEEDED, NONE, mine, theirs)
+        _say(reasons, _NEEDED, state.NONE, mine, theirs)
 
 
 @subroutine
 def give_reasons(view: Record, action: int, network: Record, world_weights: np.ndarray, reasons: Record) -> None:
-    """For a legal action, the most telling first. `reasons` must start as zeros."""
+    """Give the reasons for a legal action, the most telling first. `reasons` must start as zeros."""
     reasons.count = 0
-    if view.phase == FORCED_DRAW:
-        _say(reasons, _ONLY_DRAW, NONE, 0, 0)
-    elif view.phase != DISCARD:
+    if view.phase == state.FORCED_DRAW:
+        _say(reasons, _ONLY_DRAW, state.NONE, 0, 0)
+    elif view.phase != state.DISCARD:
         _explain_draw(view, action, reasons)
     else:
         study_view(view, network, reasons.work)
         if knock_discards(view):
             _explain_knocking(view, action, world_weights, reasons)
-        if action < KNOCK:
+        if action < state.KNOCK:
             _explain_discard(view, action, reasons)

@@ -1,16 +1,16 @@
-"""A review as one HTML page, whose hands can be stepped through."""
+"""Write a review as one HTML page, whose hands can be stepped through."""
 
 from typing import Any
 
-from gin_agents.analysis.review_summary import ReviewSummary
-from gin_agents.analysis.reviewing import HandReview
+from gin_agents.analysis.review import HandReview, ReviewSummary
 from gin_agents.reporting.pages import for_viewer, html_table, paragraph, write_report_page
 from gin_env.io.errors import counted
 from gin_env.io.files import PathLike
 
 
 def write_review_page(summary: ReviewSummary, path: PathLike) -> None:
-    sections, hands = [paragraph(line) for line in summary.findings()], summary.kept
+    sections = [paragraph(line) for line in summary.findings()]
+    hands = summary.kept
     if len(hands) < summary.hands:
         shown = f"{len(hands):,} of the {summary.hands:,} hands"
         sections.append(paragraph(f"This page shows {shown}: the first, and those with the costliest moves.", "note"))

@@ -1,1 +1,1 @@
-"""Duplicate deals, statistics, tournaments and reports."""
+"""This package holds duplicate deals, statistics, tournaments and reports."""

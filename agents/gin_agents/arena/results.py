@@ -1,4 +1,4 @@
-"""What a tournament found, and its JSON and CSV forms."""
+"""Results hold what a tournament found, and have a JSON and a CSV form."""
 
 import dataclasses
 import json
@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from gin_agents.analysis.estimates import Estimate
 from gin_agents.arena import statistics
-from gin_agents.arena.tally import FORFEIT, LIMITS, LUCK_STEPS, Tally
+from gin_agents.arena.statistics import FORFEIT, LIMITS, LUCK_STEPS, Tally
+from gin_agents.estimates import Estimate
 from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.spreadsheets import to_csv
 from gin_env import ENDINGS, HandRecord
 from gin_env.game.player import Fault
 from gin_env.game.record import from_line, to_line
-from gin_env.game.rules import Rules, as_rules
 from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.io.text import parse_json, read_text
 from gin_env.io.versions import check_version
+from gin_env.positions.rules import Rules, as_rules
 
 RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 1 << 26
@@ -27,7 +27,7 @@ MAX_RESULTS_BYTES = 1 << 26
 
 @dataclass
 class Pairing:
-    """Two players' result, seen from the first."""
+    """A pairing is two players' result, seen from the first."""
 
     players: tuple[str, str]
     indices: tuple[int, int]  # in the tournament's list of players
@@ -39,60 +39,60 @@ class Pairing:
 
     @property
     def hands(self) -> int:
-        """How many were played."""
+        """Return how many were played."""
         return self.tally.hands
 
     @property
     def matches(self) -> int:
-        """How many were played; 0 in a tournament of single hands."""
+        """Return how many were played; 0 in a tournament of single hands."""
         return 2 * int(self.tally.half_wins.sum())
 
     @property
     def points_per_hand(self) -> Estimate:
-        """The first player's."""
+        """Return the first player's points a hand."""
         return statistics.points_per_hand(self.tally, anytime=self.sequential)
 
     @property
     def match_win_rate(self) -> Estimate | None:
-        """The first player's; None in a tournament of single hands."""
+        """Return the first player's share of the matches, or None in a tournament of single hands."""
         return statistics.match_win_rate(self.tally, anytime=self.sequential)
 
     @property
     def luck_adjusted(self) -> Estimate | None:
-        """Points a hand with the luck of the stock taken out, if that was asked for."""
+        """Return points a hand with the luck of the stock taken out, if that was asked for."""
         sums = self.tally.extras.get("luck_adjusted")
         return None if sums is None else statistics.ratio_of(sums, self.sequential).scaled(1 / LUCK_STEPS)
 
     @property
     def settled_per_match(self) -> Estimate | None:
-        """The margin of a match after box, game and shutout bonuses, if that was asked for."""
+        """Return the margin of a match after box, game and shutout bonuses, if that was asked for."""
         sums = self.tally.extras.get("settled")
         return None if sums is None else statistics.ratio_of(sums, self.sequential)
 
     @property
     def extras(self) -> dict[str, Estimate]:
-        """Those of `luck_adjusted` and `settled_per_match` that were asked for."""
+        """Return those of `luck_adjusted` and `settled_per_match` that were asked for."""
         return {name: estimate for name in ("luck_adjusted", "settled_per_match") if (estimate := getattr(self, name))}
 
     @property
     def decided_for(self) -> str | None:
-        """The better player, if a sequential test was asked for and has found one."""
+        """Return the better player, if a sequential test was asked for and has found one."""
         verdict = statistics.verdict(self.tally, self.comparisons, anytime=True) if self.sequential else 0
         return self.players[verdict < 0] if verdict else None
 
     @property
     def faults(self) -> tuple[int, int]:
-        """The hands that each player forfeited."""
+        """Return the hands that each player forfeited."""
         won = self.tally.style["won"][0, :, FORFEIT]
         return int(won[1]), int(won[0])
 
     @property
     def first_faults(self) -> list[Fault | None]:
-        """Each player's first, with its reason and position."""
+        """Return each player's first fault, with its reason and position."""
         return self.tally.first_faults
 
     def to_dict(self) -> dict[str, Any]:
-        """Its entry in `--json`."""
+        """Return its entry in `--json`."""
         wins = self.match_win_rate
         entry: dict[str, Any] = {"players": list(self.players), "hands": self.hands}
         entry |= {"points_per_hand": vars(self.points_per_hand), "match_win_rate": vars(wins) if wins else None}
@@ -109,7 +109,7 @@ class Pairing:
 
 @dataclass(frozen=True)
 class Style:
-    """How a player's hands go. A rate is the share of its hands that it wins that way, or that are drawn."""
+    """A style is how a player's hands go. A rate is the share of its hands that it wins that way, or that are drawn."""
 
     hands: int
     gin_rate: float
@@ -122,7 +122,7 @@ class Style:
 
 @dataclass
 class Results:
-    """What `evaluate` gives."""
+    """This is what `evaluate` gives."""
 
     players: list[str]
     rules: Rules
@@ -133,11 +133,11 @@ class Results:
 
     @property
     def by_matches(self) -> bool:
-        """Whether whole matches were played."""
+        """Tell whether whole matches were played."""
         return any(pairing.matches for pairing in self.pairings)
 
     def ratings(self) -> list[Estimate | None]:
-        """For each player: Elo from matches, or points a hand from hands. None for one that has not played."""
+        """Return each player's Elo from matches, or its points a hand from hands. None for one that has not played."""
         differences = [
             (
                 *pairing.indices,
@@ -151,7 +151,7 @@ class Results:
         return [fitted[index] if index in played else None for index in range(len(self.players))]
 
     def versus(self, first: int, second: int) -> Estimate | None:
-        """A cell of the cross table: the match win rate, or with hands the points a hand."""
+        """Return a cell of the cross table: the match win rate, or with hands the points a hand."""
         for pairing in self.pairings:
             wins = pairing.match_win_rate
             if pairing.indices == (first, second):
@@ -161,14 +161,19 @@ class Results:
         return None
 
     def style(self, player: int) -> Style | None:
-        """That of the player with this index; None if it has not played."""
-        won, knocks, turns = np.zeros(len(ENDINGS)), 0, 0
-        hands, points = np.zeros(LIMITS, np.int64), np.zeros(LIMITS)
+        """Return the style of the player with this index, or None if it has not played."""
+        won = np.zeros(len(ENDINGS))
+        knocks = 0
+        turns = 0
+        hands = np.zeros(LIMITS, np.int64)
+        points = np.zeros(LIMITS)
         for pairing in self.pairings:
             if player in pairing.indices:
-                side, totals = pairing.indices.index(player), pairing.tally.style[0]
+                side = pairing.indices.index(player)
+                totals = pairing.tally.style[0]
                 won += totals["won"][side]
-                knocks, turns = knocks + totals["knocks"][side], turns + totals["knock_turns"][side]
+                knocks = knocks + totals["knocks"][side]
+                turns = turns + totals["knock_turns"][side]
                 hands += totals["hands_by_limit"]
                 points += totals["points_by_limit"] * (1 - 2 * side)
         if not hands.any():
@@ -181,7 +186,7 @@ class Results:
         return Style(int(hands.sum()), mean_knock_turn=turn, by_knock_limit=by_limit, **rates)
 
     def to_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+        """Return what `--json` prints."""
         brief = {"schema": RESULTS_VERSION, "pairings": [pairing.to_dict() for pairing in self.pairings]}
         return brief | ({"interrupted": True} if self.interrupted else {})
 
@@ -213,13 +218,14 @@ class Results:
         try:
             check_version(str(path), full.get("schema"), RESULTS_VERSION)
             pairings = [_load_pairing(entry) for entry in full["pairings"]]
-            rules, interrupted = as_rules(full["rules"]), "interrupted" in full
+            rules = as_rules(full["rules"])
+            interrupted = "interrupted" in full
             return cls(full["players"], rules, full["seed"], pairings, interrupted, full.get("command"))
         except (KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is not a file from --save: it lacks {error}") from None
 
     def to_csv(self) -> str:
-        """A row for each pairing."""
+        """Return a row for each pairing."""
         rows = []
         for pairing in self.pairings:
             row: dict[str, Any] = {

@@ -1,39 +1,66 @@
-"""Tournaments: which pairings are played, in which batches, and when they stop."""
+"""Run tournaments: choose the pairings and their batches, stop them, and keep what they found."""
 
 import contextlib
 import itertools
+import json
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Self
 
-from gin_agents.arena.batches import Batch, play_batch
-from gin_agents.arena.command import command_for
-from gin_agents.arena.duplicate import twin_of
-from gin_agents.arena.record_file import RecordFile
+from gin_agents.arena.play import Batch, play_batch, twin_of
 from gin_agents.arena.results import Pairing, Results
+from gin_agents.loading.loader import MOVE_SECONDS, borrowed_player
+from gin_agents.loading.packing import send
 from gin_agents.parallel.executors import Executor, open_executor
-from gin_agents.players.loading import MOVE_SECONDS, borrowed_player
 from gin_agents.players.names import BUILT_IN, parse_name
-from gin_agents.players.packing import send
 from gin_agents.reporting.outputs import check_output
+from gin_env import HandRecord
 from gin_env.game.player import NoAnswerError, Player
-from gin_env.game.rules import RulesLike, as_rules
-from gin_env.game.settlement import Bonuses
+from gin_env.game.record import to_line
 from gin_env.io.arguments import flag, known_keys, whole_number
 from gin_env.io.errors import InputError
-from gin_env.io.files import PathLike
+from gin_env.io.files import PathLike, atomic_file
+from gin_env.positions.rules import RulesLike, as_rules
+from gin_env.positions.settlement import Bonuses
 
 DEFAULT_MATCHES = 2000
 MAX_GAMES = 10**9
 MAX_PLAYERS = 64
 _SAMPLE_HANDS = 4
 _PAIRING_STRIDE = 1 << 40  # each pairing has deals of its own, so that ratings combine independent results
+_DEFAULTS = {"sequential": False, "luck_adjusted": False, "settle": False, "move_seconds": MOVE_SECONDS}
+
+
+class RecordFile:
+    """After the first error it writes nothing more, and keeps that error for the caller to report."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.error: OSError | None = None
+        self._stack = contextlib.ExitStack()
+        self._file: IO[bytes] = self._stack.enter_context(atomic_file(path))
+
+    def add(self, hands: Iterable[HandRecord]) -> None:
+        try:
+            if not self.error:
+                self._file.write("".join(to_line(hand) + "\n" for hand in hands).encode())
+        except OSError as error:
+            self.__exit__(type(error), error, error.__traceback__)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        try:
+            self._stack.__exit__(*exception)
+        except OSError as error:
+            self.error = error
 
 
 class TournamentInterrupted(KeyboardInterrupt):
-    """Ctrl-C, with what was known by then."""
+    """Ctrl-C stopped a tournament, and this holds what was known by then."""
 
     def __init__(self, results: Results) -> None:
         super().__init__()
@@ -95,7 +122,8 @@ def evaluate(
         ("hands", hands) if hands is not None else ("matches", DEFAULT_MATCHES if matches is None else matches)
     )
     pairs = max((whole_number(unit, games, 1, MAX_GAMES) + 1) // 2, 2)  # an interval needs two pairs
-    rules, seed = as_rules(rules), whole_number("seed", seed, 0, (1 << 63) - 1)
+    rules = as_rules(rules)
+    seed = whole_number("seed", seed, 0, (1 << 63) - 1)
     bonuses = _as_bonuses(settle)
     if bonuses and unit == "hands":
         raise InputError("only whole matches can be settled, so give matches and not hands")
@@ -112,7 +140,8 @@ def evaluate(
         for player in loaded:
             player.check_rules(rules)
         twins = [stack.enter_context(twin_of(player)) for player in loaded]
-        names, sequential = [player.name for player in loaded], flag("sequential", sequential)
+        names = [player.name for player in loaded]
+        sequential = flag("sequential", sequential)
         pairings = [
             Pairing(
                 (names[a], names[b]),
@@ -178,7 +207,8 @@ def _open_each(sources: list[Any], move_seconds: float, stack: contextlib.ExitSt
         player: Player | None = stack.enter_context(borrowed_player(source, move_seconds))
         assert player
         if not isinstance(source, str | os.PathLike) and any(source is other for other in sources[:at]):
-            name, player = player.name, stack.enter_context(twin_of(player))
+            name = player.name
+            player = stack.enter_context(twin_of(player))
             if player is None:
                 raise InputError(f"{name} is entered twice and cannot be copied: give two instances of it")
         players.append(player)
@@ -199,7 +229,8 @@ def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[B
                 break
             pairs = numbers[start : start + size]
             recorded = 2 * len(pairs) if plan.record_file else _SAMPLE_HANDS * (start == 0)
-            luck, bonuses = plan.luck, plan.bonuses
+            luck = plan.luck
+            bonuses = plan.bonuses
             yield Batch(
                 number, pairing.players, results.rules, results.seed, pairs, plan.matches, recorded, luck, bonuses
             )
@@ -226,3 +257,23 @@ def _play(results: Results, plan: _Plan, players: list[Player], twins: list[Play
             pairing.sample_hands = pairing.sample_hands or hands[:_SAMPLE_HANDS]
             plan.on_progress((number + pairing.tally.pairs / plan.pairs) / len(results.pairings))
     plan.on_progress(1.0)
+
+
+def command_for(players: Sequence[Player], **settings: Any) -> str:
+    """Return the command, or a call in Python where a shell's command could not give these players or bonuses."""
+    settings = {key: value for key, value in settings.items() if key not in _DEFAULTS or value != _DEFAULTS[key]}
+    usual_options = (None, settings.get("move_seconds", MOVE_SECONDS))
+    names = [
+        os.fspath(each.loaded.name)
+        for each in players
+        if each.loaded and (each.loaded.seed, each.loaded.move_seconds) == usual_options
+    ]
+    if len(names) < len(players) or isinstance(settings.get("settle"), Mapping):
+        arguments = ", ".join(f"{key}={value!r}" for key, value in settings.items())
+        return f"gin_agents.evaluate({list(players)}, {arguments})"
+    words = ["okgin", "evaluate", *names]
+    for key, value in settings.items():
+        words.append("--" + key.replace("_", "-"))
+        if value is not True:
+            words.append(value if isinstance(value, str) else json.dumps(value))
+    return shlex.join(words)

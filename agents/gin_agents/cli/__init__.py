@@ -1,4 +1,7 @@
-"""The `okgin` command. Each command imports what it needs when it runs, so that playing never loads torch."""
+"""This package holds the `okgin` command.
+
+Each command imports what it needs when it runs, so that playing never loads torch.
+"""
 
 import errno
 import functools
@@ -12,7 +15,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from gin_agents.cli import advise, evaluate, grade, play, portable, review, sweep, train
+from gin_agents.cli import advise, evaluate, export, grade, play, review, serve, sweep, train
 from gin_agents.cli.output import printable
 from gin_env import __version__
 from gin_env.io.errors import Failure, InputError
@@ -40,7 +43,7 @@ def _keeping_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for command in (
-    *(train.train, evaluate.evaluate, grade.grade, portable.export, portable.serve),
+    *(train.train, evaluate.evaluate, grade.grade, export.export, serve.serve),
     *(advise.advise, play.play, review.review, sweep.sweep),
 ):
     app.command()(_keeping_tracebacks(command))

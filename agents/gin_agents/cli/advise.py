@@ -1,4 +1,4 @@
-"""`okgin advise`."""
+"""This is the command `okgin advise`."""
 
 import json
 import sys
@@ -9,14 +9,14 @@ import typer
 from typer import Argument
 
 from gin_agents.analysis import advice as advising
-from gin_agents.analysis.advice_jobs import SharedPlayouts
-from gin_agents.analysis.estimates import show
-from gin_agents.arena.tables import TextTable
+from gin_agents.analysis.advice import SharedPlayouts
+from gin_agents.arena.report import TextTable
 from gin_agents.cli.options import AdviserOption, JsonOption, PluginOption, WorkersOption, WorldSeedOption, WorldsOption
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
+from gin_agents.estimates import show
+from gin_agents.loading.loader import load_player
+from gin_agents.loading.packing import send
 from gin_agents.parallel.executors import open_executor
-from gin_agents.players.loading import load_player
-from gin_agents.players.packing import send
 from gin_env import Position, arrange
 from gin_env.io.errors import InputError
 from gin_env.io.text import MAX_LINE, from_pipe, read_text
@@ -50,7 +50,8 @@ def print_recommendation(advice: advising.Advice) -> None:
 
 def _read_position(source: Path) -> Position:
     if piped := str(source) == "-":
-        if len(data := sys.stdin.buffer.read(MAX_LINE + 1)) > MAX_LINE:
+        data = sys.stdin.buffer.read(MAX_LINE + 1)
+        if len(data) > MAX_LINE:
             raise InputError(f"the input is too large: the limit for a position is {MAX_LINE:,} bytes")
         text = from_pipe(data)
     else:

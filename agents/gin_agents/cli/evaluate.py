@@ -1,4 +1,4 @@
-"""`okgin evaluate`."""
+"""This is the command `okgin evaluate`."""
 
 import json
 from functools import partial
@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gin_agents.arena import tables, tournament
+from gin_agents.arena import report as reports, tournament
 from gin_agents.arena.report import write_report
 from gin_agents.arena.results import Results
 from gin_agents.cli.options import (
@@ -23,7 +23,7 @@ from gin_agents.cli.options import (
     parse_rules,
 )
 from gin_agents.cli.output import print_table, progress_reporter, say
-from gin_agents.players.loading import MOVE_SECONDS
+from gin_agents.loading.loader import MOVE_SECONDS
 from gin_agents.reporting.outputs import check_output
 from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import write_atomically
@@ -77,9 +77,11 @@ def evaluate(
         except tournament.TournamentInterrupted as interruption:
             results = interruption.results
         except tournament.ServiceDownError as error:
-            results, service_down = error.results, error
+            results = error.results
+            service_down = error
         except tournament.RecordError as error:
-            results, failures = error.results, [error]
+            results = error.results
+            failures = [error]
     # The files come first, and each is tried, so that neither a closed pipe nor one bad file loses the rest.
     write_page = partial(write_report, command=context.obj)
     for wanted, write in ((save, Results.save), (csv, _write_csv), (report, write_page)):
@@ -108,12 +110,13 @@ def _write_csv(results: Results, path: Path) -> None:
 
 def _print_results(results: Results, round_robin: bool) -> None:
     if results.pairings:
-        print_table(tables.style_table(results))
+        print_table(reports.style_table(results))
         if round_robin:
-            if len((by_limit := tables.limits_table(results)).rows) > 1:
+            by_limit = reports.limits_table(results)
+            if len(by_limit.rows) > 1:
                 print_table(by_limit)
-            print_table(tables.cross_table(results, intervals=False))
-            print_table(tables.ratings_table(results))
-        print_table(tables.pairings_table(results), left_columns=2)
-    for line in tables.notes(results):
+            print_table(reports.cross_table(results, intervals=False))
+            print_table(reports.ratings_table(results))
+        print_table(reports.pairings_table(results), left_columns=2)
+    for line in reports.notes(results):
         say(line)

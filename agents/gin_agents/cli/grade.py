@@ -1,4 +1,4 @@
-"""`okgin grade`."""
+"""This is the command `okgin grade`."""
 
 import json
 import shlex
@@ -8,13 +8,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gin_agents.analysis import examining
-from gin_agents.analysis.answers import Author, Moves, unused_path, write_answers
-from gin_agents.analysis.estimates import ALPHA, show, side_of
-from gin_agents.analysis.grading import KINDS, SET_VERSION, STAGES, Grade, gap_between
+from gin_agents.analysis.grade import KINDS, STAGES, Grade, gap_between, grade_keeping
+from gin_agents.analysis.priced_set import SET_VERSION, Author, Moves, unused_path, write_answers
 from gin_agents.cli.options import JsonOption, MoveSecondsOption, PluginOption, WorkersOption
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped, tell
-from gin_agents.players.loading import MOVE_SECONDS
+from gin_agents.estimates import ALPHA, show, side_of
+from gin_agents.loading.loader import MOVE_SECONDS
 from gin_agents.players.names import parse_name
 from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.pages import TextTable
@@ -33,7 +32,9 @@ def grade(
     plugin: PluginOption = None,
 ) -> None:
     """Give each player's error rate: the points that it loses a decision, on a fixed set of priced positions."""
-    names, grades, kept = [parse_name(player) for player in players], list[Grade](), dict[Author, Moves]()
+    names = [parse_name(player) for player in players]
+    grades = list[Grade]()
+    kept = dict[Author, Moves]()
     if answers:
         check_output(answers, [file for name in names for file in name.files()], adds_to="a grade's answers")
     stopped_by: BaseException | None = None
@@ -41,13 +42,14 @@ def grade(
         for name in names:
             with progress_reporter(f"grading {name.text}", workers) as on_progress:
                 options = (positions, answers, workers, move_seconds, on_progress)
-                grades.append(examining.grade_keeping(kept, name.text, *options))
+                grades.append(grade_keeping(kept, name.text, *options))
     except (KeyboardInterrupt, Failure) as error:
         stopped_by = error
         grades += filter(None, [getattr(error, "grade", None)])
     if stopped_by and any(kept.values()):
         if not answers:
-            write_answers(answers := Path(unused_path()), kept)
+            answers = Path(unused_path())
+            write_answers(answers, kept)
         tell(f"Interrupted. To go on, run it again with: --answers {shlex.quote(str(answers))}")
     if as_json:
         document = {"schema": 1, "set": SET_VERSION, "players": [each.to_dict() for each in grades]}
@@ -75,7 +77,8 @@ def _print_grades(grades: list[Grade]) -> None:
     title = "Points lost a decision, with 95% intervals"
     print_table(TextTable(title, ["player", "positions", "failed", "error rate"], rows))
     for each in grades[1:]:
-        gap, strict = each.minus(grades[0]), gap_between(each, grades[0], ALPHA / (len(grades) - 1))
+        gap = each.minus(grades[0])
+        strict = gap_between(each, grades[0], ALPHA / (len(grades) - 1))
         verdict = {1: "is worse than", -1: "is better than", 0: "cannot be told from"}[side_of(strict)]
         say_wrapped(f"{each.name} {verdict} {grades[0].name}: the gap in error rate is {show(gap, '+.2f')}.")
     for each in grades:

@@ -1,12 +1,12 @@
-"""Options that several commands share."""
+"""Several commands share these options."""
 
 from typing import Annotated, Any
 
 import typer
 
-from gin_env.game.rules import as_rules
 from gin_env.io.plugins import load_plugin
 from gin_env.io.text import parse_json
+from gin_env.positions.rules import as_rules
 
 RULES_HELP = "oklahoma, club, standard, or a JSON object of house rules such as '{\"gin_bonus\": 20}'."
 RulesOption = Annotated[str, typer.Option("--rules", help=RULES_HELP)]

@@ -1,4 +1,4 @@
-"""`okgin play`."""
+"""This is the command `okgin play`."""
 
 import hashlib
 import os
@@ -14,9 +14,8 @@ from typer import Argument, Option
 
 from gin_agents.cli.options import RULES_HELP, PluginOption, SettleOption, parse_rules
 from gin_agents.cli.output import say
-from gin_agents.cli.saved_match import SavedMatch
-from gin_agents.cli.terminal_match import HUMAN, YOU, TerminalMatch
-from gin_agents.players.loading import load_player
+from gin_agents.cli.terminal_match import HUMAN, YOU, SavedMatch, TerminalMatch
+from gin_agents.loading.loader import load_player
 from gin_agents.players.names import WRAPPERS, parse_name
 from gin_env import Game, read_records, settle
 from gin_env.io.arguments import whole_number
@@ -49,7 +48,8 @@ def play(
         game, opponent_name = _saved_match(resume, seed, player)
         file = SavedMatch(resume)
     else:
-        game, opponent_name = Game(parse_rules(rules or "oklahoma"), seed), player or "champion"
+        game = Game(parse_rules(rules or "oklahoma"), seed)
+        opponent_name = player or "champion"
         path = record or Path("records") / f"match-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.jsonl"
         if path.is_file():
             raise InputError(f"{path} already exists: choose another --record, or go on with --resume")
@@ -89,7 +89,8 @@ def _saved_match(path: Path, seed: int | None, player: str | None) -> tuple[Game
     hands = list(read_records(path))
     if not hands or any(hand.players[YOU] != HUMAN for hand in hands):
         raise InputError(f"{path} is not a match from okgin play or the browser table")
-    game, stored = Game.from_records(hands, seed), hands[-1].players[1 - YOU]
+    game = Game.from_records(hands, seed)
+    stored = hands[-1].players[1 - YOU]
     if game.over:
         raise InputError(f"the match in {path} is over")
     # A record is data: the name in it must not start a program or unpickle a model.
@@ -111,10 +112,12 @@ def _open_page(player: str, rules: Any, seed: int | None, settled: bool) -> None
     """Each set of options has a page of its own, and so a saved match of its own."""
     from gin_agents.exporting.web import write_page
 
-    name, settings = parse_name(player), {"rules": rules, "settle": settled}
+    name = parse_name(player)
+    settings = {"rules": rules, "settle": settled}
     if seed is not None:
         settings["seed"] = whole_number("seed", seed, 0, (1 << 32) - 1)
     label = hashlib.sha256(repr((name.text, settings)).encode()).hexdigest()[:8]
-    write_page(player, path := Path("records", f"table-{label}.html").absolute(), settings)
+    path = Path("records", f"table-{label}.html").absolute()
+    write_page(player, path, settings)
     opened = webbrowser.open(path.as_uri())
     say(f"{'Opened' if opened else 'Open this in a browser:'} {path.as_uri()}")

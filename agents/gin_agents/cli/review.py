@@ -1,4 +1,4 @@
-"""`okgin review`."""
+"""This is the command `okgin review`."""
 
 import json
 import math
@@ -8,11 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gin_agents.analysis.estimates import show
-from gin_agents.analysis.review_jobs import review_record
+from gin_agents.analysis.review import Disagreement, ReviewPlan, ReviewSummary, review_record
 from gin_agents.analysis.review_page import write_review_page
-from gin_agents.analysis.review_summary import ReviewSummary
-from gin_agents.analysis.reviewing import Disagreement, ReviewPlan
 from gin_agents.cli.options import (
     AdviserOption,
     JsonOption,
@@ -23,6 +20,7 @@ from gin_agents.cli.options import (
     WorldsOption,
 )
 from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
+from gin_agents.estimates import show
 from gin_agents.players.names import parse_name
 from gin_agents.reporting.outputs import check_output
 from gin_env import arrange

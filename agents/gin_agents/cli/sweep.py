@@ -1,4 +1,4 @@
-"""`okgin sweep`."""
+"""This is the command `okgin sweep`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,10 +6,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from gin_agents.analysis.estimates import Estimate, show
-from gin_agents.arena.tables import TextTable
+from gin_agents.arena.report import TextTable
 from gin_agents.cli.options import PluginOption, RayOption
 from gin_agents.cli.output import print_table, say, say_wrapped, tell
+from gin_agents.estimates import Estimate, show
 
 
 def sweep(

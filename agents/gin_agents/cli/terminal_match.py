@@ -1,22 +1,24 @@
-"""A match in the terminal."""
+"""Play a match in the terminal, and keep its file, which another terminal may have open too."""
 
 import copy
 import dataclasses
+import itertools
 import os
 import sys
 from functools import partial
+from pathlib import Path
 
 from gin_agents.analysis.advice import advise
 from gin_agents.cli.advise import print_recommendation, worth_table
 from gin_agents.cli.output import print_table, say, say_wrapped
-from gin_agents.cli.saved_match import SavedMatch
-from gin_env import MOVES, Game, HandRecord, Position
+from gin_env import MOVES, Game, HandRecord, Position, write_records
 from gin_env.game.player import NoAnswerError, Player, PlayerError
 from gin_env.io.errors import InputError
 from gin_env.render.scene import groups_of, seat_scene, spread_caption
 from gin_env.render.text import draw_cards, draw_text
 
-HUMAN, YOU = "you", 0
+HUMAN = "you"
+YOU = 0
 _HINT_WORLDS = 128
 _SHORT = {"s": "stock", "draw": "stock", "t": "take", "p": "pass", "d": "discard", "k": "knock", "gin": "knock"}
 _PROMPTS = {
@@ -32,9 +34,40 @@ _HELP = (
 )
 
 
+class SavedMatch:
+    """It writes only over what it last saw in the file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._last_seen = self._contents()
+        self._saved: list[HandRecord] | None = None
+
+    def _contents(self) -> bytes | None:
+        return self.path.read_bytes() if self.path.is_file() else None
+
+    def holds(self, hands: list[HandRecord]) -> None:
+        """Note that these were read from it, and need no saving."""
+        self._saved = hands
+
+    def save(self, hands: list[HandRecord]) -> None:
+        if hands == self._saved:
+            return
+        if self._contents() not in (None, self._last_seen):
+            paths = (self.path.with_stem(f"{self.path.stem}-{number}") for number in itertools.count(2))
+            shared = self.path
+            self.path = next(path for path in paths if not path.exists())
+            say(f"{shared} has been changed elsewhere, and is left as it is. Your match goes on in {self.path}.")
+        write_records(self.path, hands)
+        self._last_seen = self._contents()
+        self._saved = hands
+
+
 class TerminalMatch:
     def __init__(self, game: Game, opponent: Player, adviser: Player, file: SavedMatch) -> None:
-        self.game, self._opponent, self._adviser, self._file = game, opponent, adviser, file
+        self.game = game
+        self._opponent = opponent
+        self._adviser = adviser
+        self._file = file
         self._colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         self._news: list[str] = []
         self._decisions: list[Game] = []  # the game as it stood at each of yours
@@ -87,7 +120,8 @@ class TerminalMatch:
         self._news.append(told.get(verb) or f"{'discarded' if verb == 'discard' else 'knocked with'} {card}")
 
     def _your_move(self) -> None:
-        position, before = self.game.position(), copy.copy(self.game)
+        position = self.game.position()
+        before = copy.copy(self.game)
         scene = seat_scene(position)
         print(
             "\n" + draw_text(dataclasses.replace(scene, status=self._take_news() or "Your turn."), self._colour), end=""
@@ -99,7 +133,8 @@ class TerminalMatch:
                 self._hint(position, with_figures=words == ["figures"])
             elif words in (["u"], ["undo"]):
                 if self._decisions:
-                    self.game, self._news = self._decisions.pop(), ["Your last move is taken back."]
+                    self.game = self._decisions.pop()
+                    self._news = ["Your last move is taken back."]
                     return
                 say("There is nothing to undo.")
             elif words == ["pile"]:
@@ -133,7 +168,8 @@ class TerminalMatch:
         return True
 
     def _take_news(self) -> str:
-        news, self._news = self._news, []
+        news = self._news
+        self._news = []
         return "".join(news) if not news or news[0].startswith("You") else f"Your opponent {', then '.join(news)}."
 
     def _show_ending(self) -> None:

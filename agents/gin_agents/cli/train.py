@@ -1,4 +1,4 @@
-"""`okgin train`."""
+"""This is the command `okgin train`."""
 
 import os
 import shlex
@@ -31,9 +31,9 @@ def train(
     plugin: PluginOption = None,
 ) -> None:
     """Train a bot, or resume a run."""
-    from gin_agents.training.config import apply_overrides
+    from gin_agents.training.config import make_config
+    from gin_agents.training.config_files import parse_override
     from gin_agents.training.runs import launch as runs
-    from gin_agents.training.settings import parse_override
 
     if resume and (config or init):
         raise InputError("--resume uses the run's own config and weights; change a setting with --set")
@@ -45,9 +45,16 @@ def train(
         if flags.get(key.strip().lower()) not in (None, value):
             raise InputError(f"{key.strip()} is given by its own flag and by --set, with different values")
         overrides[key] = value
-    apply_overrides({}, overrides.items())  # so that a key such as `ray` is never taken for an argument of `train`
+    for key in overrides.keys() & {
+        "on_status",
+        "callback",
+        "ray",
+        "players",
+    }:  # they would pass for `train`'s arguments
+        make_config({key: overrides[key]})
     with progress_bar() as bar:
-        task, shown = bar.add_task("starting", total=1), dict[str, float]()
+        task = bar.add_task("starting", total=1)
+        shown = dict[str, float]()
 
         def show(status: Any) -> None:
             nonlocal shown

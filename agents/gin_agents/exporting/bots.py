@@ -1,32 +1,25 @@
-"""`export`: a trained player as one portable file, of the kind that the file's name asks for."""
+"""Export a trained player as one portable file, of the kind that the file's name asks for."""
 
 import os
-import pkgutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from gin_agents.players.identity import source_of
+from gin_agents.loading.identity import source_of
 from gin_agents.players.model import ModelPlayer
 from gin_agents.players.names import parse_name
 from gin_agents.reporting.outputs import check_output
 from gin_env.io.errors import InputError, brief
-from gin_env.io.files import PathLike
+from gin_env.io.files import PathLike, user_path
 
-# A function of (source, out) for each suffix. They are imported on use, as each needs libraries of its own.
-_WRITERS = {
-    ".onnx": "onnx_bot:write",
-    ".zip": "sb3_zip:write",
-    ".tgz": "npm:write",
-    ".wasm": "web:write_module",
-    ".html": "web:write_page",
-}
+_SUFFIXES = (".onnx", ".zip", ".tgz", ".wasm", ".html")
 
 
 def export(source: Any, out: PathLike) -> Path:
     """Write a trained player, given by name or as a `model_player`, as one file: see docs/export.md for the kinds."""
-    out = Path(out).expanduser()
-    if out.suffix.lower() not in _WRITERS:
-        *others, last = _WRITERS
+    out = user_path(out)
+    if out.suffix.lower() not in _SUFFIXES:
+        *others, last = _SUFFIXES
         raise InputError(f"the exported file's name must end in {', '.join(others)} or {last}, not {out.name!r}")
     source = source_of(source)
     if isinstance(source, ModelPlayer):
@@ -35,5 +28,20 @@ def export(source: Any, out: PathLike) -> Path:
     elif not isinstance(source, str | os.PathLike):
         raise InputError(f"{brief(source)} has no network: give a trained player's name, or a model_player")
     check_output(out, [] if isinstance(source, ModelPlayer) else parse_name(source).files())
-    pkgutil.resolve_name(f"{__package__}.{_WRITERS[out.suffix.lower()]}")(source, out)
+    _writer(out.suffix.lower())(source, out)
     return out
+
+
+def _writer(suffix: str) -> Callable[[Any, Path], None]:
+    """Each is imported on use, as it needs libraries of its own."""
+    if suffix == ".onnx":
+        from gin_agents.exporting import onnx_bot
+
+        return onnx_bot.write
+    if suffix == ".zip":
+        from gin_agents.exporting import sb3_zip
+
+        return sb3_zip.write
+    from gin_agents.exporting import npm, web
+
+    return {".tgz": npm.write, ".wasm": web.write_module, ".html": web.write_page}[suffix]

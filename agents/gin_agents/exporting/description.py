@@ -1,4 +1,4 @@
-"""What an exported bot says about itself."""
+"""Write what an exported bot says about itself."""
 
 from typing import Any
 
@@ -10,7 +10,8 @@ _PUBLIC_NAMES = (*BUILT_IN, *SHIPPED, "self", "pool", "crowd", *(f"stranger:{nam
 
 
 def describe(checkpoint: Checkpoint) -> dict[str, Any]:
-    metadata, config = checkpoint.metadata, _without_paths(checkpoint.metadata["config"])
+    metadata = checkpoint.metadata
+    config = _without_paths(checkpoint.metadata["config"])
     described = {"rules": config["rules"], "config": config, "sure_wins": checkpoint.sure_wins}
     described |= {
         key: metadata[key] for key in ("q_values", "plays_for_match", "values_measured", "probe") if key in metadata
@@ -19,7 +20,7 @@ def describe(checkpoint: Checkpoint) -> dict[str, Any]:
 
 
 def _without_paths(config: dict[str, Any]) -> dict[str, Any]:
-    """The recipe, with each player that a path or a command names replaced by a number."""
+    """Return the recipe, with each player that a path or a command names replaced by a number."""
     aliases: dict[str, str] = {}
 
     def public(name: str) -> str:

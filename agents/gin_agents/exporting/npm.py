@@ -1,4 +1,4 @@
-"""A bot as an npm package, which needs no set-up in any bundler because the module is inside the script."""
+"""Export a bot as an npm package, which needs no set-up in any bundler because the module is inside the script."""
 
 import gzip
 import io
@@ -42,7 +42,8 @@ const move = seat.move({ hand: "AS 2S 3S 5H 5D 5C 8D 9D JC QH 4C", discard_pile:
 
 
 def write(source: PathLike, out: Path) -> None:
-    code, types = library(checked_module(source)), declarations(literal_types=True)
+    code = library(checked_module(source))
+    types = declarations()
     version = f"{__version__}-bot{fingerprint_of(code, types)}"  # npm installs again only when the version changes
     files = {
         "package.json": json.dumps(_MANIFEST | {"version": version}, indent=2) + "\n",
@@ -52,9 +53,11 @@ def write(source: PathLike, out: Path) -> None:
         "okgin.d.mts": types,
         "okgin.d.cts": types,
     }
-    with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as tar:
+    archive = io.BytesIO()
+    with tarfile.open(fileobj=archive, mode="w") as tar:
         for name, text in files.items():
-            entry, data = tarfile.TarInfo(f"package/{name}"), text.encode()
+            entry = tarfile.TarInfo(f"package/{name}")
+            data = text.encode()
             entry.size = len(data)
             tar.addfile(entry, io.BytesIO(data))
     write_atomically(out, gzip.compress(archive.getvalue(), 6, mtime=0))  # undated, so that a lock file's hash holds

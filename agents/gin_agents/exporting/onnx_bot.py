@@ -1,4 +1,4 @@
-"""A bot as one ONNX file, which plays without torch."""
+"""Export a bot as one ONNX file, which plays without torch."""
 
 import contextlib
 import json
@@ -14,8 +14,8 @@ import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
-from gin_agents.exporting.checking import check_export, real_views
 from gin_agents.exporting.description import describe
+from gin_agents.exporting.verification import check_export, real_views
 from gin_agents.models.bot import masked
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.models.weights import read_any_weights
@@ -30,7 +30,7 @@ from gin_env.observations import Encoding
 
 
 class _UsersBot(nn.Module):
-    """A user's module, with the outputs that every exported bot has."""
+    """This is a user's module, with the outputs that every exported bot has."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
@@ -46,12 +46,14 @@ def write(source: PathLike | ModelPlayer, out: Path) -> None:
     original: ScoringPlayer
     if isinstance(source, ModelPlayer):
         source.assess(real_views(8))  # a wrong shape is better explained here than by the exporter
-        original, module = source, _UsersBot(source.model).eval()
+        original = source
+        module = _UsersBot(source.model).eval()
         described = {"rules": [], "config": {"algo": "ppo"}, "sure_wins": source.sure_wins, "steps": 0, "seconds": 0}
     else:
         checkpoint = read_any_weights(source)
         original = player = TorchPlayer.from_checkpoint("checkpoint", checkpoint)
-        module, described = player.bot, describe(checkpoint)  # type: ignore[assignment]
+        module = player.bot  # type: ignore[assignment]
+        described = describe(checkpoint)
     data = _as_onnx(module, original.encoding, described)
     if len(data) > MAX_BOT_BYTES:
         raise InputError(

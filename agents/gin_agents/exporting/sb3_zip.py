@@ -1,4 +1,4 @@
-"""A bot as a MaskablePPO model, for stable-baselines3's tools."""
+"""Export a bot as a MaskablePPO model, for stable-baselines3's tools."""
 
 import dataclasses
 import io
@@ -6,11 +6,11 @@ from pathlib import Path
 
 from sb3_contrib import MaskablePPO
 
-from gin_agents.integrations.policies import GinPolicy
-from gin_agents.integrations.vec_env import make_vec_env
 from gin_agents.models.building import convert_scores
 from gin_agents.models.networks import Network
 from gin_agents.models.weights import read_any_weights
+from gin_agents.sb3.policies import GinPolicy
+from gin_agents.sb3.vec_env import make_vec_env
 from gin_env.io.files import PathLike, write_atomically
 
 
@@ -27,5 +27,6 @@ def write(source: PathLike, out: Path) -> None:
     checkpoint.load_into(network)
     if bot.gives_q_values and isinstance(network, Network):  # SB3's `predict` draws its move by default
         convert_scores(network, to_q_values=False)
-    model.save(data := io.BytesIO())
+    data = io.BytesIO()
+    model.save(data)
     write_atomically(out, data.getvalue())

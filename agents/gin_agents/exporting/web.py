@@ -1,4 +1,4 @@
-"""A bot for browsers: as a WebAssembly module with its JavaScript, or as one page with a table to play at."""
+"""Export a bot for browsers: as a WebAssembly module with its JavaScript, or as one page with a table to play at."""
 
 import base64
 import html
@@ -6,8 +6,8 @@ import json
 import re
 from pathlib import Path
 
-from gin_agents.exporting.checking import check_export
 from gin_agents.exporting.description import describe
+from gin_agents.exporting.verification import check_export
 from gin_agents.exporting.wasm.module import RACE_FILE, build_module
 from gin_agents.exporting.wasm.runtime import WasmPlayer
 from gin_agents.models.building import NETWORKS
@@ -27,7 +27,8 @@ _UNSTAMPED_SIGNS = ('WebAssembly.Module.customSections(module, "oklahoma_gin")',
 
 def checked_module(source: PathLike) -> bytes:
     checkpoint = read_any_weights(source)
-    kind, observation = checkpoint.metadata["config"]["network"]["kind"], checkpoint.metadata["observation"]["name"]
+    kind = checkpoint.metadata["config"]["network"]["kind"]
+    observation = checkpoint.metadata["observation"]["name"]
     is_built_in = kind in NETWORKS.keys() - NETWORKS.plugins
     if not is_built_in or observation not in [each.name for each in BUILT_IN_ENCODINGS]:
         part = f"observation {observation!r}" if is_built_in else f"network {kind!r}"
@@ -40,7 +41,7 @@ def checked_module(source: PathLike) -> bytes:
 
 
 def script(entry: str) -> str:
-    """A file under web/ and all that it imports, with the race's module inside."""
+    """Return a file under web/ and all that it imports, with the race's module inside."""
     return bundle(WEB / entry).replace("$race_module", base64.b64encode(RACE_FILE.read_bytes()).decode())
 
 
@@ -54,12 +55,11 @@ def _declared(at: int, field: RuleField) -> str:
     return f"  /** {field.meaning} */\n  {field.name}{'' if at < ORIGINAL_FIELDS else '?'}: {kind};\n"
 
 
-def declarations(literal_types: bool) -> str:
-    """Without `literal_types`, any string is a card or a move, which programs beside a `.wasm` file rely on."""
+def declarations() -> str:
+    """Give okgin.d.mts, with the house rules filled in."""
     text = (WEB / "okgin.d.mts").read_text(encoding="utf-8")
     fields = "".join(_declared(at, field) for at, field in enumerate(RULE_FIELDS))
-    text = re.sub(r"(?s)(?<=interface HouseRules \{\n).*?(?=^\})", lambda _: fields, text, count=1, flags=re.MULTILINE)
-    return text if literal_types else re.sub(r"(?m)^(export type (?:Card|Move|Preset) = ).*", r"\1string;", text)
+    return re.sub(r"(?s)(?<=interface HouseRules \{\n).*?(?=^\})", lambda _: fields, text, count=1, flags=re.MULTILINE)
 
 
 def _stamped(code: str) -> str:
@@ -67,16 +67,20 @@ def _stamped(code: str) -> str:
 
 
 def _is_ours(text: str) -> bool:
-    """And not edited since. Releases 0.2 and 0.3 wrote no stamp, so theirs are known by a line that they all have."""
+    """A file that was edited since is no longer ours.
+
+    Releases 0.2 and 0.3 wrote no stamp, so theirs are known by a line that they all have.
+    """
     if _STAMP in text:
         return text == _stamped(text.partition("\n")[2])
     return any(line in text for line in _UNSTAMPED_SIGNS)
 
 
 def write_module(source: PathLike, out: Path) -> None:
-    beside = {"okgin.mjs": library() + "export { loadBot, OkginError };\n", "okgin.d.mts": declarations(False)}
+    beside = {"okgin.mjs": library() + "export { loadBot, OkginError };\n", "okgin.d.mts": declarations()}
     for name in beside:
-        check_writable(path := out.with_name(name))
+        path = out.with_name(name)
+        check_writable(path)
         if path.is_file() and not _is_ours(path.read_text(encoding="utf-8", errors="replace")):
             raise InputError(
                 f"{path} is not as export wrote it, and would be overwritten: move it, or export elsewhere"
@@ -90,7 +94,8 @@ def write_page(source: PathLike, out: Path, settings: dict[str, object] | None =
     """`settings` are the first match's `rules`, `level`, `seed` and `settle`."""
     name = parse_name(source)
     if name.kind == "level":
-        source, settings = name.parts[1], {"level": float(name.parts[0]), **(settings or {})}
+        source = name.parts[1]
+        settings = {"level": float(name.parts[0]), **(settings or {})}
         name = parse_name(source)
     title = name.text if name.kind == "shipped" else name.path.resolve().name.removesuffix(".onnx")
     page = fill_page(

@@ -1,1 +1,1 @@
-"""What stable-baselines3 needs of us: a vector environment, policies and a player."""
+"""This is only the name under which stored `.zip` files know our policies."""

@@ -1,1 +1,1 @@
-"""Networks, their stored weights, and the players that run them in torch."""
+"""This package holds networks, their stored weights, and the players that run them in torch."""

@@ -1,4 +1,4 @@
-"""A network as it plays and is exported."""
+"""A bot is a network as it plays and is exported."""
 
 import torch
 from torch import Tensor, nn
@@ -20,17 +20,22 @@ def masked(scores: Tensor, masks: Tensor) -> Tensor:
 
 
 def q_values(output: NetworkOutput, masks: Tensor) -> Tensor:
-    """Duelling: the value, plus each advantage over the best *legal* one. Illegal actions get ILLEGAL_SCORE."""
+    """The network is duelling: a Q-value is the value, plus the advantage over the best *legal* action.
+
+    Illegal actions get ILLEGAL_SCORE.
+    """
     advantages = masked(output.scores, masks)
     return masked(advantages + (output.value[:, None] - advantages.amax(1, keepdim=True)), masks)
 
 
 class Bot(nn.Module):
-    """From (observations, masks) to (masked scores, value in points)."""
+    """A bot maps (observations, masks) to (masked scores, value in points)."""
 
     def __init__(self, network: nn.Module, encoding: Encoding, gives_q_values: bool) -> None:
         super().__init__()
-        self.network, self.encoding, self.gives_q_values = network, encoding, gives_q_values
+        self.network = network
+        self.encoding = encoding
+        self.gives_q_values = gives_q_values
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         output = run_network(self.network, observations)

@@ -1,4 +1,4 @@
-"""Registering networks, and building one from its name."""
+"""Register networks, and build one from its name."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -47,7 +47,7 @@ def is_sized(kind: str) -> bool:
 
 
 def build_network(encoding: Encoding, config: NetworkConfig, seed: int = 0) -> nn.Module:
-    """With weights that follow from the seed. No global generator is left changed."""
+    """Build a network, with weights that follow from the seed. No global generator is left changed."""
     sizes = {"width": config.width, "depth": config.depth} if is_sized(config.kind) else {}
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
@@ -68,8 +68,9 @@ def build_network(encoding: Encoding, config: NetworkConfig, seed: int = 0) -> n
 def typical_views(
     rule_sets: Sequence[Rules], tables: int = 128, steps: int = 100, player: str = "greedy"
 ) -> np.ndarray:
-    """What a baseline sees in matches against `greedy`."""
-    simulator, seen = Simulator(tables, rule_sets, "match", seed=0, deals="training"), []
+    """Return what a baseline sees in matches against `greedy`."""
+    simulator = Simulator(tables, rule_sets, "match", seed=0, deals="training")
+    seen = []
     simulator.autoplay("greedy", 1)
     for _ in range(steps):
         while (done := simulator.done).any():
@@ -80,12 +81,12 @@ def typical_views(
 
 
 def typical_observations(encoding: Encoding) -> Tensor:
-    """A few, to try a network on."""
+    """Return a few observations, to try a network on."""
     return torch.from_numpy(encoding.of_views(typical_views([Rules()], 5, 7)))
 
 
 def prepare(network: nn.Module, encoding: Encoding, rule_sets: Sequence[Rules], for_policy: bool) -> None:
-    """Ready random weights for learning, if the network has a way of its own."""
+    """Prepare random weights for learning, if the network has a way of its own."""
     if ready := getattr(network, "prepare_to_learn", None):
         ready(
             torch.from_numpy(encoding.of_views(typical_views(rule_sets))).to(next(network.parameters()).device),
@@ -94,7 +95,7 @@ def prepare(network: nn.Module, encoding: Encoding, rule_sets: Sequence[Rules], 
 
 
 def convert_scores(network: nn.Module, to_q_values: bool) -> None:
-    """From a policy's logits to Q-values, or back. The best move stays the same.
+    """Convert a policy's logits to Q-values, or back. The best move stays the same.
 
     Read as logits, Q-values are so close together that the policy would play almost at random.
     """

@@ -1,4 +1,4 @@
-"""Checkpoints: one safetensors file each, with its metadata as JSON in the header. Nothing is ever unpickled."""
+"""A checkpoint is one safetensors file, with its metadata as JSON in the header. Nothing is ever unpickled."""
 
 import json
 import re
@@ -25,7 +25,8 @@ from gin_env.io.versions import DamagedFileError, check_version
 from gin_env.observations import get_encoding
 
 CHECKPOINT_VERSION = 2
-_METADATA_KEY, _CHECKSUM_KEY = "oklahoma_gin", "checksum"
+_METADATA_KEY = "oklahoma_gin"
+_CHECKSUM_KEY = "checksum"
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 
 def read_checkpoint(path: Path, prefix: str = "") -> Checkpoint:
-    """The file's metadata, and those of its tensors whose names start with `prefix`."""
+    """Return the file's metadata, and those of its tensors whose names start with `prefix`."""
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = _read_metadata(path, file.metadata() or {})
@@ -120,7 +121,7 @@ def _read_metadata(path: Path, header: dict[str, str]) -> dict[str, Any]:
 
 
 def read_first_sound(paths: list[Path], prefix: str = "") -> Checkpoint:
-    """The first of these checkpoints that is whole, with a warning for each one passed over."""
+    """Return the first of these checkpoints that is whole, with a warning for each one passed over."""
     for path in paths[:-1]:
         try:
             return read_checkpoint(path, prefix)

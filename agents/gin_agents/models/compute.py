@@ -1,4 +1,4 @@
-"""Where and how networks run: device, precision and threads."""
+"""Choose where and how networks run: device, precision and threads."""
 
 import contextlib
 import ctypes
@@ -53,7 +53,8 @@ CPU = Compute(torch.device("cpu"))
 def keep_freed_memory() -> None:
     """Stop glibc from returning each batch's tensors to the system: faulting them back in takes a fifth of a run."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold = -1
+        mmap_threshold = -3
         ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 

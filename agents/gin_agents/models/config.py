@@ -1,18 +1,25 @@
-"""Which network to build. Does not import torch."""
+"""These settings say which network to build. Does not import torch."""
 
 from dataclasses import field
-from typing import Annotated
+from typing import Annotated, TypeVar, dataclass_transform
 
 import tomli_w
-from pydantic import Field, JsonValue, field_validator
+from pydantic import ConfigDict, Field, JsonValue, field_validator
 from pydantic.dataclasses import dataclass
 
 from gin_env.io.errors import InputError
 
 BUILT_IN_NETWORKS = ("candidate", "mlp")
+Section = TypeVar("Section")
 
 
-@dataclass(frozen=True)
+@dataclass_transform(field_specifiers=(field,))
+def settings_class(section: type[Section]) -> type[Section]:
+    """Make a frozen dataclass whose values pydantic checks, and which refuses any other key."""
+    return dataclass(section, frozen=True, config=ConfigDict(extra="forbid"))  # type: ignore[return-value]
+
+
+@settings_class
 class NetworkConfig:
     kind: str = "candidate"
     """`candidate`, `mlp` or a plug-in's."""

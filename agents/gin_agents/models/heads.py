@@ -1,4 +1,4 @@
-"""The hidden critic and the auxiliary targets, for a network that has none of its own. Only training uses them."""
+"""Add the hidden critic and the auxiliary targets to a network that has none of its own. Only training uses them."""
 
 import contextlib
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _CRITIC_WIDTH = 64
 
 
 class Heads(HiddenCritic):
-    """Runs a network, and fills in whatever its output leaves out.
+    """It runs a network, and fills in whatever its output leaves out.
 
     Without a `summary`, it takes what goes into the last linear layers before the scores and the value.
     """
@@ -29,7 +29,8 @@ class Heads(HiddenCritic):
             summary = _with_summary(network, layers, observations).summary
         assert summary is not None
         super().__init__(summary.shape[1], _CRITIC_WIDTH)
-        self._layers, self.reach_the_network = layers, summary.requires_grad
+        self._layers = layers
+        self.reach_the_network = summary.requires_grad
         self.guess = nn.Linear(summary.shape[1], CRITIC.size)
 
     def forward(self, network: nn.Module, observations: Tensor) -> NetworkOutput:
@@ -65,7 +66,7 @@ def _last_layers(network: nn.Module, observations: Tensor) -> list[nn.Module]:
 
 @contextlib.contextmanager
 def _calls_of(layers: list[Any]) -> Iterator[list[tuple[nn.Module, Tensor, Tensor]]]:
-    """(layer, input, result) of each call."""
+    """Return (layer, input, result) of each call."""
     calls: list[tuple[nn.Module, Tensor, Tensor]] = []
 
     def note(layer: nn.Module, given: tuple[Tensor, ...], result: Tensor) -> None:

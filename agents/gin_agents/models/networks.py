@@ -1,4 +1,4 @@
-"""The built-in networks. PPO reads their action scores as logits, and DQN as advantages."""
+"""This module holds the built-in networks. PPO reads their action scores as logits, and DQN as advantages."""
 
 from typing import NamedTuple
 
@@ -10,14 +10,16 @@ from gin_env import MOVES
 from gin_env.observations import Encoding
 from gin_env.observations.critic import CRITIC
 
-KNOCK, STOCK, ACTIONS = MOVES.index("knock AS"), MOVES.index("stock"), len(MOVES)
+KNOCK = MOVES.index("knock AS")
+STOCK = MOVES.index("stock")
+ACTIONS = len(MOVES)
 AUXILIARY_TARGETS = CRITIC.blocks["hidden"].shape[0]
 _KNOCK_RELUCTANCE = 3.0  # knocking at once is a trap that PPO is slow to leave, so it starts out unlikely
 _MIN_DEVIATION = 0.15  # so that a rare or constant input is not blown up
 
 
 class NetworkOutput(NamedTuple):
-    """What a network's `forward` gives. A plain tuple of the first two, three or four will do."""
+    """This is what a network's `forward` gives. A plain tuple of the first two, three or four will do."""
 
     scores: Tensor  # (batch, 107), unmasked
     value: Tensor  # (batch,)
@@ -26,7 +28,10 @@ class NetworkOutput(NamedTuple):
 
 
 class InputLayer(nn.Linear):
-    """A linear layer over standardised inputs. The shift and scale are folded into the weights, so they are free."""
+    """This is a linear layer over standardised inputs.
+
+    The shift and scale are folded into the weights, so they are free.
+    """
 
     mean: Tensor
     spread: Tensor  # the standard deviation, under the name that stored weights have for it
@@ -50,7 +55,7 @@ class InputLayer(nn.Linear):
 
 
 class HiddenCritic(nn.Module):
-    """Corrects a network's value by what the seat cannot see. Nothing else may be shown hidden features."""
+    """It corrects a network's value by what the seat cannot see. Nothing else may be shown hidden features."""
 
     def __init__(self, summary_size: int, width: int) -> None:
         super().__init__()
@@ -65,7 +70,7 @@ class HiddenCritic(nn.Module):
 
 
 class Network(HiddenCritic):
-    """What the built-in networks share. They keep their critic among their own weights."""
+    """This is what the built-in networks share. They keep their critic among their own weights."""
 
     def __init__(self, encoding: Encoding, width: int) -> None:
         super().__init__(2 * width, width)
@@ -91,7 +96,7 @@ class Network(HiddenCritic):
 
 
 class CandidateNetwork(Network):
-    """Scores the eleven candidate discards with shared weights, each in the light of a summary of them all.
+    """It scores the eleven candidate discards with shared weights, each in the light of a summary of them all.
 
     counters, best candidate, last candidate ─ context ─┬───────── summary ─┬─ value, hidden features
     each candidate ──────────────────────────────── + ─┴─ (mean) ┘      + ─┴─ discard, knock, draw, feeds
@@ -116,7 +121,8 @@ class CandidateNetwork(Network):
     def forward(self, observations: Tensor) -> NetworkOutput:
         candidates = observations[:, : self.slots * self.features].unflatten(1, (self.slots, self.features))
         # Slot first, (11, batch, width): sums and broadcasts over the slots then run along contiguous memory.
-        candidates, batch = candidates.transpose(0, 1).contiguous(), observations.shape[0]
+        candidates = candidates.transpose(0, 1).contiguous()
+        batch = observations.shape[0]
         best_rows = candidates[:, :, self.merit].min(0).indices * batch + torch.arange(batch, device=candidates.device)
         best = candidates.flatten(0, 1).index_select(0, best_rows)
         context = self.context(torch.cat([observations[:, self.shared], best, candidates[-1]], 1)).relu_()
@@ -132,19 +138,23 @@ class CandidateNetwork(Network):
         by_card = torch.cat([cards, cards + KNOCK], 1)
         scores = torch.cat([discard, knock + table[:, :1]], 1)
         scores = scores.new_zeros(observations.shape[0], STOCK).scatter(1, by_card, scores)
-        take, stand = draw[:, :-1].amax(1, keepdim=True), draw[:, -1:]
+        take = draw[:, :-1].amax(1, keepdim=True)
+        stand = draw[:, -1:]
         scores = torch.cat([scores, stand + table[:, 1:2], take, stand + table[:, 2:]], 1)
         return NetworkOutput(scores, value[:, 0], summary, torch.cat([auxiliary, feeds], 1))
 
     def input_names(self) -> dict[str, list[str]]:
-        """What each column of each input layer reads."""
+        """Return what each column of each input layer reads."""
         blocks = self.encoding.blocks
-        slot, shared = blocks["candidates"].features, blocks["counters"].features + blocks["summary"].features
+        slot = blocks["candidates"].features
+        shared = blocks["counters"].features + blocks["summary"].features
         return {"embed": [*slot], "context": [*shared, *(f"{at} {name}" for at in ("best", "last") for name in slot)]}
 
     def inherit(self, parent: "CandidateNetwork") -> None:
         """Take the weights of a network that reads some of this one's features. The rest start with no effect."""
-        mine, theirs, state = self.input_names(), parent.input_names(), self.state_dict()
+        mine = self.input_names()
+        theirs = parent.input_names()
+        state = self.state_dict()
         for key, value in parent.state_dict().items():
             if value.shape == state[key].shape:
                 state[key].copy_(value)
@@ -163,7 +173,7 @@ class CandidateNetwork(Network):
 
 
 class PlainNetwork(Network):
-    """A multilayer perceptron on the flat observation: `depth + 1` layers of `4 * width`, then the summary."""
+    """This is a multilayer perceptron on the flat observation: `depth + 1` layers of `4 * width`, then the summary."""
 
     def __init__(self, encoding: Encoding, width: int, depth: int) -> None:
         super().__init__(encoding, width)

@@ -1,4 +1,4 @@
-"""A network as a player."""
+"""Make a player of a network."""
 
 import numpy as np
 import torch
@@ -6,15 +6,16 @@ import torch
 from gin_agents.models.bot import Bot
 from gin_agents.models.checkpoints import Checkpoint
 from gin_agents.models.compute import CPU, Compute, torch_threads
-from gin_agents.models.weights import read_weights
-from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
 
 
 class TorchPlayer(ScoringPlayer):
     def __init__(self, name: str, bot: Bot, compute: Compute = CPU, threads: int = 1, sure_wins: bool = False) -> None:
         super().__init__(name)
-        self.bot, self.encoding, self.threads, self.sure_wins = bot, bot.encoding, threads, sure_wins
+        self.bot = bot
+        self.encoding = bot.encoding
+        self.threads = threads
+        self.sure_wins = sure_wins
         self.scores_are_logits = not bot.gives_q_values
         self.run_on(compute)
 
@@ -36,7 +37,3 @@ class TorchPlayer(ScoringPlayer):
         with torch.no_grad(), torch_threads(self.threads), self._compute.autocast():
             scores, values = self.bot(self._compute.padded(observations), self._compute.padded(masks))
         return scores[:rows].cpu().numpy(), values[:rows].cpu().numpy()
-
-
-def load(name: Name, _: object) -> TorchPlayer:
-    return TorchPlayer.from_checkpoint(name.text, read_weights(name.path))

@@ -1,4 +1,4 @@
-"""Finding a trained network's weights: in a run folder, a checkpoint or an exported bot."""
+"""Find a trained network's weights: in a run folder, a checkpoint or an exported bot."""
 
 from pathlib import Path
 
@@ -14,12 +14,12 @@ from gin_env.io.files import PathLike, read_bytes
 
 
 def read_weights(path: Path) -> Checkpoint:
-    """The network in a checkpoint file, or in a run folder's best checkpoint."""
+    """Return the network in a checkpoint file, or in a run folder's best checkpoint."""
     return read_first_sound(playable(path) if path.is_dir() else [path], "network/")
 
 
 def read_any_weights(source: PathLike) -> Checkpoint:
-    """The network of any trained player, by its name."""
+    """Return the network of any trained player, by its name."""
     name = parse_name(source)
     if name.kind == "checkpoint":
         return read_weights(name.path)

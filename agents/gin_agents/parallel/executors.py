@@ -1,4 +1,4 @@
-"""Where independent jobs run: in this process, in local processes, or on a Ray cluster."""
+"""Run independent jobs in this process, in local processes, or on a Ray cluster."""
 
 import contextlib
 import itertools
@@ -35,7 +35,7 @@ class WorkerError(Failure):
 
 
 class Executor(ABC):
-    """Runs jobs that each use `cores` cores."""
+    """An executor runs jobs that each use `cores` cores."""
 
     slots = 1  # how many jobs can run at once
     shares_disk = True
@@ -44,8 +44,12 @@ class Executor(ABC):
     def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
 
     def map(self, job: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        """`job(*arguments)` for each of `calls`, in order however they finish. `calls` is read only a little ahead."""
-        waiting, running = iter(calls), deque[Future[Any]]()
+        """Yield `job(*arguments)` for each of `calls`, in order however they finish.
+
+        `calls` is read only a little ahead.
+        """
+        waiting = iter(calls)
+        running = deque[Future[Any]]()
         while True:
             running.extend(
                 self.submit(job, *each) for each in itertools.islice(waiting, 4 * self.slots - 3 - len(running))
@@ -55,7 +59,7 @@ class Executor(ABC):
             yield running.popleft().result()
 
     def share(self, value: Any) -> Any:
-        """A stand-in for an argument that many jobs take, so that it travels once."""
+        """Return a stand-in for an argument that many jobs take, so that it travels once."""
         return value
 
     def close(self) -> None:  # noqa: B027  nothing to stop by default
@@ -84,17 +88,20 @@ def _prepare_worker(parent: int) -> None:
 
 
 class ProcessExecutor(Executor):
-    """Each worker is a pool of one, minded by a thread, so that one's death does not take the others' jobs with it."""
+    """Each worker is a pool of one, watched by a thread, so that one's death does not take the others' jobs with it."""
 
     def __init__(self, workers: int, cores: int, retries: int = RETRIES) -> None:
         self._tries = retries + 1
-        self.slots, self._environment = workers, dict.fromkeys(_THREAD_VARIABLES, str(cores))
+        self.slots = workers
+        self._environment = dict.fromkeys(_THREAD_VARIABLES, str(cores))
         self._environment["LOKY_MAX_MEMORY_LEAK_SIZE"] = "1e15"  # or it takes loading torch for a leak, and restarts
-        self._minders, self._lock, self._closed = ThreadPoolExecutor(workers), threading.Lock(), False
+        self._threads = ThreadPoolExecutor(workers)
+        self._lock = threading.Lock()
+        self._closed = False
         self._pools: dict[int, tuple[Any, int]] = {}
 
     def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self._minders.submit(self._run, job, arguments)
+        return self._threads.submit(self._run, job, arguments)
 
     def _run(self, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         for _ in range(self._tries):
@@ -125,13 +132,13 @@ class ProcessExecutor(Executor):
 
     def close(self) -> None:
         self._closed = True
-        self._minders.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
         pools = list(self._pools.values())
         # SIGTERM lets a run save its checkpoint, and an idle or playing worker stop at once.
         for _, worker in pools:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(worker, signal.SIGTERM)
-        self._minders.shutdown()
+        self._threads.shutdown()
         for pool, _ in pools:
             pool.shutdown()
 
@@ -153,7 +160,9 @@ class RayExecutor(Executor):
             import ray
         except ImportError:
             raise InputError("--ray needs the optional extra `ray`: in a clone, pip install '.[ray]'") from None
-        self._ray, self._cores, self._owns_connection = ray, cores, not ray.is_initialized()
+        self._ray = ray
+        self._cores = cores
+        self._owns_connection = not ray.is_initialized()
         self._running: set[Any] = set()
         if self._owns_connection:
             _check_reachable(address)

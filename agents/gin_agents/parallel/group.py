@@ -1,4 +1,4 @@
-"""The workers of one training run, and what passes between them. The transport is torch.distributed's Gloo."""
+"""Pass values between the workers of one training run. The transport is torch.distributed's Gloo."""
 
 import pickle
 from collections.abc import Callable
@@ -36,7 +36,7 @@ class WorkerGroup:
         return self.rank == 0
 
     def average(self, tensors: list[Tensor]) -> None:
-        """In place, as one message."""
+        """Average the tensors in place, as one message."""
         if self._backend:
             flat = torch.cat([each.reshape(-1) for each in tensors]).cpu()
             self._reduce(flat, dist.ReduceOp.SUM, self.step_timeout)
@@ -45,32 +45,35 @@ class WorkerGroup:
                 each.copy_(part.view_as(each))
 
     def highest(self, numbers: list[int]) -> list[int]:
-        """The highest that any worker has of each."""
+        """Return the highest that any worker has of each."""
         if self._backend:
-            self._reduce(flat := torch.tensor(numbers, dtype=torch.int64), dist.ReduceOp.MAX, SLOW_TIMEOUT)
+            flat = torch.tensor(numbers, dtype=torch.int64)
+            self._reduce(flat, dist.ReduceOp.MAX, SLOW_TIMEOUT)
             return flat.tolist()
         return numbers
 
     def share(self, value: Any, source: int = 0, timeout: timedelta = SLOW_TIMEOUT) -> Any:
-        """One worker's value, at every worker."""
+        """Return one worker's value, at every worker."""
         if not self._backend:
             return value
         data = bytearray(cloudpickle.dumps(value) if self.rank == source else b"")
-        self._broadcast(length := torch.tensor([len(data)]), source, timeout)
+        length = torch.tensor([len(data)])
+        self._broadcast(length, source, timeout)
         data = data or bytearray(int(length))
         self._broadcast(torch.frombuffer(data, dtype=torch.uint8), source, timeout)
         return value if self.rank == source else pickle.loads(data)
 
     def gather(self, value: Any) -> list[Any]:
-        """Every worker's value, in order, at every worker."""
+        """Return every worker's value, in order, at every worker."""
         return [self.share(value, source) for source in range(self.size)]
 
     def collect(self, value: Any) -> list[Any]:
-        """`gather` for large values: only the leader gets them, and the others an empty list."""
+        """This is `gather` for large values: only the leader gets them, and the others an empty list."""
         if not self._backend:
             return [value]
         data = torch.frombuffer(bytearray(pickle.dumps(value)), dtype=torch.uint8)
-        lengths, values = self.gather(len(data)), [value] if self.leads else []
+        lengths = self.gather(len(data))
+        values = [value] if self.leads else []
         if not self.leads:
             self._wait(partial(self._backend.send, [data], 0, 0))
         for source in range(1, self.size) if self.leads else ():
@@ -85,12 +88,14 @@ class WorkerGroup:
 
     def _reduce(self, tensor: Tensor, operation: Any, timeout: timedelta) -> None:
         options = dist.AllreduceOptions()
-        options.reduceOp, options.timeout = operation, timeout
+        options.reduceOp = operation
+        options.timeout = timeout
         self._wait(lambda: self._backend.allreduce([tensor], options))
 
     def _broadcast(self, tensor: Tensor, source: int, timeout: timedelta) -> None:
         options = dist.BroadcastOptions()
-        options.rootRank, options.timeout = source, timeout
+        options.rootRank = source
+        options.timeout = timeout
         self._wait(lambda: self._backend.broadcast([tensor], options))
 
     def _wait(self, start: Callable[[], Any]) -> None:

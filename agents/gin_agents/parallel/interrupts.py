@@ -1,4 +1,4 @@
-"""Letting long work finish its step when Ctrl-C or SIGTERM arrives."""
+"""Let long work finish its step when Ctrl-C or SIGTERM arrives."""
 
 import contextlib
 import signal
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def deferred_interrupts() -> Iterator[list[int]]:
-    """Yields the list of signals received, for the work to check. A third Ctrl-C interrupts at once."""
+    """Yield the list of signals received, for the work to check. A third Ctrl-C interrupts at once."""
     received: list[int] = []
 
     def note(number: int, _frame: object) -> None:

@@ -1,4 +1,4 @@
-"""Starting a run's other workers: as local processes, on a Ray cluster, or as torchrun has already done."""
+"""Start a run's other workers: as local processes, on a Ray cluster, or as torchrun has already done."""
 
 import contextlib
 import os
@@ -23,7 +23,8 @@ Follow = Callable[[WorkerGroup], None]
 def _connect(store: Any, rank: int, size: int, address: str) -> WorkerGroup:
     """Gloo is told which address to listen on: by itself it goes by the host's name, which often means loopback."""
     options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
-    options._devices, options._timeout = [dist.ProcessGroupGloo.create_device(hostname=address)], SLOW_TIMEOUT
+    options._devices = [dist.ProcessGroupGloo.create_device(hostname=address)]
+    options._timeout = SLOW_TIMEOUT
     group = WorkerGroup(dist.ProcessGroupGloo(store, rank, size, options))
     if address == _LOOPBACK:  # no machine can fall silent, and the leader may be suspended with Ctrl-Z
         group.step_timeout = SLOW_TIMEOUT

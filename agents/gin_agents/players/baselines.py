@@ -1,9 +1,7 @@
-"""`random`, `greedy` and `gin-hunter`."""
+"""The baselines are `random`, `greedy` and `gin-hunter`."""
 
 import numpy as np
 
-from gin_agents.players.loading import LoadOptions
-from gin_agents.players.names import Name
 from gin_env import BASELINES
 from gin_env.game.player import Decisions, Player
 from gin_env.kernels import baseline_actions
@@ -19,7 +17,3 @@ class BaselinePlayer(Player):
         actions = np.empty(len(views), np.int64)
         baseline_actions(self.kind, views, noise, actions)
         return Decisions(actions)
-
-
-def load(name: Name, options: LoadOptions) -> BaselinePlayer:
-    return BaselinePlayer(name.text, options.seed)

@@ -1,4 +1,4 @@
-"""The numbers that a bot plays by, in Python and in WebAssembly alike."""
+"""A bot plays by these numbers, in Python and in WebAssembly alike."""
 
 ILLEGAL_SCORE = -1e9
 POINTS_PER_UNIT = 25  # networks count reward in units of this many points

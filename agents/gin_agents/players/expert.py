@@ -1,4 +1,4 @@
-"""`expert`: the strongest player here without a network.
+"""`expert` is the strongest player here without a network.
 
 Every choice is made by comparing *burdens*: how far ten cards are from winning, in units of deadwood, plus what the
 discard gives away. `tools/tune_expert.py` fits the weights.
@@ -12,39 +12,24 @@ import numpy as np
 from gin_env.game.player import Decisions, Player
 from gin_env.kernels import (
     BELIEF,
-    DISCARD,
     DRAW_ODDS,
-    FORCED_DRAW,
-    KNOCK,
-    ME,
-    OFFER,
-    OPPONENT,
-    PASS,
-    STOCK,
-    TAKE,
     WALL,
     Outlook,
     Record,
-    below,
     best_melds,
-    bit_of,
-    card_at,
-    count,
+    bits,
     count_belief,
     in_threads,
     kernel,
     least_deadwood,
     look_ahead,
-    lowest_place,
     meld_odds,
     meld_partners,
-    mix,
-    place_of,
     set_draw_odds,
+    state,
     unseen_cards,
     useful_discards,
     usual_stock,
-    value_at,
 )
 
 
@@ -100,46 +85,53 @@ def _burden(view: Record, work: Record, cards: int, weights: Record) -> float:
     sets, runs = best_melds(cards)
     loose = cards ^ sets ^ runs
     while loose:
-        burden -= weights.layoff * value_at(lowest_place(loose)) * _feed_chance(work, lowest_place(loose))
+        burden -= (
+            weights.layoff * bits.value_at(bits.lowest_place(loose)) * _feed_chance(work, bits.lowest_place(loose))
+        )
         loose &= loose - 1
     return burden
 
 
 @kernel
 def _best_discard(view: Record, work: Record, cards: int, choices: int, weights: Record) -> tuple[int, float]:
-    """(place, burden) of the best discard from eleven cards."""
-    best, least = 0, 1e9
+    """Return (place, burden) of the best discard from eleven cards."""
+    best = 0
+    least = 1e9
     feeding = weights.feeding + weights.feeding_per_turn * view.turns
     while choices:
-        place = lowest_place(choices)
+        place = bits.lowest_place(choices)
         choices &= choices - 1
         burden = _burden(view, work, cards ^ 1 << place, weights) + feeding * _feed_chance(work, place)
         if burden < least:
-            best, least = place, burden
+            best = place
+            least = burden
     return best, least
 
 
 @kernel
 def least_deadwood_discard(cards: int, choices: int) -> int:
-    best, least = 0, 1000
+    best = 0
+    least = 1000
     while choices:
-        place = lowest_place(choices)
+        place = bits.lowest_place(choices)
         choices &= choices - 1
         if least_deadwood(cards ^ 1 << place) < least:
-            best, least = place, least_deadwood(cards ^ 1 << place)
+            best = place
+            least = least_deadwood(cards ^ 1 << place)
     return best
 
 
 @kernel
 def _opponent_deadwood(view: Record) -> float:
-    """A rough guess: deadwood falls with each turn, and faster for a player seen to make melds."""
-    return 4 + 52 * math.exp(-0.075 * view.turns - 0.25 * count(view.known[OPPONENT]))
+    """Guess roughly: deadwood falls with each turn, and faster for a player seen to make melds."""
+    return 4 + 52 * math.exp(-0.075 * view.turns - 0.25 * bits.count(view.known[state.OPPONENT]))
 
 
 @kernel
 def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: Record) -> bool:
-    theirs, bonus = _opponent_deadwood(view), view.rules.undercut_bonus
-    needed = view.rules.winning_score - view.score[ME]
+    theirs = _opponent_deadwood(view)
+    bonus = view.rules.undercut_bonus
+    needed = view.rules.winning_score - view.score[state.ME]
     urge = weights.urge + weights.urge_per_opponent_deadwood * theirs + weights.urge_per_own_deadwood * deadwood
     urge += weights.urge_per_gin_chance * playing_on.gin_chance * view.rules.gin_bonus / 25
     urge += weights.urge_per_near_gin_chance * playing_on.one_loose_chance
@@ -147,47 +139,53 @@ def _wants_to_knock(view: Record, deadwood: int, playing_on: Outlook, weights: R
     urge += weights.urge_per_undercut_bonus * bonus
     urge += weights.urge_per_limit_shortfall * (10 - view.limit)
     urge += weights.urge_to_finish * ((theirs - deadwood) * view.multiplier >= needed)
-    urge += weights.urge_per_lead * (view.score[ME] - view.score[OPPONENT])
+    urge += weights.urge_per_lead * (view.score[state.ME] - view.score[state.OPPONENT])
     urge += weights.urge_at_the_wall * (usual_stock(view) <= WALL + 2)
     return urge > 0
 
 
 @kernel
 def _wants_top_discard(view: Record, work: Record, weights: Record) -> bool:
-    cards = view.hand | bit_of(view.top)
+    cards = view.hand | bits.bit_of(view.top)
     if least_deadwood(cards ^ 1 << least_deadwood_discard(cards, view.hand)) == 0:
         return True
     discard, burden = _best_discard(view, work, cards, view.hand, weights)
     sets, runs = best_melds(cards ^ 1 << discard)
-    melds = meld_partners(view.hand) & (sets | runs) & 1 << place_of(view.top)
+    melds = meld_partners(view.hand) & (sets | runs) & 1 << bits.place_of(view.top)
     gain = _burden(view, work, view.hand, weights) - burden
     return gain > (weights.take_melding if melds else weights.take_loose)
 
 
 @kernel
 def _decide(view: Record, work: Record, weights: Record) -> int:
-    if view.phase == FORCED_DRAW:
-        return STOCK
+    if view.phase == state.FORCED_DRAW:
+        return state.STOCK
     count_belief(view, work.belief)
     set_draw_odds(work.odds, unseen_cards(view), work.belief.holds)
-    if view.phase != DISCARD:
-        return TAKE if _wants_top_discard(view, work, weights) else PASS if view.phase == OFFER else STOCK
+    if view.phase != state.DISCARD:
+        return (
+            state.TAKE
+            if _wants_top_discard(view, work, weights)
+            else state.PASS
+            if view.phase == state.OFFER
+            else state.STOCK
+        )
     discard, _ = _best_discard(view, work, view.hand, useful_discards(view), weights)
     knock = least_deadwood_discard(view.hand, useful_discards(view))
     deadwood = least_deadwood(view.hand ^ 1 << knock)
     if deadwood <= view.limit:
         playing_on = look_ahead(view.hand ^ 1 << discard, work.odds, view.limit)
         if deadwood == 0 or _wants_to_knock(view, deadwood, playing_on, weights):
-            return KNOCK + card_at(knock)
-    return card_at(discard)
+            return state.KNOCK + bits.card_at(knock)
+    return bits.card_at(discard)
 
 
 @kernel
 def _decide_all(views: np.ndarray, workspace: np.ndarray, styles: np.ndarray, actions: np.ndarray) -> None:
     for row in range(len(views)):
         view = views[row]
-        hand_key = mix(mix(view.upcard, view.dealer), view.score[ME] << 16 | view.score[OPPONENT])
-        actions[row] = _decide(view, workspace[0], styles[below(hand_key, len(styles))])
+        hand_key = bits.mix(bits.mix(view.upcard, view.dealer), view.score[state.ME] << 16 | view.score[state.OPPONENT])
+        actions[row] = _decide(view, workspace[0], styles[bits.below(hand_key, len(styles))])
 
 
 class ExpertPlayer(Player):
@@ -206,7 +204,3 @@ class ExpertPlayer(Player):
             64,
         )
         return Decisions(actions)
-
-
-def load(*_: object) -> ExpertPlayer:
-    return ExpertPlayer()

@@ -1,4 +1,4 @@
-"""Exported bots, run by onnxruntime. Nothing here imports torch."""
+"""Run exported bots with onnxruntime. Nothing here imports torch."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +9,6 @@ import onnx
 import onnxruntime
 from google.protobuf.message import DecodeError, Message
 
-from gin_agents.players.names import Name
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES
 from gin_env.io.errors import InputError
@@ -19,14 +18,16 @@ from gin_env.io.versions import check_version
 from gin_env.observations import get_encoding
 
 BOT_VERSION = 2
-ACTIONS, PASS = len(MOVES), MOVES.index("pass")
+ACTIONS = len(MOVES)
+PASS = MOVES.index("pass")
 METADATA_KEY = "oklahoma_gin"
-INPUTS, OUTPUTS = ("observation", "action_mask"), ("scores", "value")
+INPUTS = ("observation", "action_mask")
+OUTPUTS = ("scores", "value")
 MAX_BOT_BYTES = 1 << 28
 
 
 def walk(message: Any) -> Iterator[Any]:
-    """A protobuf message and every message inside it."""
+    """Yield a protobuf message and every message inside it."""
     yield message
     for field, value in message.ListFields():
         if field.message_type:
@@ -35,7 +36,7 @@ def walk(message: Any) -> Iterator[Any]:
 
 
 def parse_bot(data: bytes, path: Path) -> tuple[onnx.ModelProto, dict[str, Any]]:
-    """The model and its metadata, once it is known to be one of ours and complete in itself."""
+    """Return the model and its metadata, once it is known to be one of ours and complete in itself."""
     try:
         model = onnx.ModelProto.FromString(data)
     except DecodeError:
@@ -62,7 +63,8 @@ class ExportedPlayer(ScoringPlayer):
     def __init__(self, name: str, path: Path, data: bytes | None = None) -> None:
         super().__init__(name)
         data = read_bytes(path, "a bot", MAX_BOT_BYTES) if data is None else data
-        self.metadata, self._arguments = parse_bot(data, path)[1], (name, path, data)
+        self.metadata = parse_bot(data, path)[1]
+        self._arguments = (name, path, data)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1  # parallel play uses processes
         options.log_severity_level = 4
@@ -87,9 +89,3 @@ class ExportedPlayer(ScoringPlayer):
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         scores, values = self._session.run(OUTPUTS, dict(zip(INPUTS, (observations, masks), strict=True)))
         return scores, values
-
-
-def load(name: Name, _: object) -> ExportedPlayer:
-    player = ExportedPlayer(name.text, name.path)
-    player.values_measured |= name.kind == "shipped"
-    return player

@@ -1,4 +1,4 @@
-"""A user's own model as a player. Nothing here imports torch, which a user with a torch model has done already."""
+"""Make a player of a user's own model. Nothing here imports torch, which a user with a torch model has done already."""
 
 import contextlib
 import sys
@@ -27,7 +27,7 @@ def evaluating(module: Any) -> Iterator[None]:
 
 
 class ModelPlayer(ScoringPlayer):
-    """What `model_player` gives."""
+    """This is what `model_player` gives."""
 
     is_users_code = True
     why_not_finite = "that is what the model gave"
@@ -35,14 +35,18 @@ class ModelPlayer(ScoringPlayer):
     def __init__(self, model: Callable[..., Any], observation: str, name: str | None, sure_wins: bool) -> None:
         super().__init__(str(name or getattr(model, "__name__", type(model).__name__)))
         self.is_named = bool(name)
-        self.model, self.encoding, self.sure_wins = model, get_encoding(observation), sure_wins
+        self.model = model
+        self.encoding = get_encoding(observation)
+        self.sure_wins = sure_wins
 
     @property
     def is_torch(self) -> bool:
-        return (torch := sys.modules.get("torch")) is not None and isinstance(self.model, torch.nn.Module)
+        torch = sys.modules.get("torch")
+        return torch is not None and isinstance(self.model, torch.nn.Module)
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        output, rows = self._call(observations, masks.copy()), len(masks)
+        output = self._call(observations, masks.copy())
+        rows = len(masks)
         paired = isinstance(output, tuple | list) and len(output) == 2 and np.ndim(_as_array(output[0])) != 1
         scores, values = map(_as_array, output if paired else (output, np.full(rows, np.nan)))
         if scores.shape != (rows, len(MOVES)):
@@ -55,7 +59,8 @@ class ModelPlayer(ScoringPlayer):
     def _call(self, observations: np.ndarray, masks: np.ndarray) -> Any:
         if not self.is_torch:
             return self.model(observations, masks)
-        torch, module = sys.modules["torch"], self.model
+        torch = sys.modules["torch"]
+        module = self.model
         like = next(module.parameters(), torch.zeros(0))  # type: ignore[attr-defined]
         with torch.no_grad(), evaluating(module):
             return module(torch.from_numpy(observations).to(like), torch.from_numpy(masks).to(like.device))
@@ -71,7 +76,7 @@ def _as_array(output: Any) -> np.ndarray:
 def model_player(
     model: Callable[..., Any], observation: str = "lookahead", *, name: str | None = None, sure_wins: bool = False
 ) -> ModelPlayer:
-    """A player that makes the legal move that `model(observations, masks)` scores highest.
+    """Make a player whose move is the legal one that `model(observations, masks)` scores highest.
 
     The model gives scores of shape (batch, 107), or (scores, values in points). A torch module is handed tensors, and
     any other callable numpy arrays. With `sure_wins`, the player never declines one, like the bots trained here.

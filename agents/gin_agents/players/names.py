@@ -1,16 +1,17 @@
-"""A player's name, taken apart. This is the only place that knows how names are written."""
+"""Take a player's name apart. This is the only place that knows how names are written."""
 
+import itertools
 import os
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from gin_agents.players.run_files import BEST, playable
 from gin_env import BASELINES
 from gin_env.io.errors import InputError, brief, unknown
-from gin_env.io.files import PathLike
+from gin_env.io.files import PathLike, user_path
 from gin_env.io.fingerprints import fingerprint_of, with_local_imports
 
 BUILT_IN = (*BASELINES, "expert", "champion")  # those that a lone player meets in the arena
@@ -38,10 +39,10 @@ class Name:
 
     @property
     def path(self) -> Path:
-        return SHIPPED[self.parts[0]] if self.kind == "shipped" else Path(os.path.expanduser(self.parts[0]))
+        return SHIPPED[self.parts[0]] if self.kind == "shipped" else user_path(self.parts[0])
 
     def with_files(self, replace: Callable[[str], str]) -> str:
-        """The name with each local file or folder that it needs replaced."""
+        """Return the name with each local file or folder that it needs replaced."""
         first, *rest = self.parts
         if self.kind in ("bot", "checkpoint"):
             return replace(first)
@@ -62,26 +63,39 @@ class Name:
         return self.text
 
     def fingerprint(self) -> str:
-        """Of the contents of its files, and of the rest of the name."""
+        """Digest the contents of its files, and the rest of the name."""
         if self.kind in WRAPPERS:
             return fingerprint_of(self.kind, float(self.parts[0]), parse_name(self.parts[1]).fingerprint())
         if self.kind in ("shipped", "bot", "checkpoint"):
             return fingerprint_of(playable(self.path)[0] if self.path.is_dir() else self.path)
 
         def contents(text: str) -> str:
-            path = Path(text).expanduser()
+            path = user_path(text)
             path = path / BEST if (path / BEST).exists() else path
             return fingerprint_of(path) if path.exists() else text
 
-        program = contents(self.parts[0]) if self.kind in ("exec", "stateful") and os.sep in self.parts[0] else ""
-        return fingerprint_of(self.with_files(contents), program)
+        return fingerprint_of(self.with_files(contents), *self._other_command_files())
+
+    def _other_command_files(self) -> Iterator[Path]:
+        """Find those that a command names as its program, as `--key=FILE`, as `-m MODULE` or in a class path."""
+        if self.kind not in ("exec", "stateful"):
+            return
+        places = [self.parts[0]] if os.sep in self.parts[0] else []
+        for option, word in itertools.pairwise(self.parts):
+            if option == "-m":
+                places += [word.replace(".", os.sep) + ending for ending in (".py", f"{os.sep}__main__.py")]
+            if option in ("-cp", "-classpath"):
+                yield from (file for entry in word.split(os.pathsep) for file in sorted(Path(entry).rglob("*.class")))
+                places += word.split(os.pathsep)
+            places.append(word.partition("=")[2])
+        yield from map(Path, filter(os.path.isfile, places))
 
     def files(self) -> list[Path]:
-        """Every local file that it is loaded from, or that belongs to its run."""
+        """Return every local file that it is loaded from, or that belongs to its run."""
         found = [self.path] if self.kind == "shipped" else []
 
         def note(text: str) -> str:
-            path = Path(text).expanduser()
+            path = user_path(text)
             found.extend(
                 [
                     *path.glob("**/*.safetensors"),
@@ -111,7 +125,7 @@ def parse_name(name: PathLike) -> Name:
     prefix, colon, _ = word.partition(":")
     if colon and prefix in _PREFIXES:
         return Name(text, prefix, _split(prefix, text.partition(":")[2].strip(), text))
-    path = Path(os.path.expanduser(text))
+    path = user_path(text)
     if not text or not os.path.exists(path):
         if os.sep in text or "." in text:
             raise InputError(f"no such player file or run folder: {text}")

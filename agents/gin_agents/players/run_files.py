@@ -1,4 +1,4 @@
-"""Where a run keeps its weights. Does not import torch."""
+"""Find where a run keeps its weights. Does not import torch."""
 
 from pathlib import Path
 
@@ -12,12 +12,12 @@ def checkpoint_path(run: Path, steps: int) -> Path:
 
 
 def checkpoints(run: Path) -> list[Path]:
-    """Newest first."""
+    """Return the checkpoints, newest first."""
     return sorted(run.glob("checkpoints/step-*.safetensors"), reverse=True)
 
 
 def playable(run: Path) -> list[Path]:
-    """The best checkpoint, then the others in case it is damaged."""
+    """Return the best checkpoint, then the others in case it is damaged."""
     paths = [path for path in (run / BEST, *checkpoints(run)) if path.exists()]
     if not paths:
         raise InputError(f"{run} is not a run folder with a checkpoint in it")

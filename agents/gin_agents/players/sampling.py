@@ -1,10 +1,13 @@
-"""Drawing legal actions, with random words that the caller supplies."""
+"""Draw legal actions from their scores, as `sampled:PLAYER` does for a trained bot."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from gin_agents.players.constants import ILLEGAL_SCORE
+from gin_agents.players.scoring import ScoringPlayer, best_actions
+from gin_env.game.player import Decisions, Player
 from gin_env.kernels import NONE, below, in_threads, kernel
 
 MOST_LEGAL = 22  # each of eleven cards, with and without a knock
@@ -23,7 +26,10 @@ class Sample(NamedTuple):
 @kernel
 def _sample(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, options: np.ndarray, logs: np.ndarray) -> None:
     for row in range(len(scores)):
-        legal, found, top, total = options[row], 0, -1e30, 0.0
+        legal = options[row]
+        found = 0
+        top = -1e30
+        total = 0.0
         for action in range(scores.shape[1]):
             legal[found] = action  # kept only if legal: a branch here would be mispredicted
             found = min(found + masks[row, action], MOST_LEGAL)
@@ -44,8 +50,28 @@ def _sample(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, options: n
 
 
 def sample_actions(scores: np.ndarray, masks: np.ndarray, noise: np.ndarray, threads: int = 1) -> Sample:
-    """From the softmax of the legal scores."""
+    """Draw from the softmax of the legal scores."""
     scores = np.ascontiguousarray(scores)
-    options, logs = np.full((len(scores), MOST_LEGAL + 1), NONE, np.int8), np.empty(len(scores), np.float32)
+    options = np.full((len(scores), MOST_LEGAL + 1), NONE, np.int8)
+    logs = np.empty(len(scores), np.float32)
     in_threads(lambda at: _sample(scores[at], masks[at], noise[at], options[at], logs[at]), len(scores), threads, 1024)
     return Sample(options[:, :MOST_LEGAL], logs)
+
+
+class SampledPlayer(Player):
+    samples = True
+
+    def __init__(self, name: str, bot: ScoringPlayer, temperature: float, seed: int | None) -> None:
+        super().__init__(name, seed)
+        self._bot = bot
+        self._temperature = temperature * bot.temperature
+
+    def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
+        def draw(scores: np.ndarray) -> np.ndarray:
+            allowed = scores > 0.75 * ILLEGAL_SCORE
+            behind = scores - scores.max(axis=1, keepdims=True)
+            return sample_actions(
+                np.maximum(behind, -100 * self._temperature) / self._temperature, allowed, noise
+            ).actions
+
+        return self._bot.choose(views, draw if self._temperature > 1e-9 else best_actions)

@@ -1,4 +1,4 @@
-"""Players that choose the legal move with the highest score from a model."""
+"""These players choose the legal move with the highest score from a model."""
 
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -10,11 +10,11 @@ import numpy as np
 from gin_agents.players.constants import POINTS_PER_UNIT, TIE
 from gin_env import Rules, Simulator
 from gin_env.game.player import Decisions, Player, PlayerError
-from gin_env.game.rules import as_rules
-from gin_env.game.views import bot_masks, rule_sets
 from gin_env.io.errors import InputError
 from gin_env.kernels import in_threads
 from gin_env.observations import Encoding
+from gin_env.positions.rules import as_rules
+from gin_env.positions.views import bot_masks, rule_sets
 
 _Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
 _PROBE_TABLES = 8
@@ -36,7 +36,9 @@ class ScoringPlayer(Player):
     why_not_finite = "its training diverged"
 
     def run(self, observations: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(a score for each action, with illegal ones at ILLEGAL_SCORE; the position's value in points, or NaN)."""
+        """Return (a score for each action, with illegal ones at ILLEGAL_SCORE; the position's value in points,
+        or NaN).
+        """
         raise NotImplementedError
 
     @cached_property
@@ -61,7 +63,7 @@ class ScoringPlayer(Player):
         return self.choose(views, best_actions)
 
     def choose(self, views: np.ndarray, pick: Callable[[np.ndarray], np.ndarray]) -> Decisions:
-        """What `pick` makes of the scores, with a fault wherever they are not numbers."""
+        """Return what `pick` makes of the scores, with a fault wherever they are not numbers."""
         scores, _ = self._run_in_batches(views)
         broken = np.flatnonzero(~np.isfinite(scores.max(axis=1))).tolist()
         scores[broken] = 0
@@ -94,7 +96,9 @@ class ScoringPlayer(Player):
                 return
 
     def probe(self) -> np.ndarray:
-        """Its scores and values in a few fixed positions, which tell whether its plug-ins still do what they did."""
+        """Return its scores and values in a few fixed positions, which tell whether its plug-ins still do what they
+        did.
+        """
         tables = Simulator(_PROBE_TABLES, seed=0, deals="training")
         for step in range(_PROBE_TABLES):
             rows = np.arange(step, _PROBE_TABLES)
@@ -104,9 +108,9 @@ class ScoringPlayer(Player):
         return np.concatenate([scores[masks], values / POINTS_PER_UNIT])
 
     def steady_probe(self) -> list[float] | None:
-        """To store; None for a plug-in that gives other numbers each time."""
+        """Return a probe to store, or None for a plug-in that gives other numbers each time."""
         probe = self.probe()
-        return probe.tolist() if np.array_equal(probe, self.probe()) else None
+        return probe.tolist() if np.array_equal(probe, self.probe(), equal_nan=True) else None
 
     def check_probe(self, metadata: Mapping[str, Any]) -> None:
         stored = metadata.get("probe")
@@ -118,7 +122,8 @@ class ScoringPlayer(Player):
 
     def read_metadata(self, metadata: Mapping[str, Any]) -> None:
         """Take on what a checkpoint or an exported bot says of itself."""
-        self.scores_are_logits, self.sure_wins = not gives_q_values(metadata), bool(metadata.get("sure_wins"))
+        self.scores_are_logits = not gives_q_values(metadata)
+        self.sure_wins = bool(metadata.get("sure_wins"))
         self.plays_for_match = metadata.get("plays_for_match", metadata["config"].get("objective") == "match")
         self.values_measured = bool(metadata.get("values_measured"))
         self.trained_rules = [as_rules(each) for each in metadata.get("rules", metadata["config"].get("rules", ()))]
@@ -130,12 +135,13 @@ def gives_q_values(metadata: Mapping[str, Any]) -> bool:
 
 
 def far_from(rules: Rules, trained: Sequence[Rules]) -> str | None:
-    """What sets `rules` far outside those trained on: 25 points of a bonus, or a threefold winning score."""
+    """Return what sets `rules` far outside those trained on: 25 points of a bonus, or a threefold winning score."""
     for field in ("gin_bonus", "undercut_bonus", "big_gin_bonus", "winning_score"):
         value, *known = (
             each.gin_bonus if getattr(each, field) is None else getattr(each, field) for each in (rules, *trained)
         )
-        low, high = min(known), max(known)
+        low = min(known)
+        high = max(known)
         if not (low / 3 <= value <= 3 * high if field == "winning_score" else low - 25 <= value <= high + 25):
             return f"{field} is {value:,}, and it was trained on " + (
                 f"{low:,} to {high:,}" if high > low else f"{low:,}"

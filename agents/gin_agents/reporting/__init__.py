@@ -1,1 +1,1 @@
-"""Tables, pages, plots and CSV. Nothing here computes a statistic."""
+"""Write tables, pages, plots and CSV. Nothing here computes a statistic."""

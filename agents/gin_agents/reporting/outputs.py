@@ -1,4 +1,4 @@
-"""What an output may replace. An older output may go, but not work that cannot be made again."""
+"""Decide what an output may replace. An older output may go, but not work that cannot be made again."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""HTML pages that are one file each, and need nothing else."""
+"""Write HTML pages that are one file each, and need nothing else."""
 
 import base64
 import hashlib
@@ -25,7 +25,7 @@ class TextTable(NamedTuple):
 
 
 def bundle(entry: Path) -> str:
-    """One script from a module and those that it imports. They share one scope, so their names must differ."""
+    """Make one script from a module and those that it imports. They share one scope, so their names must differ."""
     parts: dict[Path, str] = {}
 
     def add(path: Path) -> None:
@@ -71,13 +71,14 @@ def html_table(table: TextTable) -> str:
     def row(cells: list[str], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    body, title = row(table.columns, "th") + "".join(row(cells, "td") for cells in table.rows), escape(table.title)
+    body = row(table.columns, "th") + "".join(row(cells, "td") for cells in table.rows)
+    title = escape(table.title)
     scrolled = f'class="scroll" tabindex="0" role="group" aria-label="{title}"'
     return f"<h2>{title}</h2><div {scrolled}><table>{body}</table></div>"
 
 
 def for_viewer(hand: HandRecord, title: str, seat: int = 0, notes: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:
-    """A `ViewedHand` of viewer.mjs. A report holds no engine, so every holding is laid out here."""
+    """Return a `ViewedHand` of viewer.mjs. A report holds no engine, so every holding is laid out here."""
     game = hand.start()
     start = game.position()
     holdings = [game.table.positions(each)[0].hand for each in (0, 1)]

@@ -1,4 +1,4 @@
-"""Shared handling of matplotlib figures."""
+"""Make and save matplotlib figures."""
 
 from matplotlib.figure import Figure
 
@@ -6,12 +6,12 @@ from gin_env.io.files import PathLike, atomic_file
 
 
 def new_figure(width: float = 7.5, height: float = 4.2) -> Figure:
-    """A figure that needs no screen and leaves pyplot's state alone."""
+    """Make a figure that needs no screen and leaves pyplot's state alone."""
     return Figure(figsize=(width, height), dpi=110, layout="constrained")
 
 
 def plain_label(text: str) -> str:
-    """Users' text as a label: dollar signs would start mathematics."""
+    """Make a label of users' text, in which dollar signs would start mathematics."""
     return (text if len(text) <= 70 else "…" + text[-69:]).replace("$", r"\$")
 
 

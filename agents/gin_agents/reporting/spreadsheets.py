@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet reads as data."""
+"""Write CSV that a spreadsheet reads as data."""
 
 import csv
 import io

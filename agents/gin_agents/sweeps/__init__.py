@@ -1,1 +1,1 @@
-"""Experiments: many training runs, evaluated on the same deals."""
+"""A sweep is many training runs, evaluated on the same deals."""

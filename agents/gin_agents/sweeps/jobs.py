@@ -1,12 +1,13 @@
-"""A sweep's job, as a worker sees it: train a run, or a leg of one, and evaluate it once it is finished."""
+"""A worker's job in a sweep is to train a run, or a part of one, and evaluate it once it is finished."""
 
+import math
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gin_agents.arena.tournament import evaluate
-from gin_agents.players.packing import PackedPlayer
+from gin_agents.loading.packing import PackedPlayer
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import run_in
@@ -27,15 +28,16 @@ def train_and_evaluate(
     config: TrainConfig,
     evaluation: dict[str, Any],
     packed_players: dict[str, PackedPlayer],
-    leg_seconds: float | None = None,
+    pause_after: float = math.inf,
 ) -> Outcome:
-    folder, local = RunFolder(path), {name: packed.unpack() for name, packed in packed_players.items()}
+    folder = RunFolder(path)
+    local = {name: packed.unpack() for name, packed in packed_players.items()}
     with folder.locked():
         run = run_in(
             folder,
             folder.read_config() if folder.config.exists() else config,
             local_names=local,
-            leg_seconds=leg_seconds,
+            pause_after=pause_after,
         )
     if run.stopped_by or not folder.read_summary()["finished"]:
         return Outcome(None, {})
@@ -48,7 +50,7 @@ def train_and_evaluate(
     return Outcome({key: value for key, value in pairing.to_dict().items() if key != "players"}, {})
 
 
-def train_leg_remotely(files: Files, *arguments: Any) -> Outcome:
+def train_remotely(files: Files, *arguments: Any) -> Outcome:
     """With no shared disk, the run comes with the job and goes back with its result."""
     with tempfile.TemporaryDirectory(prefix="okgin-") as scratch:
         folder = RunFolder(Path(scratch))
@@ -59,7 +61,7 @@ def train_leg_remotely(files: Files, *arguments: Any) -> Outcome:
 
 
 def pack_run(folder: RunFolder) -> Files:
-    """What a run needs to go on. Its newest checkpoint comes last, as that is what moves the run forward."""
+    """Return what a run needs to go on. Its newest checkpoint comes last, as that is what moves the run forward."""
     paths = [folder.config, folder.metrics, folder.curve, folder.best, folder.summary, *folder.checkpoints()[1::-1]]
     return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in paths if path.exists()}
 

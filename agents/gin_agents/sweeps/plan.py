@@ -1,4 +1,4 @@
-"""Reading a sweep file, and expanding it into runs."""
+"""Read a sweep file, and expand it into runs."""
 
 import hashlib
 import itertools
@@ -13,13 +13,12 @@ from typing import Any
 
 from gin_agents.arena.tournament import DEFAULT_MATCHES, MAX_GAMES
 from gin_agents.training.config import SECTIONS, TrainConfig, apply_overrides, make_config
-from gin_agents.training.recipes import find_recipe
-from gin_agents.training.settings import read_toml
-from gin_env.game.rules import as_rules
+from gin_agents.training.config_files import find_recipe, read_toml
 from gin_env.io.arguments import known_keys, whole_number
 from gin_env.io.errors import InputError, brief
-from gin_env.io.files import PathLike
+from gin_env.io.files import PathLike, user_path
 from gin_env.io.versions import check_version
+from gin_env.positions.rules import as_rules
 
 SWEEP_VERSION = 1
 MAX_RUNS = 10_000
@@ -48,9 +47,11 @@ def read_plan(source: PathLike | Mapping[str, Any], out: PathLike | None = None)
     A sweep that has begun keeps the defaults that it began with, also for runs that are added to it later.
     """
     if isinstance(source, Mapping):
-        raw, label = source, "the sweep"
+        raw = source
+        label = "the sweep"
     else:
-        raw, label = read_toml(find_recipe(source), "a sweep file"), os.fspath(source)
+        raw = read_toml(find_recipe(source), "a sweep file")
+        label = os.fspath(source)
     try:
         check_version("the sweep file", raw.get("version", SWEEP_VERSION), SWEEP_VERSION)
         data = known_keys("sweep key", raw, _KEYS)
@@ -65,8 +66,9 @@ def read_plan(source: PathLike | Mapping[str, Any], out: PathLike | None = None)
                 raise InputError(f"{key} must be {wanted}, not {brief(data[key])}")
         if isinstance(source, Mapping) and not (out or data.get("out")):
             raise InputError("a dictionary has no file's name to call the folder by, so give out")
-        folder = Path(out or data.get("out") or Path("sweeps") / Path(label).stem).expanduser()
-        base, arms = _version_in_use(folder) | data.get("base", {}), _read_arms(data.get("arms"))
+        folder = user_path(out or data.get("out") or Path("sweeps") / Path(label).stem)
+        base = _version_in_use(folder) | data.get("base", {})
+        arms = _read_arms(data.get("arms"))
         runs = _expand(base, arms, _flatten(data.get("grid", {})), data.get("seeds", [0]))
         evaluation = _evaluation(data.get("evaluate", {}), runs)
     except InputError as error:
@@ -93,7 +95,7 @@ def _flatten(grid: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
 
 
 def _read_arms(given: dict[str, Any] | None) -> dict[str, list[tuple[str, Any]]]:
-    """Each arm's changes to the base, by dotted key. Without arms there is one that has no name."""
+    """Return each arm's changes to the base, by dotted key. Without arms there is one that has no name."""
     if given == {}:
         raise InputError("[arms] needs one or more named arms, such as [arms.baseline]")
     arms: dict[str, list[tuple[str, Any]]] = {}
@@ -149,7 +151,8 @@ def _evaluation(given: dict[str, Any], runs: list[PlannedRun]) -> dict[str, Any]
     given = known_keys("key of [evaluate]", given, _EVALUATE_KEYS)
     if "hands" in given and "matches" in given:
         raise InputError("[evaluate] takes hands or matches, not both")
-    if not isinstance(opponent := given.get("opponent", "greedy"), str):
+    opponent = given.get("opponent", "greedy")
+    if not isinstance(opponent, str):
         raise InputError(f"evaluate.opponent must be a player's name, not {brief(opponent)}")
     trained_under = {run.config.rule_sets[0] for run in runs}
     if "rules" not in given and len(trained_under) > 1:

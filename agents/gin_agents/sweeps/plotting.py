@@ -1,4 +1,4 @@
-"""A sweep's two pictures: the settings side by side, and their learning curves."""
+"""Draw a sweep's two pictures: the settings side by side, and their learning curves."""
 
 import contextlib
 from typing import Any
@@ -29,7 +29,7 @@ def plot_results(plan: Plan, settings: list[SettingResult]) -> None:
 
 
 def _curves_of(plan: Plan, setting: str) -> list[np.ndarray]:
-    """For each seed, rows of (steps in millions, minutes, points a hand against the panel)."""
+    """Return, for each seed, rows of (steps in millions, minutes, points a hand against the panel)."""
     curves = []
     for run in (run for run in plan.runs if run.setting == setting):
         with contextlib.suppress(ValueError):  # a run that failed, or whose log is gone, has no curve
@@ -56,7 +56,8 @@ def plot_curves(plan: Plan, settings: list[SettingResult]) -> None:
     figure = new_figure(10, 4.2)
     both = figure.subplots(1, 2, sharey=True)
     for each in settings[:_MOST_CURVES]:
-        for column, axes in enumerate(both if (curves := _curves_of(plan, each.setting)) else ()):
+        curves = _curves_of(plan, each.setting)
+        for column, axes in enumerate(both if curves else ()):
             _draw(axes, curves, column, plain_label(each.setting))
     for axes, label in zip(both, ("millions of steps", "minutes"), strict=True):
         axes.set(xlabel=label)

@@ -1,4 +1,4 @@
-"""Running a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
+"""Run a sweep: skip what is finished, resume the rest, and let no failure stop the others."""
 
 import json
 import traceback
@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
+from gin_agents.loading.identity import identity_of
+from gin_agents.loading.loader import load_player
+from gin_agents.loading.packing import pack
 from gin_agents.parallel.executors import Executor, available_cores, open_executor
-from gin_agents.players.identity import identity_of
-from gin_agents.players.loading import load_player
 from gin_agents.players.names import parse_name
-from gin_agents.players.packing import pack
 from gin_agents.sweeps import stored
-from gin_agents.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_leg_remotely, unpack_run
+from gin_agents.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_remotely, unpack_run
 from gin_agents.sweeps.plan import SWEEP_VERSION, Plan, PlannedRun, read_plan
 from gin_agents.sweeps.plotting import plot_curves, plot_results
 from gin_agents.sweeps.summary import SweepResults, summarise
@@ -26,7 +26,7 @@ from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.io.versions import DamagedFileError, read_document
 
-LEG_SECONDS = 120.0  # on a cluster, a run reports home this often, so this is the most that a lost node costs
+REPORT_HOME_SECONDS = 120.0  # on a cluster, a run reports home this often, so this is the most that a lost node costs
 _EVALUATION = "evaluation.json"
 
 
@@ -58,7 +58,7 @@ def sweep(
 
 
 def _checked_players(plan: Plan) -> dict[str, Player]:
-    """By name. They are closed again, and serve only to say what each job must load."""
+    """Return the players by name. They are closed again, and serve only to say what each job must load."""
     configs = [run.config for run in plan.runs]
     names = {name for config in configs for name in (*config.players, config.init) if name}
     players = {}
@@ -100,7 +100,9 @@ class _Sweep:
         self._players = players
         self._ingredients = ingredients
         self._opponent_fingerprint = identity_of(players[plan.evaluation["opponent"]]).fingerprint
-        self._plan, self._executor, self._tell = plan, executor, on_event
+        self._plan = plan
+        self._executor = executor
+        self._tell = on_event
         self._pairings: dict[str, dict[str, Any]] = {}
         self._failures: dict[str, str] = {}
 
@@ -155,7 +157,9 @@ class _Sweep:
         return True
 
     def _submit(self, run: PlannedRun) -> Future[Outcome]:
-        folder, config, evaluation = RunFolder(self._plan.out / run.name), run.config, self._plan.evaluation
+        folder = RunFolder(self._plan.out / run.name)
+        config = run.config
+        evaluation = self._plan.evaluation
         remote = not self._executor.shares_disk
         names = {*config.players, evaluation["opponent"], *filter(None, [config.init])}
         try:
@@ -168,7 +172,7 @@ class _Sweep:
             return failed
         if remote:
             return self._executor.submit(
-                train_leg_remotely, pack_run(folder), config, evaluation, packed_players, LEG_SECONDS
+                train_remotely, pack_run(folder), config, evaluation, packed_players, REPORT_HOME_SECONDS
             )
         return self._executor.submit(train_and_evaluate, folder.path, config, evaluation, packed_players)
 

@@ -1,12 +1,12 @@
-"""Whether what a sweep's folder holds was made from what its file asks for now."""
+"""Check that what a sweep's folder holds was made from what its file asks for now."""
 
 import contextlib
 import json
 import warnings
 from collections.abc import Mapping
 
-from gin_agents.players.identity import identity_of
-from gin_agents.players.loading import load_player
+from gin_agents.loading.identity import identity_of
+from gin_agents.loading.loader import load_player
 from gin_agents.players.names import parse_name
 from gin_agents.sweeps.plan import SWEEP_VERSION, Plan, PlannedRun
 from gin_agents.training.config import TrainConfig
@@ -31,7 +31,7 @@ def check_folder(plan: Plan) -> None:
 
 
 def ingredients_of(config: TrainConfig, players: Mapping[str, Player]) -> dict[str, str | None]:
-    """The fingerprint of each player and plug-in that a run is made from."""
+    """Return the fingerprint of each player and plug-in that a run is made from."""
     names = filter(None, [*config.players, config.init])
     return {f"the player {name}": identity_of(players[name]).fingerprint for name in names} | plugin_fingerprints(
         config
@@ -49,7 +49,8 @@ def check_unchanged(plan: Plan, run: PlannedRun, ingredients: Mapping[str, str |
     if not folder.config.exists():
         return
     _check_settings(folder, run.config)
-    if not (path := folder.path / _INGREDIENTS).exists():
+    path = folder.path / _INGREDIENTS
+    if not path.exists():
         if _needs_users_files(run.config):
             unknown = "does not record which versions of its players and plug-ins it was trained with"
             warnings.warn(f"{plan.out} {unknown}. If they have changed, use another out", stacklevel=1)
@@ -67,7 +68,8 @@ def _needs_users_files(config: TrainConfig) -> bool:
 
 
 def _check_settings(folder: RunFolder, config: TrainConfig) -> None:
-    stored, wanted = folder.read_config().to_dict(), config.to_dict()
+    stored = folder.read_config().to_dict()
+    wanted = config.to_dict()
     inherited = ("network", "observation") if config.init else ()
     if stored["tables"] < wanted["tables"]:
         wanted["tables"] = _tables_in_use(config)
@@ -77,7 +79,7 @@ def _check_settings(folder: RunFolder, config: TrainConfig) -> None:
 
 
 def _tables_in_use(config: TrainConfig) -> int:
-    from gin_agents.training.algorithms.league import tables_for
+    from gin_agents.training.league import tables_for
 
     with contextlib.ExitStack() as stack:
         return tables_for(config, {name: stack.enter_context(load_player(name)) for name in config.players})

@@ -1,4 +1,4 @@
-"""A sweep's results: each setting across its seeds, and its difference from the reference."""
+"""Sum a sweep up: each setting across its seeds, and its difference from the reference."""
 
 import dataclasses
 import json
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gin_agents.analysis.estimates import ALPHA, Estimate, mean_of, side_of
+from gin_agents.estimates import ALPHA, Estimate, mean_of, side_of
 from gin_agents.reporting.spreadsheets import to_csv
 from gin_agents.sweeps.plan import SWEEP_VERSION, Plan
 from gin_env.io.files import write_atomically
@@ -28,7 +28,7 @@ class SettingResult:
 
 @dataclass(frozen=True)
 class Difference:
-    """An arm's gap from its reference, paired by seed and so by deals too."""
+    """This is an arm's gap from its reference, paired by seed and so by deals too."""
 
     arm: str
     reference: str
@@ -41,7 +41,7 @@ class Difference:
 
     @property
     def verdict(self) -> str:
-        """In words."""
+        """Return the verdict in words."""
         if self.seeds < 2:
             return f"{self.arm} cannot be compared with {self.reference} on one seed."
         if self.real:
@@ -53,7 +53,7 @@ class Difference:
 
 @dataclass(frozen=True)
 class SweepResults:
-    """What `sweep` gives."""
+    """This is what `sweep` gives."""
 
     folder: Path
     settings: list[SettingResult]
@@ -79,7 +79,8 @@ def compare(results: dict[str, BySeed], references: dict[str, str]) -> list[Diff
         measure = "match_win_rate" if runs[0][0]["match_win_rate"] else "points_per_hand"
         gaps = [own[measure]["mean"] - other[measure]["mean"] for own, other in runs]
         if len(gaps) > 1:
-            gap, strict = mean_of(gaps), mean_of(gaps, ALPHA / len(pairs))
+            gap = mean_of(gaps)
+            strict = mean_of(gaps, ALPHA / len(pairs))
         else:
             gap = strict = Estimate.around(gaps[0], math.hypot(*(Estimate(**each[measure]).margin for each in runs[0])))
         real = len(gaps) > 1 and side_of(strict) != 0
@@ -92,7 +93,8 @@ def summarise(plan: Plan, pairings: dict[str, dict[str, Any]], failures: dict[st
     results: dict[str, BySeed] = {}
     for run in (run for run in plan.runs if run.name in pairings):
         results.setdefault(run.setting, {})[run.config.seed] = pairings[run.name]
-    settings, differences = [], compare(results, {run.setting: run.reference for run in plan.runs})
+    settings = []
+    differences = compare(results, {run.setting: run.reference for run in plan.runs})
     for setting, by_seed in results.items():
         points, wins = ([pairing[measure] for pairing in by_seed.values()] for measure in MEASURES)
         rate = _across_seeds(wins, is_rate=True) if wins[0] else None

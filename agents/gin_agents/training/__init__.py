@@ -1,1 +1,1 @@
-"""The learners, and the runs that drive them."""
+"""This package holds the learners, and the runs that drive them."""

@@ -1,39 +1,54 @@
-"""A run's settings: their defaults and ranges. Does not import torch."""
+"""A run's settings have these defaults and ranges. Does not import torch."""
 
 import dataclasses
 import math
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import field
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import tomli_w
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
-from pydantic.dataclasses import dataclass
 
-from gin_agents.models.config import NetworkConfig
-from gin_agents.training.algorithms import ALGORITHMS
-from gin_agents.training.algorithms.rewards import REWARDS
-from gin_env.game.rules import Rules, as_rules
+from gin_agents.models.config import NetworkConfig, settings_class
+from gin_agents.training.rewards import REWARDS
 from gin_env.io.arguments import choose, whole_if_exact
 from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.versions import check_version
 from gin_env.observations import get_encoding
+from gin_env.positions.rules import Rules, as_rules
 
 CONFIG_VERSION = 3
 # A config of an older version means that version's defaults by the keys that it leaves out. So a change of default
 # raises the version, and adds the old value here.
 OLD_DEFAULTS: dict[int, dict[str, Any]] = {
-    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0, "optimizer": "muon"}},
+    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0}},
     2: {"plugin_heads": False},
 }
 DEFAULT_MINUTES = 5.0
 _BUDGETS = ("minutes", "steps")
 MAX_ROLLOUT = 1 << 20
-SELF, POOL = "self", "pool"
+SELF = "self"
+POOL = "pool"
+
+
+class Algorithm(NamedTuple):
+    """This is what a config must know of a learner. Each also has a section of the config under its own name."""
+
+    opponents: Mapping[str, float] = {"greedy": 1.0}  # where the config names none
+    fixed_on_resume: tuple[str, ...] = ()  # the keys of its section that shape what it stores
+    has_teacher: bool = False
+
+
+ALGORITHMS = {
+    "ppo": Algorithm(fixed_on_resume=("optimizer",)),
+    "dqn": Algorithm(fixed_on_resume=("optimizer", "replay_size", "n_step")),
+    "distill": Algorithm(opponents={"self": 1.0}, has_teacher=True),
+}
 
 
 class _UsualOpponents(dict[str, float]):
-    """The default of `opponents`, which gives way to the algorithm's own."""
+    """This is the default of `opponents`, which gives way to the algorithm's own."""
 
 
 def _fits_float32(value: float) -> float:
@@ -51,10 +66,10 @@ Share = Annotated[float, Field(strict=True, ge=0, le=1)]
 Flag = Annotated[bool, Field(strict=True)]
 
 
-@dataclass(frozen=True)
+@settings_class
 class PPOConfig:
-    optimizer: Literal["adam", "soap", "muon"] = "adam"
-    """`strong` and `champion` use `soap`. `muon` is no better than Adam, and is kept so that old runs resume."""
+    optimizer: Literal["adam", "soap"] = "adam"
+    """`strong` and `champion` use `soap`."""
     learning_rate: Rate = 2e-3
     """The rate at the start of the run."""
     rollout_steps: Size = 16
@@ -81,9 +96,9 @@ class PPOConfig:
     """Take the luck of the draws from the stock out of the advantages."""
 
 
-@dataclass(frozen=True)
+@settings_class
 class DQNConfig:
-    optimizer: Literal["adam", "soap", "muon"] = "adam"
+    optimizer: Literal["adam", "soap"] = "adam"
     """As for PPO."""
     learning_rate: Rate = 1e-3
     """The rate at the start of the run."""
@@ -109,7 +124,7 @@ class DQNConfig:
     """That chance at the end."""
 
 
-@dataclass(frozen=True)
+@settings_class
 class DistillConfig:
     learning_rate: Rate = 4e-3
     """The rate at the start of the run."""
@@ -125,15 +140,15 @@ class DistillConfig:
     """The weight of the value's loss."""
 
 
-@dataclass(frozen=True)
+@settings_class
 class LeagueConfig:
     snapshot_steps: Count = 1_000_000
-    """Steps between the snapshots that join `pool`."""
+    """Steps between the past selves that join `pool`."""
     pool_size: Annotated[int, Field(strict=True, ge=1, le=100)] = 12
-    """When the pool is full, the easiest snapshot leaves."""
+    """When the pool is full, the easiest past self leaves."""
 
 
-@dataclass(frozen=True)
+@settings_class
 class ValidationConfig:
     panel: tuple[str, ...] = ()
     """The players that pick the best checkpoint; by default the named opponents, and `expert` in self-play."""
@@ -141,7 +156,7 @@ class ValidationConfig:
     """Hands in all. A player that runs as a program plays a twentieth of its share."""
 
 
-@dataclass(frozen=True)
+@settings_class
 class CheckpointConfig:
     seconds: Annotated[float, Field(strict=True, gt=0, le=60)] = 45.0
     """The time between checkpoints. A run also saves at each sixth of its budget."""
@@ -149,9 +164,9 @@ class CheckpointConfig:
     """How many of the newest are kept."""
 
 
-@dataclass(frozen=True)
+@settings_class
 class TrainConfig:
-    """A run's settings. docs/reference/settings.md lists them all."""
+    """This is a run's settings. docs/reference/settings.md lists them all."""
 
     algo: str = "ppo"
     """`ppo`, `dqn` or `distill`. Each has a section of its own."""
@@ -233,43 +248,44 @@ class TrainConfig:
 
     @property
     def algorithm(self) -> Any:
-        """The section of the chosen `algo`."""
+        """Return the section of the chosen `algo`."""
         return getattr(self, self.algo)
 
     @property
     def rule_sets(self) -> list[Rules]:
-        """`rules`, as a list of `Rules`."""
+        """Return `rules`, as a list of `Rules`."""
         return [as_rules(each) for each in (self.rules if isinstance(self.rules, list | tuple) else [self.rules])]
 
     @property
     def named_opponents(self) -> list[str]:
-        """Those besides `self` and `pool`."""
+        """Return those besides `self` and `pool`."""
         return [name for name, weight in self.opponents.items() if weight > 0 and name not in (SELF, POOL)]
 
     @property
     def panel(self) -> list[str]:
-        """The configured panel; or else the named opponents, joined in self-play by the strongest heuristic."""
-        named, self_play = self.named_opponents, self.opponents.get(SELF) or self.opponents.get(POOL)
+        """Return the configured panel; or else the named opponents, joined in self-play by the strongest heuristic."""
+        named = self.named_opponents
+        self_play = self.opponents.get(SELF) or self.opponents.get(POOL)
         return list(
             dict.fromkeys(self.validation.panel or ([*(named or ["greedy"]), "expert"] if self_play else named))
         )
 
     @property
     def players(self) -> list[str]:
-        """Every player that the run needs."""
+        """Return every player that the run needs."""
         return list(dict.fromkeys([*self.named_opponents, *self.panel, *filter(None, [self.teacher])]))
 
     def progress(self, steps: int, seconds: float) -> float:
-        """The share of the budget that is spent, which is what every schedule follows."""
+        """Return the share of the budget that is spent, which is what every schedule follows."""
         return min(max(steps / (self.steps or math.inf), seconds / 60 / (self.minutes or math.inf)), 1.0)
 
     def to_dict(self) -> dict[str, Any]:
-        """Every setting that has a value, in types that TOML and JSON can hold."""
+        """Return every setting that has a value, in types that TOML and JSON can hold."""
         plain = dataclasses.asdict(self) | {"rules": [rules.to_json() for rules in self.rule_sets]}
         return {"version": self.version, **_without_nones(plain)}
 
     def to_toml(self) -> str:
-        """As in a run's `config.toml`."""
+        """Write the settings as in a run's `config.toml`."""
         return tomli_w.dumps(self.to_dict())
 
 
@@ -283,7 +299,7 @@ def _without_nones(value: Any) -> Any:
 
 
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
-    """A checked config from nested settings, as a TOML file gives them. A dotted key reads like a nested one."""
+    """Make a checked config from nested settings, as a TOML file gives them. A dotted key reads like a nested one."""
     settings = apply_overrides(settings, ())
     for version in range(int(settings.get("version", CONFIG_VERSION)), CONFIG_VERSION):
         for key, old in OLD_DEFAULTS[version].items():
@@ -296,14 +312,19 @@ def make_config(settings: Mapping[str, Any]) -> TrainConfig:
         cause = problem.get("ctx", {}).get("error")
         if isinstance(cause, ValueError) and not isinstance(cause, InputError):
             raise cause from None  # pydantic takes a bug in one of our checks for a bad value
-        key, message = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
+        key = ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "unexpected_keyword_argument":
+            raise _misspelt(key) from None
         if key and not message.startswith("unknown"):
             message = f"{key} {message.removeprefix('Input ')}, not {brief(problem['input'])}"
         raise InputError(f"config: {message}") from None
 
 
 def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Settings with some changed, each named by its dotted key or inside its section. The others keep their values.
+    """Return settings with some changed, each named by its dotted key or inside its section.
+
+    The others keep their values.
 
     One budget, minutes or steps, replaces both. A whole `opponents` or `rules` replaces the mix.
     """
@@ -321,14 +342,18 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, 
 def _change(settings: dict[str, Any], key: str, value: Any) -> None:
     head, _, rest = key.partition(".")
     if key.lower().startswith("network.options."):
-        rest, value = "options", {key.split(".", 2)[2]: value}
+        rest = "options"
+        value = {key.split(".", 2)[2]: value}
     ((head, value),) = _tidy({head: {rest: value} if rest else value}, TrainConfig, "").items()
     if head in SECTIONS:
         current = settings.get(head, {})
         settings[head] = _merged(dataclasses.asdict(current) if dataclasses.is_dataclass(current) else current, value)  # type: ignore[arg-type]
     elif head == "opponents" and rest:
         algo = choose("algo", settings.get("algo", "ppo"), ALGORITHMS)
-        settings[head] = _merged(settings.get(head, ALGORITHMS[algo].opponents), value)
+        current = settings.get(head, ALGORITHMS[algo].opponents)
+        if not isinstance(current, Mapping):
+            raise InputError(f"config: opponents should be a table of weights, not {brief(current)}")
+        settings[head] = _merged(current, value)
     elif head == "rules" and rest:
         settings[head] = _with_house_rule(settings.get(head, TrainConfig.rules), value)
     else:
@@ -345,7 +370,7 @@ def _merged(old: Any, new: Any) -> Any:
 def _with_house_rule(rules: Any, change: dict[str, Any]) -> Any:
     if isinstance(rules, list | tuple):
         return [_with_house_rule(each, change) for each in rules]
-    written = rules.to_json() if isinstance(rules, Rules) else rules
+    written = rules if isinstance(rules, Mapping) else as_rules(rules).to_json()
     return _merged({"base": written} if isinstance(written, str) else written, change)
 
 
@@ -355,7 +380,7 @@ def _split_off_dotted(settings: Mapping[str, Any]) -> tuple[dict[str, Any], list
 
 
 def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
-    """A copy with keys and named choices in their proper spelling."""
+    """Return a copy with keys and named choices in their proper spelling."""
     if not isinstance(settings, Mapping):
         raise InputError(f"config: {prefix.rstrip('.') or 'the config'} should be a table, not {brief(settings)}")
     if not prefix:  # before the keys are checked: a newer format's keys are no mistake of the user's
@@ -365,8 +390,9 @@ def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
     tidied: dict[str, Any] = {}
     for key, value in settings.items():
         name = str(key).strip().lower().replace("-", "_")
-        if name not in kinds:
-            raise _misspelt(prefix + str(key))
+        if name == "optimizer" and str(value).strip().lower() == "muon":
+            warnings.warn("Adam takes the place of Muon, which measured no better and has been removed", stacklevel=1)
+            value = "adam"
         if name in tidied:
             raise InputError(f"config: {prefix}{name} is given twice")
         kind = kinds.get(name)

@@ -1,18 +1,18 @@
-"""Fingerprints of what a config only names: its players and its plug-ins."""
+"""Fingerprint what a config only names: its players and its plug-ins."""
 
 from collections.abc import Mapping
 
+from gin_agents.loading.identity import identity_of
 from gin_agents.models.config import BUILT_IN_NETWORKS
-from gin_agents.players.identity import identity_of
-from gin_agents.training.algorithms.rewards import REWARDS
 from gin_agents.training.config import TrainConfig
+from gin_agents.training.rewards import REWARDS
 from gin_env.game.player import Player
 from gin_env.io.fingerprints import fingerprint_of
 from gin_env.observations.custom import definitions_of
 
 
 def plugin_fingerprints(config: TrainConfig) -> dict[str, str]:
-    """By a description of each plug-in that the run uses."""
+    """Return the fingerprint of each plug-in that the run uses, by its description."""
     fingerprints = {}
     if config.objective in REWARDS.plugins:
         fingerprints[f"the reward {config.objective!r}"] = fingerprint_of(REWARDS[config.objective])

@@ -1,11 +1,11 @@
-"""Players that are given to `train` as objects. A config is text, so it holds a label for each."""
+"""Keep the players that are given to `train` as objects. A config is text, so it holds a label for each."""
 
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from gin_agents.players.identity import source_of
-from gin_agents.players.loading import MOVE_SECONDS, open_player
+from gin_agents.loading.identity import source_of
+from gin_agents.loading.loader import MOVE_SECONDS, open_player
 from gin_agents.training.config import TrainConfig
 from gin_env.game.player import Player
 from gin_env.io.errors import InputError
@@ -14,10 +14,13 @@ _PREFIX = "object:"
 
 
 class PlayerObjects(dict[str, Any]):
-    """By label."""
+    """It keeps the objects by label."""
 
     def label(self, player: Any) -> Any:
-        """What stands for it in the config. A name is its own label, and so is the name that a player was loaded by."""
+        """Return what stands for it in the config.
+
+        A name is its own label, and so is the name that a player was loaded by.
+        """
         loaded = player.loaded if isinstance(player, Player) else None
         has_options = loaded and (loaded.seed, loaded.move_seconds) != (None, MOVE_SECONDS)  # which a name would lose
         source = player if has_options else source_of(player)
@@ -28,7 +31,7 @@ class PlayerObjects(dict[str, Any]):
         return next(label for label in labels if self.setdefault(label, player) is player)
 
     def labelled(self, key: str, value: Any) -> Any:
-        """A setting with its players replaced. `opponents` may also be a list, for an even mix."""
+        """Return a setting with its players replaced. `opponents` may also be a list, for an even mix."""
         key = key.strip().lower()
         if key == "opponents" and isinstance(value, Mapping | list | tuple):
             weights = value.items() if isinstance(value, Mapping) else ((player, 1.0) for player in value)

@@ -1,5 +1,5 @@
-"""Stored `.zip` exports name their policy's class by this module, so it must stay."""
+"""A `.zip` from release 0.1 names its policy's class by this module, so it must stay."""
 
-from gin_agents.integrations.policies import GinPolicy
+from gin_agents.sb3.policies import GinPolicy
 
 __all__ = ["GinPolicy"]

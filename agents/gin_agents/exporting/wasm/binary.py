@@ -1,19 +1,23 @@
-"""As much of WebAssembly's binary format as it takes to add data to a module."""
+"""Handle as much of WebAssembly's binary format as it takes to add data to a module."""
 
 from collections.abc import Iterator
 
-_HEADER_SIZE, _PAGE = 8, 1 << 16
-_CUSTOM, _MEMORY, _DATA, _DATA_COUNT = 0, 5, 11, 12
+_HEADER_SIZE = 8
+_PAGE = 1 << 16
+_CUSTOM = 0
+_MEMORY = 5
+_DATA = 11
+_DATA_COUNT = 12
 
 
 def _number(value: int) -> bytes:
-    """LEB128, with the top bit of the last group left clear, so that it reads the same signed or unsigned."""
+    """Encode as LEB128, with the top bit of the last group left clear, so that it reads the same signed or unsigned."""
     groups = [value >> shift & 0x7F for shift in range(0, value.bit_length() + 1, 7)]
     return bytes([group | 0x80 for group in groups[:-1]] + groups[-1:])
 
 
 def _read_number(data: bytes, at: int) -> tuple[int, int]:
-    """(the number, where it ends)."""
+    """Return (the number, where it ends)."""
     end = next(index for index in range(at, len(data)) if data[index] < 0x80) + 1
     return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(data[at:end])), end
 
@@ -35,7 +39,7 @@ def custom_section(name: str, content: bytes) -> bytes:
 
 
 def with_data(module: bytes, address: int, data: bytes) -> bytes:
-    """The module with `data` at `address` of its memory, which grows to hold it."""
+    """Return the module with `data` at `address` of its memory, which grows to hold it."""
     parts = [module[:_HEADER_SIZE]]
     for kind, content in _sections(module):
         if kind == _MEMORY:  # one memory, with no maximum

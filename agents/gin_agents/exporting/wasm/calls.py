@@ -1,4 +1,4 @@
-"""The module's calls, as kernels over one record of memory. docs/webassembly.md gives their arguments and results."""
+"""The module's calls are kernels over one record of memory. docs/webassembly.md gives their arguments and results."""
 
 from collections.abc import Callable
 
@@ -13,38 +13,32 @@ from gin_agents.exporting.wasm.arguments import (
     read_snapshot,
     refuse,
 )
-from gin_agents.exporting.wasm.thinking import assess, luck_of_draw, play_out, step_table
-from gin_agents.players.mistakes import FINE, TOP_LEVEL, level_action
+from gin_agents.exporting.wasm.inference import assess, luck_of_draw, play_out, step_table
+from gin_agents.players.lapses import FINE, TOP_LEVEL, level_action
 from gin_env.kernels import (
-    ACTIONS,
-    DISCARD,
-    KNOCK,
     NEW_MATCH,
     NEXT_HAND,
-    NONE,
     ORIGINAL_FIELDS,
     PLAY,
     Record,
     best_melds,
-    bit_of,
-    card_at,
-    count,
-    is_legal,
+    bits,
     lay_down,
-    lowest_place,
-    mix,
-    move_problem,
+    legality,
     position_key,
     problems,
     run_cards,
+    state,
     subroutine,
     unseen_cards,
-    write_mask,
 )
 
 Call = Callable[[Record, Record, np.ndarray], int]  # (memory, bot, the network's weights)
 CALLS: dict[str, Call] = {}
 _IN_SET, _IN_RUN, _LOOSE, _LAID_OFF = range(1, 5)
+_LOOK_DECK, _LOOK_HOLDERS, _LOOK_MOVES = 16, 68, 120  # where `look` writes each list
+_SECOND_HAND = 52  # after the first hand's flags
+_REASON_PARTS = 4  # a sentence, a card and two numbers
 
 
 def _call(function: Call) -> Call:
@@ -75,7 +69,7 @@ def _follow(memory: Record, bot: Record, weights: np.ndarray) -> int:
 
 @_call
 def _played(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    if not 0 <= memory.numbers[0] < ACTIONS:
+    if not 0 <= memory.numbers[0] < state.ACTIONS:
         return refuse(memory, problems.OUT_OF_RANGE, memory.numbers[0])
     memory.seat.played = memory.numbers[0]
     return problems.SOUND
@@ -84,24 +78,25 @@ def _played(memory: Record, bot: Record, weights: np.ndarray) -> int:
 @_call
 def _legal(memory: Record, bot: Record, weights: np.ndarray) -> int:
     if not memory.views[0].my_turn:
-        return NONE
-    write_mask(memory.views[0], memory.mask)
-    for action in range(ACTIONS):
+        return state.NONE
+    legality.write_mask(memory.views[0], memory.mask)
+    for action in range(state.ACTIONS):
         memory.numbers[action] = memory.mask[action]
     return 0
 
 
 @_call
 def _assess(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    return assess(memory, bot, weights, memory.views[0]) if memory.views[0].my_turn else NONE
+    return assess(memory, bot, weights, memory.views[0]) if memory.views[0].my_turn else state.NONE
 
 
 @_call
 def _choose_finely(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    level, seed = memory.numbers[0], memory.numbers[1] & 0xFFFF_FFFF
-    usual = _assess(memory, bot, weights) if 0 <= level <= TOP_LEVEL * FINE else NONE
-    if usual == NONE:
-        return NONE
+    level = memory.numbers[0]
+    seed = memory.numbers[1] & 0xFFFF_FFFF
+    usual = _assess(memory, bot, weights) if 0 <= level <= TOP_LEVEL * FINE else state.NONE
+    if usual == state.NONE:
+        return state.NONE
     action = level_action(memory.views[0], usual, level, seed)
     return action if memory.mask[action] else usual
 
@@ -109,17 +104,20 @@ def _choose_finely(memory: Record, bot: Record, weights: np.ndarray) -> int:
 @_call
 def _choose(memory: Record, bot: Record, weights: np.ndarray) -> int:
     level = memory.numbers[0]
-    memory.numbers[0] = min(max(level, NONE), TOP_LEVEL + 1) * FINE
-    action, memory.numbers[0] = _choose_finely(memory, bot, weights), level
+    memory.numbers[0] = min(max(level, state.NONE), TOP_LEVEL + 1) * FINE
+    action = _choose_finely(memory, bot, weights)
+    memory.numbers[0] = level
     return action
 
 
 @subroutine
 def _play_one_world(memory: Record, bot: Record, weights: np.ndarray, on_values: bool) -> int:
-    action, seed, world = memory.numbers[0], memory.numbers[1] & 0xFFFF_FFFF, memory.numbers[2]
-    if not is_legal(memory.views[0], action):
-        return NONE
-    key = mix(position_key(memory.views[0], seed), world) & 0x7FFF_FFFF_FFFF_FFFF
+    action = memory.numbers[0]
+    seed = memory.numbers[1] & 0xFFFF_FFFF
+    world = memory.numbers[2]
+    if not legality.is_legal(memory.views[0], action):
+        return state.NONE
+    key = bits.mix(position_key(memory.views[0], seed), world) & 0x7FFF_FFFF_FFFF_FFFF
     play_out(memory, bot, weights, action, key, on_values)
     return 0
 
@@ -136,21 +134,24 @@ def _play_to_the_end(memory: Record, bot: Record, weights: np.ndarray) -> int:
 
 @_call
 def _explain(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    if not is_legal(memory.views[0], memory.numbers[0]):
-        return NONE
+    if not legality.is_legal(memory.views[0], memory.numbers[0]):
+        return state.NONE
     give_reasons(memory.views[0], memory.numbers[0], bot.large, bot.worlds, memory.reasons)
-    for at in range(4 * memory.reasons.count):
-        memory.numbers[at] = memory.reasons.given[at >> 2, at & 3]
+    for reason in range(memory.reasons.count):
+        for part in range(_REASON_PARTS):
+            memory.numbers[reason * _REASON_PARTS + part] = memory.reasons.given[reason, part]
     return memory.reasons.count
 
 
 @_call
 def _luck(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    view, drawn, others = memory.views[0], memory.numbers[0], read_cards(memory.numbers[1:])
-    has_drawn = view.my_turn and view.phase == DISCARD and view.just_taken == NONE
-    if not (has_drawn and 0 <= drawn < 52 and view.hand & bit_of(drawn)) or others & ~unseen_cards(view):
-        return NONE
-    memory.floats[0] = luck_of_draw(memory, bot, weights, drawn, others | bit_of(drawn))
+    view = memory.views[0]
+    drawn = memory.numbers[0]
+    others = read_cards(memory.numbers[1:])
+    has_drawn = view.my_turn and view.phase == state.DISCARD and view.just_taken == state.NONE
+    if not (has_drawn and 0 <= drawn < 52 and view.hand & bits.bit_of(drawn)) or others & ~unseen_cards(view):
+        return state.NONE
+    memory.floats[0] = luck_of_draw(memory, bot, weights, drawn, others | bits.bit_of(drawn))
     return 0
 
 
@@ -158,7 +159,7 @@ def _luck(memory: Record, bot: Record, weights: np.ndarray) -> int:
 def _label(cards: int, sets: int, loose: int, labels: np.ndarray) -> None:
     runs = run_cards(cards ^ sets)
     for card in range(52):
-        bit = bit_of(card)
+        bit = bits.bit_of(card)
         labels[card] = _IN_SET if sets & bit else _LOOSE if loose & bit else _IN_RUN if runs & bit else _LAID_OFF
         labels[card] *= cards & bit != 0
 
@@ -166,8 +167,8 @@ def _label(cards: int, sets: int, loose: int, labels: np.ndarray) -> None:
 @_call
 def _arrange(memory: Record, bot: Record, weights: np.ndarray) -> int:
     cards = read_cards(memory.numbers)
-    if count(cards) > 11:
-        return refuse(memory, problems.BAD_NUMBER, count(cards))
+    if bits.count(cards) > 11:
+        return refuse(memory, problems.BAD_NUMBER, bits.count(cards))
     sets, runs = best_melds(cards)
     _label(cards, sets, cards ^ sets ^ runs, memory.numbers)
     return problems.SOUND
@@ -175,49 +176,70 @@ def _arrange(memory: Record, bot: Record, weights: np.ndarray) -> int:
 
 @_call
 def _lay_down(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    knocker, defender = read_cards(memory.numbers), read_cards(memory.numbers[KNOCK:])
+    knocker = read_cards(memory.numbers)
+    defender = read_cards(memory.numbers[_SECOND_HAND:])
     if knocker & defender:
-        return refuse(memory, problems.THEIRS, card_at(lowest_place(knocker & defender)))
-    if max(count(knocker), count(defender)) > 11:
-        return refuse(memory, problems.BAD_NUMBER, max(count(knocker), count(defender)))
+        return refuse(memory, problems.THEIRS, bits.card_at(bits.lowest_place(knocker & defender)))
+    if max(bits.count(knocker), bits.count(defender)) > 11:
+        return refuse(memory, problems.BAD_NUMBER, max(bits.count(knocker), bits.count(defender)))
     sets, loose, defender_sets, defender_loose = lay_down(knocker, defender)
     _label(knocker, sets, loose, memory.numbers)
-    _label(defender, defender_sets, defender_loose, memory.numbers[KNOCK:])
+    _label(defender, defender_sets, defender_loose, memory.numbers[_SECOND_HAND:])
     return problems.SOUND
 
 
 @_call
 def _look(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    table, numbers, view = memory.game, memory.numbers, memory.game.views[0]
-    numbers[0], numbers[1], numbers[2], numbers[3] = table.to_move, 1 - view.dealer, table.scores[0], table.scores[1]
-    numbers[4], numbers[5], numbers[6], numbers[7] = table.hand_over, table.ending, table.hand_winner, table.points
-    numbers[8], numbers[9], numbers[10], numbers[11] = table.match_over, table.match_winner, view.limit, view.multiplier
-    numbers[12], numbers[13], numbers[14] = view.stock_left, view.move_count, view.upcard
+    table = memory.game
+    numbers = memory.numbers
+    view = memory.game.views[0]
+    numbers[0] = table.to_move
+    numbers[1] = 1 - view.dealer
+    numbers[2] = table.scores[0]
+    numbers[3] = table.scores[1]
+    numbers[4] = table.hand_over
+    numbers[5] = table.ending
+    numbers[6] = table.hand_winner
+    numbers[7] = table.points
+    numbers[8] = table.match_over
+    numbers[9] = table.match_winner
+    numbers[10] = view.limit
+    numbers[11] = view.multiplier
+    numbers[12] = view.stock_left
+    numbers[13] = view.move_count
+    numbers[14] = view.upcard
     for card in range(52):
-        numbers[16 + card] = table.deck[card]
-        numbers[68 + card] = 0 if view.hand & bit_of(card) else 1 if table.views[1].hand & bit_of(card) else NONE
+        numbers[_LOOK_DECK + card] = table.deck[card]
+        numbers[_LOOK_HOLDERS + card] = (
+            0 if view.hand & bits.bit_of(card) else 1 if table.views[1].hand & bits.bit_of(card) else state.NONE
+        )
     for at in range(view.move_count):
-        numbers[120 + at] = view.moves[at]
+        numbers[_LOOK_MOVES + at] = view.moves[at]
     return 0
 
 
 @_call
 def _new_game(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    table, seed, problem = memory.game, memory.numbers[ORIGINAL_FIELDS:], read_rules(memory)
+    table = memory.game
+    seed = memory.numbers[ORIGINAL_FIELDS:]
+    problem = read_rules(memory)
     if not problem:
-        table.rules, table.key, table.hand_number = memory.rules[0].fields, mix(seed[0], seed[1]), -1
-        table.first_dealer = table.baselines[0] = table.baselines[1] = NONE
+        table.rules = memory.rules[0].fields
+        table.key = bits.mix(seed[0], seed[1])
+        table.hand_number = -1
+        table.first_dealer = table.baselines[0] = table.baselines[1] = state.NONE
         step_table(table, NEW_MATCH, 0)
     return problem
 
 
 @_call
 def _play(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    view, action = memory.game.views[memory.game.to_move], memory.numbers[0]
+    view = memory.game.views[memory.game.to_move]
+    action = memory.numbers[0]
     memory.numbers[2] = view.limit
-    if not 0 <= action < ACTIONS:
+    if not 0 <= action < state.ACTIONS:
         return refuse(memory, problems.OUT_OF_RANGE, action)
-    problem, number = move_problem(view, action) if view.my_turn else (problems.OVER, 0)
+    problem, number = legality.move_problem(view, action) if view.my_turn else (problems.OVER, 0)
     if not problem:
         step_table(memory.game, PLAY, action)
     return refuse(memory, problem, number)

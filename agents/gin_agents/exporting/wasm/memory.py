@@ -1,14 +1,14 @@
-"""What the module keeps in memory: the bot that export adds, and the working space of its calls."""
+"""The module's memory has the bot that export adds, and the working space of its calls."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from gin_agents.analysis.equity import EQUITY
 from gin_agents.analysis.reasons import REASONS
-from gin_agents.analysis.returns import PLAYOUT
 from gin_agents.exporting.wasm.network import LAYERS, SHAPE
+from gin_agents.search.equity import EQUITY
+from gin_agents.search.lambda_return import PLAYOUT
 from gin_env.kernels import (
     ACTIONS,
     BUILT_IN_ENCODINGS,
@@ -67,9 +67,11 @@ MEMORY = np.dtype(
 
 
 def _encoder(encodings: Sequence[Any]) -> Callable[[int, Record, Record, Record, np.ndarray], None]:
-    """A kernel that writes the `index`-th of these, as a chain of one test for each."""
-    name, writer = encodings[0].name, encodings[0].write
-    weights, write_one = next(key for key, each in WEIGHTS.items() if each.beliefs == writer.beliefs), writer.write_one
+    """Return a kernel that writes the `index`-th of these, as a chain of one test for each."""
+    name = encodings[0].name
+    writer = encodings[0].write
+    weights = next(key for key, each in WEIGHTS.items() if each.beliefs == writer.beliefs)
+    write_one = writer.write_one
     later = _encoder(encodings[1:]) if encodings[1:] else _no_encoding
 
     def encode(index: int, view: Record, bot: Record, memory: Record, out: np.ndarray) -> None:

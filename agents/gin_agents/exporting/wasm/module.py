@@ -1,4 +1,4 @@
-"""Filling the prebuilt engine with a bot."""
+"""Fill the prebuilt engine with a bot."""
 
 import json
 from pathlib import Path
@@ -10,17 +10,20 @@ from gin_agents.analysis.reasons import SENTENCES
 from gin_agents.exporting.wasm import memory
 from gin_agents.exporting.wasm.binary import custom_section, with_data
 from gin_env import ENDINGS
-from gin_env.game.position import NO_MOVES
-from gin_env.game.rules import PRESETS, written_fields
 from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, load_world_weights, problems
+from gin_env.positions.position import NO_MOVES
+from gin_env.positions.rules import PRESETS, written_fields
 
 if TYPE_CHECKING:
     from gin_agents.models.torch_player import TorchPlayer
 
 # The version is that of the calls that every module has. The revision rises as calls are added.
-MODULE_VERSION, MODULE_REVISION = 1, 3
-ENGINE_FILE, RACE_FILE = Path(__file__).with_name("engine.wasm"), Path(__file__).with_name("race.wasm")
-METADATA_SECTION, SOURCES_SECTION = "oklahoma_gin", "sources"
+MODULE_VERSION = 1
+MODULE_REVISION = 3
+ENGINE_FILE = Path(__file__).with_name("engine.wasm")
+RACE_FILE = Path(__file__).with_name("race.wasm")
+METADATA_SECTION = "oklahoma_gin"
+SOURCES_SECTION = "sources"
 BOT_ADDRESS = 2 << 20
 WEIGHTS_ADDRESS = BOT_ADDRESS + -(-memory.BOT.itemsize // 16) * 16
 
@@ -45,12 +48,11 @@ def build_module(player: "TorchPlayer", described: dict[str, object]) -> bytes:
 
     bot = np.zeros(1, memory.BOT)
     bot["shape"], weights = pack_network(player.bot.network)  # type: ignore[arg-type]
-    bot["encoding"], bot["duelling"] = BUILT_IN_ENCODINGS.index(player.encoding), not player.scores_are_logits
-    bot["sure_wins"], bot["plays_for_match"], bot["worlds"] = (
-        player.sure_wins,
-        player.plays_for_match,
-        load_world_weights(),
-    )
+    bot["encoding"] = BUILT_IN_ENCODINGS.index(player.encoding)
+    bot["duelling"] = not player.scores_are_logits
+    bot["sure_wins"] = player.sure_wins
+    bot["plays_for_match"] = player.plays_for_match
+    bot["worlds"] = load_world_weights()
     for name, writer in memory.WEIGHTS.items():
         bot[name] = writer.weights
     metadata = {"version": MODULE_VERSION, "revision": MODULE_REVISION, "temperature": player.temperature}

@@ -1,4 +1,4 @@
-"""The built-in networks as kernels, for one position at a time. `weights.py` lays their weights out."""
+"""Run the built-in networks as kernels, for one position at a time. `weights.py` lays their weights out."""
 
 import numpy as np
 
@@ -13,7 +13,10 @@ LAYERS = np.dtype([("slots", "f4", (2, SLOTS, 1024 + BLOCK)), ("rows", "f4", (4,
 
 @subroutine
 def _dense(weights: np.ndarray, at: int, inputs: np.ndarray, outputs: int, out: np.ndarray) -> int:
-    """The linear layer whose weights start `at`. Returns where the next starts. A block's biases follow its matrix."""
+    """Apply the linear layer whose weights start `at`.
+
+    Returns where the next starts. A block's biases follow its matrix.
+    """
     for first in range(0, outputs, BLOCK):
         multiply_block(inputs, weights[at:], out[first:])
         at += len(inputs) * BLOCK
@@ -43,9 +46,14 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @subroutine
 def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Record, scores: np.ndarray) -> float:
-    """`CandidateNetwork.forward`, step for step."""
-    width, features, best = as_int(shape.width), as_int(shape.features), 0
-    joined, context, extra, summary = layers.rows[0], layers.rows[1], layers.rows[2], layers.rows[3]
+    """This is `CandidateNetwork.forward`, step for step."""
+    width = as_int(shape.width)
+    features = as_int(shape.features)
+    best = 0
+    joined = layers.rows[0]
+    context = layers.rows[1]
+    extra = layers.rows[2]
+    summary = layers.rows[3]
     for slot in range(SLOTS):
         best = slot if seen[slot * features + shape.merit] < seen[best * features + shape.merit] else best
     shared = shape.cards_at - SLOTS * features
@@ -68,7 +76,8 @@ def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Rec
     for depth in range(shape.depth):
         at = after
         for slot in range(SLOTS):
-            old, new = layers.slots[depth & 1, slot], layers.slots[1 - (depth & 1), slot]
+            old = layers.slots[depth & 1, slot]
+            new = layers.slots[1 - (depth & 1), slot]
             after = _dense(weights, at, old[:width], width, new)
             _add_and_relu(new[:width], old if depth else extra)
     at = _dense(weights, after, summary[: 2 * width], 2 * width, context)
@@ -78,16 +87,19 @@ def _candidate(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Rec
     for slot in range(SLOTS):
         _dense(weights, at, layers.slots[shape.depth & 1, slot][:width], 3, extra)  # discard, knock, draw
         card = int(seen[shape.cards_at + slot] * 51 + 0.5)
-        scores[card], scores[KNOCK + card] = extra[0], extra[1] + summary[1]
+        scores[card] = extra[0]
+        scores[KNOCK + card] = extra[1] + summary[1]
         if slot < SLOTS - 1:
             scores[TAKE] = max(scores[TAKE], extra[2])
-    scores[STOCK], scores[PASS] = extra[2] + summary[2], extra[2] + summary[3]
+    scores[STOCK] = extra[2] + summary[2]
+    scores[PASS] = extra[2] + summary[3]
     return summary[0]
 
 
 @subroutine
 def _plain(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Record, scores: np.ndarray) -> float:
-    at, inputs = 0, as_int(shape.size)
+    at = 0
+    inputs = as_int(shape.size)
     _copy(seen[:inputs], layers.rows[0])
     for layer in range(shape.depth + 3):
         outputs = 4 * shape.width if layer <= shape.depth else 2 * shape.width
@@ -103,7 +115,7 @@ def _plain(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Record,
 
 @subroutine
 def run_network(shape: Record, weights: np.ndarray, seen: np.ndarray, layers: Record, scores: np.ndarray) -> float:
-    """Writes the scores of the legal actions, at least, and returns the value in the network's units."""
+    """Write the scores of the legal actions, at least, and return the value in the network's units."""
     if shape.kind == CANDIDATE:
         return _candidate(shape, weights, seen, layers, scores)
     return _plain(shape, weights, seen, layers, scores)

@@ -1,4 +1,4 @@
-"""The race between moves, as a small module of its own inside okgin.mjs.
+"""The race between moves is a small module of its own inside okgin.mjs.
 
 It needs no bot, so it serves the modules of every release, and a host keeps several races by copying `race` in and out.
 """
@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gin_agents.analysis.race import (
+from gin_agents.search.race import (
     FIGURES,
     MOST_MOVES,
     RACE,

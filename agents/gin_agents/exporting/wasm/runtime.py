@@ -1,4 +1,4 @@
-"""A module as a player, run by wasmtime. It shows how any host calls one."""
+"""Run a module as a player, with wasmtime. It shows how any host calls one."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ import wasmtime
 
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import CARDS, MOVES, Position
-from gin_env.game.position import to_positions
-from gin_env.game.rules import pack_rules
 from gin_env.io.errors import InputError
 from gin_env.kernels import ORIGINAL_FIELDS
+from gin_env.positions.position import to_positions
+from gin_env.positions.rules import pack_rules
 
 
 class WasmPlayer(ScoringPlayer):
@@ -30,7 +30,8 @@ class WasmPlayer(ScoringPlayer):
         return int(self._exports[f"okgin_{name}"](self._store))  # type: ignore[operator]
 
     def set_position(self, position: Position) -> None:
-        rules, moves = pack_rules(position.rules).item(), [MOVES.index(move) for move in position.moves]
+        rules = pack_rules(position.rules).item()
+        moves = [MOVES.index(move) for move in position.moves]
         table = (*position.score, position.dealer, CARDS.index(position.upcard) if position.upcard else -1)
         hand = np.isin(CARDS, position.hand)
         self.call("more_rules", len(rules) - ORIGINAL_FIELDS, *rules[ORIGINAL_FIELDS:])

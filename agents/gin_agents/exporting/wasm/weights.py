@@ -1,4 +1,4 @@
-"""A built-in network's weights, in the order in which `network.py` reads them."""
+"""Pack a built-in network's weights, in the order in which `network.py` reads them."""
 
 import numpy as np
 import torch
@@ -11,9 +11,10 @@ from gin_env.kernels import BLOCK
 
 @torch.no_grad()
 def _packed(layer: nn.Module, outputs: int | None = None) -> np.ndarray:
-    """For each block of the first `outputs`: the matrix as (inputs, block), and then the biases."""
+    """Return, for each block of the first `outputs`, the matrix as (inputs, block) and then the biases."""
     assert isinstance(layer, nn.Linear)
-    weight, bias = layer.weight.data, torch.zeros(layer.out_features) if layer.bias is None else layer.bias.data
+    weight = layer.weight.data
+    bias = torch.zeros(layer.out_features) if layer.bias is None else layer.bias.data
     if isinstance(layer, InputLayer):
         weight = weight / layer.spread
         bias = bias - (weight * layer.mean).sum(1)
@@ -22,8 +23,9 @@ def _packed(layer: nn.Module, outputs: int | None = None) -> np.ndarray:
 
 
 def pack_network(network: CandidateNetwork | PlainNetwork) -> tuple[np.ndarray, bytes]:
-    """(its SHAPE, its weights)."""
-    encoding, width = network.encoding, network.critic_head.in_features
+    """Return (its SHAPE, its weights)."""
+    encoding = network.encoding
+    width = network.critic_head.in_features
     if isinstance(network, CandidateNetwork):
         shape = (
             CANDIDATE,

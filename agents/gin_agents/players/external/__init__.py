@@ -1,1 +1,1 @@
-"""Other people's players, and the guards around them."""
+"""This package holds other people's players, and the guards around them."""

@@ -1,4 +1,4 @@
-"""`eaai:` players: Java bots written for the EAAI-2021 challenge. This turns events into that referee's calls.
+"""`eaai:` players are Java bots written for the EAAI-2021 challenge. This turns events into that referee's calls.
 
 The bot always sits in seat 0. `Bridge.java` makes the calls, one for each line.
 """
@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from gin_agents.players.external.programs import StatefulProgram, start_now
-from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
 from gin_env import CARDS, Position, Rules, arrange
 from gin_env.game.events import Event
 from gin_env.game.player import PlayerError
-from gin_env.game.rules import as_rules
 from gin_env.io.errors import InputError
+from gin_env.positions.rules import as_rules
 
 _BRIDGE = Path(__file__).with_name("Bridge.java")
 _BOT, _OPPONENT = 0, 1
@@ -64,13 +63,17 @@ class EaaiPlayer(StatefulProgram):
         calls = []
         if event["kind"] in ("gin", "knock", "undercut"):
             if self._bot_knocked:
-                defender, melds, layoffs = _OPPONENT, event["melds"], event["opponent_layoffs"]
+                defender = _OPPONENT
+                melds = event["melds"]
+                layoffs = event["opponent_layoffs"]
                 calls = [
                     f"reportFinalMelds {_BOT} {_melds(melds)}",
                     f"reportFinalMelds {_OPPONENT} {_melds(event['opponent_melds'])}",
                 ]
             else:
-                defender, melds, layoffs = _BOT, event["opponent_melds"], event["layoffs"]
+                defender = _BOT
+                melds = event["opponent_melds"]
+                layoffs = event["layoffs"]
                 calls = [f"reportFinalMelds {_OPPONENT} {_melds(melds)}", f"defend {_BOT}"]
             calls += [f"reportLayoff {defender} {card} {_cards(meld)}" for card, meld in _in_order(layoffs, melds)]
         calls += [
@@ -105,8 +108,13 @@ def _check_melds(melds: list[list[str]], hand: set[str], limit: int) -> None:
 
 
 def _in_order(layoffs: list[str], melds: list[list[str]]) -> list[tuple[str, list[str]]]:
-    """Each layoff with the meld as it then stands. Runs come first, as a card that fits a set too may link a chain."""
-    waiting, grown, ordered = list(layoffs), sorted(map(list, melds), key=lambda meld: meld[0][0] == meld[1][0]), []
+    """Return each layoff with the meld as it then stands.
+
+    Runs come first, as a card that fits a set too may link a chain.
+    """
+    waiting = list(layoffs)
+    grown = sorted(map(list, melds), key=lambda meld: meld[0][0] == meld[1][0])
+    ordered = []
     while fit := next(((card, meld) for meld in grown for card in waiting if _is_meld([*meld, card])), None):
         card, meld = fit
         ordered.append((card, list(meld)))
@@ -115,10 +123,11 @@ def _in_order(layoffs: list[str], melds: list[list[str]]) -> list[tuple[str, lis
     return ordered
 
 
-def load(name: Name, options: LoadOptions) -> StatefulProgram:
+def load_eaai(name: Name, move_seconds: float) -> StatefulProgram:
     if not shutil.which("java") or not shutil.which("javac"):
         raise InputError(f"cannot run {name.text}: it needs a Java development kit, 11 or later, with java on the PATH")
     class_path, class_name = name.parts
     command = ["java", "-XX:+UseSerialGC", "-cp", class_path, str(_BRIDGE), class_name]
-    start_now(player := EaaiPlayer(name.text, command, options.move_seconds, greets=True))
+    player = EaaiPlayer(name.text, command, move_seconds, greets=True)
+    start_now(player)
     return player

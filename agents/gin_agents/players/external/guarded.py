@@ -1,4 +1,4 @@
-"""Other people's players. They are given positions only, and whatever goes wrong costs them just the hand."""
+"""Guard other people's players. They are given positions only, and whatever goes wrong costs them just the hand."""
 
 import contextlib
 from typing import Any
@@ -8,8 +8,8 @@ import numpy as np
 from gin_env import Position, Rules
 from gin_env.game.events import Event
 from gin_env.game.player import Decisions, NoAnswerError, Player, PlayerError, answers_of, is_player, overrides
-from gin_env.game.position import legal_action, to_positions
 from gin_env.io.errors import InputError, brief
+from gin_env.positions.position import legal_action, to_positions
 
 
 class GuardedPlayer(Player):
@@ -19,11 +19,11 @@ class GuardedPlayer(Player):
     batched = False  # whether it gains from being asked about many positions at once
 
     def ask(self, position: Position) -> Any:
-        """The player's answer, unchecked. Raises PlayerError if there is none."""
+        """Return the player's answer, unchecked. Raises PlayerError if there is none."""
         raise NotImplementedError
 
     def ask_together(self, positions: list[Position]) -> list[Any] | None:
-        """An answer, or a PlayerError in its place, for each position; or None, to be asked one by one."""
+        """Return an answer, or a PlayerError in its place, for each position; or None, to be asked one by one."""
         return None
 
     def _ask_alone(self, position: Position) -> Any:
@@ -33,7 +33,9 @@ class GuardedPlayer(Player):
             return error
 
     def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
-        positions, actions, faults = to_positions(views), np.zeros(len(views), np.int64), dict[int, PlayerError]()
+        positions = to_positions(views)
+        actions = np.zeros(len(views), np.int64)
+        faults = dict[int, PlayerError]()
         answers = (self.ask_together(positions) if len(positions) > 1 else None) or map(self._ask_alone, positions)
         for row, (position, answer) in enumerate(zip(positions, answers, strict=True)):
             try:
@@ -55,7 +57,7 @@ def _crash(error: BaseException) -> PlayerError:
 
 
 class ObjectPlayer(GuardedPlayer):
-    """Any object with `move` or `moves`, in this process and so with no time limit."""
+    """It guards any object with `move` or `moves`, in this process and so with no time limit."""
 
     def __init__(self, inner: Any) -> None:
         super().__init__(str(getattr(inner, "name", type(inner).__name__)))
@@ -64,7 +66,8 @@ class ObjectPlayer(GuardedPlayer):
         batched = (
             overrides(type(inner), "moves") if isinstance(inner, Player) else callable(getattr(inner, "moves", None))
         )
-        self.batched, self.slow = batched, not batched or self.remembers or getattr(inner, "slow", False)
+        self.batched = batched
+        self.slow = not batched or self.remembers or getattr(inner, "slow", False)
 
     def check_rules(self, rules: Rules) -> None:
         if isinstance(self.inner, Player):
@@ -93,14 +96,17 @@ class RememberingObjectPlayer(ObjectPlayer):
     def observe(self, event: Event) -> None:
         events = [event]
         if event["event"] == "match":
-            self._match, self._crashed = event, False
+            self._match = event
+            self._crashed = False
         elif self._crashed and event["event"] == "hand" and self._match:
-            events, self._crashed = [self._match, event], False
+            events = [self._match, event]
+            self._crashed = False
         try:
             for each in () if self._crashed else events:
                 self.inner.observe(each)
         except (Exception, SystemExit) as error:
-            self._crashed, self._unreported = True, _crash(error)
+            self._crashed = True
+            self._unreported = _crash(error)
 
     def ask(self, position: Position) -> Any:
         if fault := self._unreported:
@@ -114,7 +120,7 @@ class RememberingObjectPlayer(ObjectPlayer):
 
 
 def guard(player: Any) -> Player:
-    """A built-in player as it is, and any other object with `move` or `moves` behind a guard."""
+    """Return a built-in player as it is, and any other object with `move` or `moves` behind a guard."""
     if isinstance(player, Player) and not player.reads_positions:
         return player
     if not is_player(player):

@@ -1,4 +1,4 @@
-"""The process in which a `py:` player runs: `python -m gin_agents.players.external.host SOURCE CLASS`."""
+"""A `py:` player runs in this process: `python -m gin_agents.players.external.host SOURCE CLASS`."""
 
 import contextlib
 import inspect
@@ -11,9 +11,9 @@ from typing import Any
 from gin_agents.players.external.guarded import guard
 from gin_agents.players.external.server import reply, serve
 from gin_env import CARDS, Position, arrange, deadwood
-from gin_env.game.position import legal_action
 from gin_env.io.fingerprints import fingerprint_of, is_library_file
 from gin_env.io.plugins import import_source
+from gin_env.positions.position import legal_action
 
 
 def _warm_up() -> None:
@@ -53,7 +53,8 @@ def _is_the_systems(path: Path) -> bool:
 
 def main(source: str, attribute: str) -> None:
     # The protocol keeps the real pipes. The player's prints go to standard error, and its input is empty.
-    positions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    positions = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout = sys.stderr

@@ -1,4 +1,4 @@
-"""A child process that trades lines against a deadline, and leaves nothing running behind it."""
+"""Trade lines with a child process against a deadline, and leave nothing running behind it."""
 
 import contextlib
 import os
@@ -24,7 +24,7 @@ class TimeUpError(PlayerError):
 
 
 def search_path() -> str:
-    """With this environment's scripts, so that `exec:okgin serve ...` works where it is not activated."""
+    """Add this environment's scripts, so that `exec:okgin serve ...` works where it is not activated."""
     return os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])
 
 
@@ -50,7 +50,8 @@ class Process:
         watching = [sys.executable, "-I", "-S", str(_WATCHER), str(self._process.pid), mark]
         watcher = subprocess.Popen(watching, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
         assert self._process.stdin and self._process.stdout
-        self._input, self._output = self._process.stdin.fileno(), self._process.stdout.fileno()
+        self._input = self._process.stdin.fileno()
+        self._output = self._process.stdout.fileno()
         self._unread = b""
         os.set_blocking(self._input, False)
         self.end = weakref.finalize(self, _end, self._process, watcher)
@@ -64,7 +65,7 @@ class Process:
                 raise self._crash("closed its input") from None
 
     def receive(self, deadline: float) -> str:
-        """The next line that is not blank."""
+        """Return the next line that is not blank."""
         while b"\n" not in self._unread:
             if len(self._unread) > MAX_LINE:
                 break
@@ -81,7 +82,7 @@ class Process:
         return from_pipe(line).strip()
 
     def unasked_output(self, seconds: float = 0.0) -> str:
-        """Whatever it has printed beyond its answers, or prints within this time."""
+        """Return whatever it has printed beyond its answers, or prints within this time."""
         if not self._unread and self._is_ready(self._output, selectors.EVENT_READ, seconds):
             self._unread = os.read(self._output, MAX_LINE).lstrip()
         return from_pipe(self._unread).strip()

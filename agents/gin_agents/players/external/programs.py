@@ -1,4 +1,7 @@
-"""`exec:`, `stateful:` and `py:` players. They run in a child process, where a hang or a crash can be contained."""
+"""Run the `exec:`, `stateful:` and `py:` players.
+
+They run in a child process, where a hang or a crash can be contained.
+"""
 
 import contextlib
 import json
@@ -10,18 +13,18 @@ from typing import Any
 
 from gin_agents.players.external.guarded import GuardedPlayer
 from gin_agents.players.external.process import Process, TimeUpError, search_path
-from gin_agents.players.loading import LoadOptions
 from gin_agents.players.names import Name
 from gin_env import Position
 from gin_env.game.events import Event
 from gin_env.game.player import NoAnswerError, PlayerError
-from gin_env.game.position import legal_action
 from gin_env.io.errors import InputError, brief
 from gin_env.io.text import parse_json
+from gin_env.positions.position import legal_action
 
 START_SECONDS = 30.0  # on top of the time limit, for a program's first answer
 _SILENT_STARTS = 5  # a program that has never answered is not waited for more often than this
-_MOST_AT_ONCE, _ECHO_SECONDS = 1024, 0.02
+_MOST_AT_ONCE = 1024
+_ECHO_SECONDS = 0.02
 
 
 class ProgramPlayer(GuardedPlayer):
@@ -31,17 +34,20 @@ class ProgramPlayer(GuardedPlayer):
         if not (math.isfinite(move_seconds) and 0 < move_seconds <= 86_400):
             raise InputError(f"move_seconds must be above 0 and at most 86,400, not {move_seconds}")
         super().__init__(name)
-        self._command, self._move_seconds, self._greets = command, move_seconds, greets
+        self._command = command
+        self._move_seconds = move_seconds
+        self._greets = greets
         self._process: Process | None = None
         self._start_seconds = START_SECONDS
-        self._has_answered, self._timeouts = False, 0
+        self._has_answered = False
+        self._timeouts = 0
         self._last_move: Any = None
         self._batch_size = _MOST_AT_ONCE
         self.greeting: dict[str, Any] = {}
 
     @property
     def also_made_of(self) -> str | None:
-        """The fingerprint of what a `py:` player read as it loaded."""
+        """Return the fingerprint of what a `py:` player read as it loaded."""
         return self.greeting.get("fingerprint")
 
     def __getstate__(self) -> dict[str, Any]:
@@ -61,14 +67,15 @@ class ProgramPlayer(GuardedPlayer):
                     raise PlayerError(self.greeting["error"])
 
     def ask(self, position: Position) -> Any:
-        move, last_move = self._exchange(self._lines_before() + _as_line(position))["move"], self._last_move
+        move = self._exchange(self._lines_before() + _as_line(position))["move"]
+        last_move = self._last_move
         self._last_move = move
         if move == last_move and self._process and not _is_legal(position, move):
             self._refuse_extra(self._process, _ECHO_SECONDS)  # it may be a second answer to the last position
         return move
 
     def _lines_before(self) -> str:
-        """What goes ahead of the next position."""
+        """Return what goes ahead of the next position."""
         return ""
 
     def ask_together(self, positions: list[Position]) -> list[Any] | None:
@@ -83,7 +90,8 @@ class ProgramPlayer(GuardedPlayer):
                 replies = self._trade(lines, self._move_seconds, len(some))
                 answers += [each["move"] if "move" in each else _error_in(each) for each in replies]
             except PlayerError:
-                self._batch_size, self._timeouts = max(len(some) // 4, 1), 0
+                self._batch_size = max(len(some) // 4, 1)
+                self._timeouts = 0
                 answers += map(self._ask_alone, some)
         return answers
 
@@ -98,7 +106,8 @@ class ProgramPlayer(GuardedPlayer):
         is_silent = not self._has_answered and not self.greeting.get("calls_a_service")
         if is_silent and self._timeouts >= _SILENT_STARTS:
             raise PlayerError(f"gave no answer in {_SILENT_STARTS} starts, and is no longer asked")
-        starting, began = self._process is None and not self._greets, time.monotonic()
+        starting = self._process is None and not self._greets
+        began = time.monotonic()
         self.start()
         try:
             (answer,) = self._trade(lines, self._move_seconds + self._start_seconds * starting)
@@ -153,7 +162,8 @@ class StatefulProgram(ProgramPlayer):
             self._match = event
         self._unsent += (event,)
         if event["event"] == "result":
-            lines, self._unsent = self._lines_before(), ()
+            lines = self._lines_before()
+            self._unsent = ()
             try:
                 if self._process:
                     self._process.send(lines.encode(), time.monotonic() + self._move_seconds)
@@ -161,7 +171,8 @@ class StatefulProgram(ProgramPlayer):
                 self._stop()
 
     def _lines_before(self) -> str:
-        events, self._unsent = self._unsent, ()
+        events = self._unsent
+        self._unsent = ()
         if self._process is None and self._match:
             hand = max((at for at, event in enumerate(events) if event["event"] == "hand"), default=len(events))
             events = (self._match, *events[hand:])
@@ -199,7 +210,7 @@ def _parse_answer(text: str) -> dict[str, Any]:
 
 
 def start_now(player: ProgramPlayer) -> ProgramPlayer:
-    """For a program that greets, so that one which cannot load is refused before the first deal."""
+    """Start a program that greets, so that one which cannot load is refused before the first deal."""
     try:
         player.start()
     except PlayerError as error:
@@ -207,19 +218,21 @@ def start_now(player: ProgramPlayer) -> ProgramPlayer:
     return player
 
 
-def load_command(name: Name, options: LoadOptions) -> ProgramPlayer:
+def load_command(name: Name, move_seconds: float) -> ProgramPlayer:
     if not shutil.which(name.parts[0], path=search_path()):
         raise InputError(f"cannot run {name.text}: {name.parts[0]!r} is not an executable program")
     kind = StatefulProgram if name.kind == "stateful" else ProgramPlayer
-    return kind(name.text, list(name.parts), options.move_seconds, greets=False)
+    return kind(name.text, list(name.parts), move_seconds, greets=False)
 
 
-def load_python(name: Name, options: LoadOptions) -> ProgramPlayer:
+def load_python(name: Name, move_seconds: float) -> ProgramPlayer:
     command = [sys.executable, "-P", "-m", "gin_agents.players.external.host", *name.parts]
-    player = start_now(ProgramPlayer(name.text, command, options.move_seconds, greets=True))
+    player = start_now(ProgramPlayer(name.text, command, move_seconds, greets=True))
     if not player.greeting["remembers"]:
-        player.batched, player.slow = player.greeting["batched"], player.greeting["slow"]
+        player.batched = player.greeting["batched"]
+        player.slow = player.greeting["slow"]
         return player
-    remembering = StatefulProgram(name.text, command, options.move_seconds, greets=True)
-    remembering._process, remembering.greeting = player._process, player.greeting
+    remembering = StatefulProgram(name.text, command, move_seconds, greets=True)
+    remembering._process = player._process
+    remembering.greeting = player.greeting
     return remembering

@@ -1,4 +1,4 @@
-"""Reading a move from a language model's reply: its last marked answer, or a reply that is one plain move.
+"""Read a move from a language model's reply: its last marked answer, or a reply that is one plain move.
 
 Prose is never searched for a move, as it names the moves that were turned down too.
 """
@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 
 from gin_env import CARDS, Position, deadwood
-from gin_env.game.cards import RANKS, parse_card
 from gin_env.io.errors import InputError, brief
+from gin_env.positions.cards import RANKS, parse_card
 
 _THINKING = r"(?:\w+:)?(?:think\w*|thoughts?|reasoning|analysis|scratchpad|reflection)"
 _OPENS_THINKING = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]|<\|begin_of_thought\|>|<\|channel\|>analysis", re.IGNORECASE)
@@ -21,15 +21,16 @@ _LABEL = r"(?:my )?(?:final )?(?:move|answer|action)"
 _MARKED_ANSWERS = [
     re.compile(pattern, re.IGNORECASE | re.MULTILINE)
     for pattern in (
-        rf"^[ \t#>*_`]{{0,20}}{_LABEL}[ *_]{{0,5}}:[\s*_]{{0,20}}(.*)",  # Move: stock
+        rf"^[ \t#>*_`-]{{0,20}}{_LABEL}[ *_]{{0,5}}:[\s*_]{{0,20}}(.*)",  # Move: stock
         rf"[.!] [*_]{{0,2}}{_LABEL}[*_]{{0,2}}:(.{{1,80}})\Z",  # ... so I draw. Move: stock
         rf"^#+ {_LABEL}\s{{1,20}}(.*)",  # under a heading
-        r"^[ *_]{0,5}(knock[*_]{0,2}:.*)",  # a field of its own, which may overrule the answer above it
         r"\\boxed\{((?:[^{}]|\{[^{}]{0,80}\}){0,80})\}",
         r"<(?:answer|move)>([^<]{0,200})</",
     )
 ]
-_JSON_OBJECT = re.compile(r'\{\s*"[^{}]*\}')
+_ANY_LABEL = re.compile(r"\b(?:move|answer|action|decision|choice)[ *_]{0,5}:", re.IGNORECASE)
+_KNOCK_FIELD = re.compile(r"^[ *_-]{0,5}knock[*_?]{0,3}:[ *_]*(?:yes|no|true|false)\b", re.IGNORECASE | re.MULTILINE)
+_JSON_START = re.compile(r'\{\s*"')
 _JSON_ANSWERS = {"move", "answer", "action", "final_answer"}
 _JSON_REMARKS = {"reason", "reasoning", "rationale", "explanation", "analysis", "thought", "thoughts", "confidence"}
 
@@ -53,9 +54,13 @@ class UnreadableReplyError(InputError):
 
 
 def read_move(reply: str, position: Position) -> str:
-    """The move that the reply gives as its answer, legal or not."""
+    """Return the move that the reply gives as its answer, legal or not."""
     text = _after_thinking(reply).strip()
-    _, answer = max(_marked_answers(text), key=lambda found: found[0], default=(0, None))
+    end, answer = max(_marked_answers(text), key=lambda found: found[0], default=(0, None))
+    if _KNOCK_FIELD.search(text):
+        raise UnreadableReplyError("it says whether to knock apart from its move")
+    if answer is not None and _ANY_LABEL.search(text, end):
+        raise UnreadableReplyError("it goes on to another move after its answer")
     if answer is None:
         return _plain_move(text, position, "it has no line that starts with 'Move:'")
     return _plain_move(answer, position, f"its answer, {brief(answer.strip())}, is not just one of the legal moves")
@@ -70,31 +75,34 @@ def _after_thinking(reply: str) -> str:
 
 
 def _marked_answers(text: str) -> Iterator[tuple[int, str]]:
-    """(where it ends, what it says) for each."""
-    for found in _JSON_OBJECT.finditer(text):
-        yield found.end(), _answer_in_json(found[0])
+    """Return where each one ends and what it says."""
+    yield from _json_answers(text)
     for pattern in _MARKED_ANSWERS:
         for found in pattern.finditer(text):
             yield found.end(), found[1]
 
 
-def _answer_in_json(text: str) -> str:
-    """An object with any other field, such as `"knock": false`, is left whole, and so is not a move."""
-    try:
-        fields = {key.lower(): value for key, value in json.loads(text).items() if key.lower() not in _JSON_REMARKS}
-    except (ValueError, RecursionError):
-        return text
-    match list(fields.items()):
-        case [(key, str(answer))] if key in _JSON_ANSWERS:
-            return answer
-    return text
+def _json_answers(text: str) -> Iterator[tuple[int, str]]:
+    """An object that is broken, or has any other field such as `"knock": false`, is given whole, and so is no move."""
+    end = 0
+    while start := _JSON_START.search(text, end):
+        try:
+            fields, end = json.JSONDecoder().raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            yield start.end(), text[start.start() :]
+            return
+        match [(key.lower(), value) for key, value in fields.items() if key.lower() not in _JSON_REMARKS]:
+            case [(key, str(answer))] if key in _JSON_ANSWERS:
+                yield end, answer
+            case _:
+                yield end, text[start.start() : end]
 
 
 def _plain_move(text: str, position: Position, problem: str) -> str:
     words = " ".join(_MARKUP.sub(" ", text).lower().split()).strip("'.! ")
     words = _INTENTION.sub("", words)
     moves = _discards_meant(words, position) if position.phase == "discard" else _draws_meant(words, position)
-    if not moves or _JSON_OBJECT.search(text):
+    if not moves or _JSON_START.search(text):
         raise UnreadableReplyError(problem)
     if len(moves) > 1:
         raise UnreadableReplyError(f"it could mean {' or '.join(moves)}")
@@ -127,7 +135,7 @@ def _draws_meant(words: str, position: Position) -> list[str]:
 
 
 def _card(words: str) -> str | None:
-    """From `5s`, `5♠` or `five of spades`."""
+    """Read a card from `5s`, `5♠` or `five of spades`."""
     if spelt := _SPELT_CARD.fullmatch(words):
         rank, suit = spelt.groups()
         words = (RANKS[_RANK_WORDS.index(rank)] if rank in _RANK_WORDS else rank) + suit[0]

@@ -1,4 +1,4 @@
-"""The answering side of the `exec:` protocol."""
+"""Answer in the `exec:` protocol."""
 
 import itertools
 import json
@@ -9,9 +9,9 @@ import numpy as np
 
 from gin_env import MOVES, Position
 from gin_env.game.player import NoAnswerError, Player, PlayerError, draw_noise
-from gin_env.game.position import to_views
 from gin_env.io.errors import InputError
 from gin_env.io.text import MAX_LINE, from_pipe, parse_json
+from gin_env.positions.position import to_views
 
 _LONGEST_ERROR = 1000
 
@@ -22,7 +22,7 @@ def reply(output: IO[bytes], *answers: dict[str, Any]) -> None:
 
 
 def _lines(source: IO[bytes]) -> Iterator[str | None]:
-    """Each line that is not blank, or None for one that is too long, which is never held in memory."""
+    """Yield each line that is not blank, or None for one that is too long, which is never held in memory."""
     while line := source.readline(MAX_LINE + 1):
         if len(line) > MAX_LINE:
             while line and not line.endswith(b"\n"):

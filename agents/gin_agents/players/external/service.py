@@ -1,4 +1,4 @@
-"""Calling a user's function that reaches a service: a limited number at once, against the clock, and with patience."""
+"""Call a user's function that reaches a service: a limited number at once, against the clock, and with patience."""
 
 import asyncio
 import copy
@@ -15,13 +15,17 @@ from gin_env.game.player import NoAnswerError
 from gin_env.io.errors import brief
 
 Ask = Callable[[str], str | Awaitable[str]]
-_FIRST_WAIT, _LONGEST_WAIT = 0.25, 16.0  # in seconds; each wait is twice the last
+_FIRST_WAIT = 0.25  # in seconds; each wait is twice the last
+_LONGEST_WAIT = 16.0
 _STARTING_LOOP = threading.Lock()
 
 
 @functools.cache
 def _event_loop() -> asyncio.AbstractEventLoop:
-    """One for all requests, since an asynchronous client ties its connections to a loop. A notebook's own is busy."""
+    """One loop serves all requests, since an asynchronous client ties its connections to a loop.
+
+    A notebook's own is busy.
+    """
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop
@@ -47,7 +51,7 @@ class Service:
         return twin
 
     def reply_to(self, prompt: str, on_failure: Callable[[str], None], cancelled: threading.Event) -> str:
-        """Raises NoAnswerError once its patience has run out."""
+        """Raise NoAnswerError once its patience has run out."""
 
         def gives_up(tries: tenacity.RetryCallState) -> bool:
             has_waited = tries.idle_for >= self._patience

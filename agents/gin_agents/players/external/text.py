@@ -1,4 +1,4 @@
-"""A player that reads and writes text, such as a language model."""
+"""A text player, such as a language model, reads the table in words and answers in words."""
 
 import copy
 import json
@@ -16,10 +16,10 @@ from gin_agents.players.external.service import Ask, Service
 from gin_agents.reporting.outputs import check_output
 from gin_env import Position, describe
 from gin_env.game.player import PlayerError
-from gin_env.game.position import legal_action
 from gin_env.io.arguments import whole_number
 from gin_env.io.errors import InputError, brief, counted
 from gin_env.io.files import PathLike
+from gin_env.positions.position import legal_action
 
 MAX_REPLY = 100_000
 _REQUEST = "Choose one of the legal moves. End your reply with a line that has only 'Move:' and that move."
@@ -27,7 +27,7 @@ _LOCK = threading.Lock()  # for the counts and the log
 
 
 class TextPlayer(GuardedPlayer):
-    """What `text_player` gives. `replies` counts requests as `legal`, `unreadable`, `illegal` and `failed`."""
+    """This is what `text_player` gives. `replies` counts requests as `legal`, `unreadable`, `illegal` and `failed`."""
 
     batched = True
 
@@ -56,7 +56,8 @@ class TextPlayer(GuardedPlayer):
                 move = read_move(reply, position)
                 legal_action(position, move)
             except InputError as error:
-                outcome, reason = "unreadable" if isinstance(error, UnreadableReplyError) else "illegal", str(error)
+                outcome = "unreadable" if isinstance(error, UnreadableReplyError) else "illegal"
+                reason = str(error)
             else:
                 self._note("legal", prompt, reply, move)
                 return move
@@ -108,7 +109,7 @@ def text_player(
     patience: float = 60.0,
     log: PathLike | None = None,
 ) -> TextPlayer:
-    """A player that is shown `describe(position)` through `ask(prompt)`, which may be an `async` function.
+    """Make a player that is shown `describe(position)` through `ask(prompt)`, which may be an `async` function.
 
     A reply that is unreadable or illegal is asked for again up to `retries` times, with the reason. A request that
     raises or takes over `seconds` is tried again after longer and longer waits, for about `patience` seconds. Up to

@@ -1,4 +1,4 @@
-"""Ends an outside program and all that it started, once this process's input closes:  watcher.py GROUP MARK
+"""End an outside program and all that it started, once this process's input closes: watcher.py GROUP MARK
 
 The input closes when the player is closed, and also when the process that held it is killed outright. This runs as a
 script without site packages, so that it starts quickly.

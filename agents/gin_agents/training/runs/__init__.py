@@ -1,1 +1,1 @@
-"""A run on disk: its config, folder, logs and resuming."""
+"""Keep a run on disk, with its config and logs, and resume it."""

@@ -1,4 +1,4 @@
-"""The files of a run. Does not import torch."""
+"""A run's folder holds these files. Does not import torch."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ import filelock
 
 from gin_agents.players import run_files
 from gin_agents.training.config import TrainConfig, make_config
-from gin_agents.training.settings import read_toml
+from gin_agents.training.config_files import read_toml
 from gin_env.io.errors import InputError
 from gin_env.io.files import PARTIAL_SUFFIX, write_atomically
 from gin_env.io.versions import read_document
@@ -44,7 +44,7 @@ class RunFolder:
 
     @classmethod
     def unused(cls, algo: str) -> "RunFolder":
-        """A new folder under `runs`, named for the time."""
+        """Choose a new folder under `runs`, named for the time."""
         stem = Path("runs") / f"{algo}-{time.strftime('%Y%m%d-%H%M%S')}"
         paths = (stem if number == 1 else Path(f"{stem}-{number}") for number in range(1, 1000))
         return cls(next(path for path in paths if not path.exists()))
@@ -53,7 +53,7 @@ class RunFolder:
         return run_files.checkpoint_path(self.path, steps)
 
     def checkpoints(self) -> list[Path]:
-        """Newest first."""
+        """Return the checkpoints, newest first."""
         return run_files.checkpoints(self.path)
 
     def clear_if_untrained(self) -> None:

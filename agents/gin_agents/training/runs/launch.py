@@ -1,6 +1,7 @@
-"""Starting and resuming runs. The folder is claimed before torch is imported, so even an early kill can be resumed."""
+"""Start and resume runs. The folder is claimed before torch is imported, so even an early kill can be resumed."""
 
 import dataclasses
+import math
 import os
 import re
 import warnings
@@ -9,25 +10,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gin_agents.training.checking import check_config
 from gin_agents.training.config import TrainConfig, apply_overrides, make_config
+from gin_agents.training.config_checks import check_config
+from gin_agents.training.config_files import find_recipe, read_toml
 from gin_agents.training.player_objects import PlayerObjects, resume_advice
-from gin_agents.training.recipes import find_recipe
 from gin_agents.training.runs.folder import RunFolder
-from gin_agents.training.settings import read_toml
 from gin_env.io.errors import Failure, InputError
-from gin_env.io.files import PathLike
+from gin_env.io.files import PathLike, user_path
 from gin_env.io.versions import DamagedFileError
 
 if TYPE_CHECKING:
-    from gin_agents.training.runs.trainer import Status
+    from gin_agents.training.loop import Status
 
 OnStatus = Callable[["Status"], None]
 
 
 @dataclass(frozen=True)
 class Run:
-    """A run's folder and how far it got. `load_player(run)` plays its best checkpoint."""
+    """It names a run's folder, and says how far the run got. `load_player(run)` plays its best checkpoint."""
 
     folder: Path
     steps: int
@@ -79,7 +79,7 @@ def train(
         return _follow_torchrun()
     check_config(resolved)
     objects.check_all_given(resolved)
-    folder = RunFolder(Path(resolved.out).expanduser()) if resolved.out else RunFolder.unused(resolved.algo)
+    folder = RunFolder(user_path(resolved.out)) if resolved.out else RunFolder.unused(resolved.algo)
     # Without `out`, the stored config can start another run, and the folder can move.
     resolved = dataclasses.replace(resolved, out=None)
     folder.check_unused()
@@ -113,7 +113,7 @@ def resume(
 
     A run that was given player objects needs them again, as `players`.
     """
-    run = RunFolder(Path(folder).expanduser())
+    run = RunFolder(user_path(folder))
     given = {key.strip().lower() for key in overrides}
     if "out" in given:
         raise InputError("a resumed run stays in its folder, so it takes no --out")
@@ -121,7 +121,8 @@ def resume(
         raise InputError("a resumed run goes on from its own weights, so it takes no --init")
     if _follows_torchrun():
         return _follow_torchrun()
-    stored, objects = run.read_config(), PlayerObjects()
+    stored = run.read_config()
+    objects = PlayerObjects()
     for player in players:
         objects.label(player)
     config = make_config(apply_overrides(stored.to_dict(), _as_overrides(overrides, objects)))
@@ -146,18 +147,19 @@ def run_in(
     config: TrainConfig,
     on_status: OnStatus | None = None,
     local_names: Mapping[str, Any] | None = None,
-    leg_seconds: float | None = None,
+    pause_after: float = math.inf,
     callback: Any = None,
     ray: str | None = None,
 ) -> Run:
     """Train in a locked folder. `local_names` says where the config's players are on this machine, if elsewhere."""
     from gin_agents.parallel.group import WorkerLostError
-    from gin_agents.training.algorithms.optimiser import DivergenceError
+    from gin_agents.training.learner import DivergenceError
     from gin_agents.training.runs.startup import open_trainer
 
     try:
-        with open_trainer(folder, config, local_names or {}, ray) as trainer:
-            stopped_by = trainer.run(on_status, leg_seconds, callback)
+        options = {"callback": callback, "on_status": on_status, "pause_after": pause_after}
+        with open_trainer(folder, config, local_names or {}, ray, **options) as trainer:
+            stopped_by = trainer.run()
     except (OSError, DivergenceError, WorkerLostError) as error:
         reason = error.strerror if isinstance(error, OSError) and error.strerror else error
         raise TrainingError(reason, folder, can_resume=bool(folder.checkpoints())) from error

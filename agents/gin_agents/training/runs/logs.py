@@ -1,6 +1,7 @@
-"""A run's measurements, as TensorBoard events, a CSV file and a picture."""
+"""The leading worker writes checkpoints, a summary, and its measurements in three forms into the run's folder."""
 
 import csv
+import dataclasses
 import io
 import time
 import warnings
@@ -10,13 +11,16 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from gin_agents.models.checkpoints import Checkpoint, write_checkpoint
 from gin_agents.reporting.plots import new_figure, plain_label, save_figure
 from gin_agents.reporting.spreadsheets import to_csv
-from gin_agents.training.runs.folder import RunFolder
+from gin_agents.training.runs.folder import RunFolder, library_versions
+from gin_agents.training.session import Session
 from gin_env.io.files import write_atomically
 from gin_env.io.text import read_text
 
 _MAX_CSV_BYTES = 1 << 28
+_CURVE_SECONDS = 30.0  # drawing is slow, so frequent checkpoints do not each redraw it
 
 
 def read_metrics(folder: RunFolder) -> list[dict[str, float]]:
@@ -25,7 +29,7 @@ def read_metrics(folder: RunFolder) -> list[dict[str, float]]:
 
 
 class RunLog:
-    """Goes on from `steps`, dropping whatever an interrupted run logged after its last checkpoint."""
+    """The log goes on from `steps`, dropping whatever an interrupted run logged after its last checkpoint."""
 
     def __init__(self, folder: RunFolder, steps: int) -> None:
         self._folder = folder
@@ -73,3 +77,37 @@ class RunLog:
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
         save_figure(figure, self._folder.curve)
+
+
+class Saver:
+    def __init__(self, folder: RunFolder, session: Session) -> None:
+        self.folder = folder
+        self._session = session
+        self.log = RunLog(folder, session.steps)
+        self._drawn_at = session.seconds
+
+    def save(self, checkpoint: Checkpoint, metrics: dict[str, float], is_last: bool) -> None:
+        session = self._session
+        folder = self.folder
+        if metrics:
+            self.log.add(session.steps, session.seconds, metrics)
+        write_checkpoint(folder.checkpoint_path(session.steps), checkpoint)
+        if session.best.steps in (None, session.steps):
+            write_checkpoint(folder.best, session.weights())
+        folder.write_summary(
+            {
+                "steps": session.steps,
+                "seconds": session.seconds,
+                "finished": session.progress >= 1,
+                "algo": session.config.algo,
+                "seed": session.config.seed,
+                "precision": "bfloat16" if session.learner.compute.bfloat16 else "float32",
+                "best": dataclasses.asdict(session.best),
+                "latest": self.log.rows[-1] if self.log.rows else {},
+                "libraries": library_versions(),
+            }
+        )
+        folder.prune(session.steps, session.config.checkpoints.keep)
+        if metrics and (is_last or session.seconds - self._drawn_at >= _CURVE_SECONDS):
+            self._drawn_at = session.seconds
+            self.log.draw_curve()

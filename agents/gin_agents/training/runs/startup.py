@@ -1,4 +1,4 @@
-"""Getting a run under way on each of its workers."""
+"""Get a run under way on each of its workers."""
 
 import contextlib
 import dataclasses
@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from gin_agents.loading.loader import borrowed_player
+from gin_agents.loading.packing import PackedPlayer, pack
 from gin_agents.models.checkpoints import Checkpoint, read_first_sound
 from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
 from gin_agents.models.config import NetworkConfig
@@ -17,15 +19,12 @@ from gin_agents.models.weights import read_any_weights
 from gin_agents.parallel.executors import available_cores
 from gin_agents.parallel.group import WorkerGroup
 from gin_agents.parallel.launching import lead_group, torchrun_size
-from gin_agents.players.loading import borrowed_player
-from gin_agents.players.packing import PackedPlayer, pack
-from gin_agents.training.algorithms import ALGORITHMS
-from gin_agents.training.algorithms.league import tables_for
-from gin_agents.training.config import TrainConfig, make_config
+from gin_agents.training.config import ALGORITHMS, TrainConfig, make_config
+from gin_agents.training.league import tables_for
+from gin_agents.training.loop import Trainer
 from gin_agents.training.runs.folder import RunFolder
-from gin_agents.training.runs.saving import Saver
-from gin_agents.training.runs.session import Session
-from gin_agents.training.runs.trainer import Trainer
+from gin_agents.training.runs.logs import Saver
+from gin_agents.training.session import Session
 from gin_env.game.player import Player
 from gin_env.io.errors import InputError, brief
 from gin_env.io.plugins import pack_plugins, unpack_plugins
@@ -40,7 +39,7 @@ _NO_SUMMARY = (
 
 @dataclass(frozen=True)
 class _Job:
-    """All that a worker needs, as it may be on another machine."""
+    """This is all that a worker needs, as it may be on another machine."""
 
     settings: dict[str, Any]
     weights: Checkpoint | None
@@ -51,9 +50,9 @@ class _Job:
 
 @contextlib.contextmanager
 def open_trainer(
-    folder: RunFolder, config: TrainConfig, local_names: Mapping[str, Any], ray: str | None = None
+    folder: RunFolder, config: TrainConfig, local_names: Mapping[str, Any], ray: str | None = None, **options: Any
 ) -> Iterator[Trainer]:
-    """The leading trainer, at the run's newest sound checkpoint, or at its start if it has none."""
+    """Open the leading trainer, at the run's newest sound checkpoint, or at its start. `options` are `Trainer`'s."""
     Compute.choose(config.device, config.precision)
     config, weights, resuming = _starting_point(folder, config, local_names)
     if ray and config.workers == 1:
@@ -80,11 +79,11 @@ def open_trainer(
         folder.write_config(config)
         if session.learner.heads and config.prediction_weight and not session.learner.heads.reach_the_network:
             warnings.warn(_NO_SUMMARY, stacklevel=2)
-        yield Trainer(session, named, Saver(folder, session))
+        yield Trainer(session, named, Saver(folder, session), **options)
 
 
 def follow(group: WorkerGroup) -> None:
-    """The whole life of a worker other than the leader."""
+    """This is the whole life of a worker other than the leader."""
     if (job := group.share(None)) is None:
         return
     unpack_plugins(job.plugins)
@@ -92,7 +91,7 @@ def follow(group: WorkerGroup) -> None:
         named = {name: stack.enter_context(packed.open()) for name, packed in job.players.items()}
         session = stack.enter_context(_open_session(make_config(job.settings), job.weights, job.resuming, named, group))
         del job
-        Trainer(session, named, None).run()
+        Trainer(session, named).run()
 
 
 @contextlib.contextmanager
@@ -117,7 +116,9 @@ def _open_session(
 def _starting_point(
     folder: RunFolder, config: TrainConfig, local_names: Mapping[str, Any]
 ) -> tuple[TrainConfig, Checkpoint | None, bool]:
-    """(the config, with what `init` fixes filled in; the weights to start from; whether they are the run's own)."""
+    """Return (the config, with what `init` fixes filled in; the weights to start from; whether they are the
+    run's own).
+    """
     if stored := folder.checkpoints():
         checkpoint = read_first_sound(stored)
         _check_same_run(config, make_config(checkpoint.metadata["config"]))
@@ -132,7 +133,8 @@ def _starting_point(
 
 def inheriting(config: TrainConfig, parent: Checkpoint) -> TrainConfig:
     """The parent's network and observation replace the config's, except to move up to a richer encoding."""
-    network, observation = parent.network_config, parent.metadata["observation"]["name"]
+    network = parent.network_config
+    observation = parent.metadata["observation"]["name"]
     if network.kind == "candidate" and {observation, config.observation} <= set(WITH_CANDIDATES):
         observation = max(observation, config.observation, key=WITH_CANDIDATES.index)
     if config.network not in (network, NetworkConfig()) or config.observation not in (

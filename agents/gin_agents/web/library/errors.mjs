@@ -67,17 +67,7 @@ export function knownKeys(what, data, keys, code) {
   throw new OkginError("bad-value", `a ${what} is given twice among ${brief(given.map(([key]) => key))}`);
 }
 
-const SHARED_OPTIONS = ["rules", "level", "seed", "worlds"];
-const idleOptions = new Set();
-
-/** Apps pass one object of settings to several calls, so an option of another call gets only a warning.
- * @param {unknown} options @param {string[]} keys */
+/** @param {unknown} options @param {string[]} keys */
 export function knownOptions(options, ...keys) {
-  const given = knownKeys("option", options ?? {}, [...new Set([...keys, ...SHARED_OPTIONS])], "unknown-option");
-  for (const key of Object.keys(given).filter((each) => !keys.includes(each))) {
-    const warning = `The option '${key}' has no effect in a call whose options are ${keys.join(", ")}`;
-    if (!idleOptions.has(warning)) console.warn(warning);
-    idleOptions.add(warning);
-  }
-  return given;
+  return knownKeys("option", options ?? {}, keys, "unknown-option");
 }

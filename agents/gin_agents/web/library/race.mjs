@@ -1,4 +1,4 @@
-// JavaScript's host of the race between moves. All its arithmetic is in `analysis/race.py`, compiled.
+// JavaScript's host of the race between moves. All its arithmetic is in `search/race.py`, compiled.
 import { MOVES } from "./cards.mjs";
 import { setPosition } from "./position.mjs";
 import { farFrom } from "./rules.mjs";

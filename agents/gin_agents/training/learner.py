@@ -1,0 +1,179 @@
+"""The learners share this: the network, stepping the tables, and taking a gradient step."""
+
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from gin_agents.models.bot import run_network
+from gin_agents.models.building import build_network, typical_observations
+from gin_agents.models.compute import Compute
+from gin_agents.models.heads import Heads
+from gin_agents.models.networks import NetworkOutput
+from gin_agents.parallel.group import WorkerGroup
+from gin_agents.players.model import evaluating
+from gin_agents.training.config import TrainConfig
+from gin_agents.training.env import TrainingEnv
+from gin_agents.training.optimizers import Optimizer
+from gin_env.game.player import Player
+
+
+class DivergenceError(RuntimeError):
+    """The loss, its gradient or the network's outputs stopped being numbers."""
+
+
+@dataclass(frozen=True)
+class Hparams:
+    """These are the hyperparameters of one rollout and its update. Each learner adds its own, under SB3's names."""
+
+    learning_rate: float
+    max_grad_norm: float
+
+
+class Learner(ABC):
+    """The training loop sets `hparams`, calls `play` for one rollout, and then calls `learn`."""
+
+    gives_q_values: ClassVar[bool] = False
+    plays_both_seats: ClassVar[bool] = True  # against `self`, which halves the cost of each decision
+
+    def __init__(
+        self, config: TrainConfig, env: TrainingEnv, compute: Compute, group: WorkerGroup, players: Mapping[str, Player]
+    ) -> None:
+        self.config = config
+        self.env = env
+        self.compute = compute
+        self.group = group
+        self.players = players  # those that the config names
+        self.random = np.random.default_rng([config.seed, 1 + group.rank])
+        self.steps = 0  # decisions so far, at all the workers together
+        self.updates = 0
+        self.hparams: Any = self.scheduled_hparams(progress=0.0)
+        self.on_step: Callable[[dict[str, Any]], None] | None = None  # told of each step, for a user's callback
+        self.metrics: dict[str, list[float]] = defaultdict(list)  # of each update since the last report
+
+        self.network = build_network(env.encoding, config.network, config.seed).to(compute.device).eval()
+        self.heads = self._make_heads()
+        parameters = dict(self.network.named_parameters())
+        if self.heads:
+            parameters |= dict(self.heads.named_parameters("+heads"))
+        self.optimizer = Optimizer(parameters, getattr(config.algorithm, "optimizer", "adam"), group)
+
+    def _make_heads(self) -> Heads | None:
+        """A plug-in network is given the critic and the predictions that the built-in ones have."""
+        if hasattr(self.network, "hidden_value") or not self.config.plugin_heads:
+            return None
+        device = self.compute.device
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.config.seed + 1)
+            return Heads(self.network, typical_observations(self.env.encoding).to(device)).to(device)
+
+    @abstractmethod
+    def scheduled_hparams(self, progress: float) -> Hparams:
+        """Give the config's values for a run that has spent this share of its budget."""
+
+    def scheduled_learning_rate(self, progress: float) -> float:
+        first = self.config.algorithm.learning_rate
+        return linear_schedule(first, first * self.config.final_learning_rate_share, progress)
+
+    @abstractmethod
+    def play(self) -> None:
+        """Play one rollout, and keep what `learn` needs of it."""
+
+    @abstractmethod
+    def learn(self) -> None:
+        """Update the network from what has been played."""
+
+    def step_env(self, actions: np.ndarray, **for_callbacks: Any) -> None:
+        """Play an action at every table. The outcome is then in `env`."""
+        masks = self.env.inputs.masks
+        self.env.step(actions)
+        self.steps += self.config.tables * self.group.size
+        if self.on_step:
+            self.on_step({"actions": actions, "action_masks": masks, **for_callbacks})
+
+    def forward(self, observations: Tensor) -> NetworkOutput:
+        with self.compute.autocast():
+            if self.heads:
+                return self.heads(self.network, observations)
+            output = run_network(self.network, observations)
+        return output if hasattr(self.network, "hidden_value") else NetworkOutput(output.scores, output.value)
+
+    def hidden_value(self, output: NetworkOutput, hidden: Tensor) -> Tensor:
+        """Return the value according to the critic, which sees the hidden features."""
+        critic = getattr(self.heads or self.network, "hidden_value", None)
+        with self.compute.autocast():
+            return critic(output, hidden) if critic else output.value
+
+    def auxiliary_loss(self, output: NetworkOutput, hidden: Tensor) -> Tensor:
+        """Guessing the hidden features teaches much about the opponent. They are targets here, never inputs."""
+        if output.predictions is None:
+            return output.value.new_zeros(())
+        return self.config.prediction_weight * binary_cross_entropy_with_logits(output.predictions.float(), hidden)
+
+    def optimizer_step(self, loss: Tensor, **metrics: Tensor | float) -> None:
+        """Take one step down the gradient of `loss`, averaged over the workers."""
+        gradients = self._backward(loss)
+        mean_loss = loss.detach().clone()
+        self.group.average([*gradients, mean_loss])
+        norm = torch.nn.utils.get_total_norm(gradients)
+        if not torch.isfinite(norm + mean_loss):
+            raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
+        if norm > self.hparams.max_grad_norm:
+            torch.nn.utils.clip_grads_with_norm_(self.optimizer.parameters.values(), self.hparams.max_grad_norm, norm)
+        self.optimizer.step(self.hparams.learning_rate)  # Adam's or SOAP's usual step
+
+        self.updates += 1
+        for name, value in {"loss": loss, **metrics}.items():
+            self.metrics[name].append(value.item() if isinstance(value, Tensor) else value)
+        self.metrics["learning_rate"] = [self.hparams.learning_rate]
+
+    def _backward(self, loss: Tensor) -> list[Tensor]:
+        """Compute new gradients, and return them. Every worker gets a list of the same shapes."""
+        parameters = self.optimizer.parameters.values()
+        for parameter in parameters:
+            parameter.grad = None
+        loss.backward()
+        if self.group.size > 1:
+            for parameter in parameters:
+                if parameter.requires_grad and parameter.grad is None:  # another worker's batch may have used it
+                    parameter.grad = torch.zeros_like(parameter)
+        return [each.grad for each in parameters if each.grad is not None]
+
+    @torch.no_grad()
+    def check_finite(self) -> None:
+        """An update's damage shows only in the next one's loss, which is too late for a checkpoint between them."""
+        with evaluating(self.network):
+            output = self.forward(self.compute.tensor(self.env.inputs.observations))
+        is_finite = all(part is None or bool(part.isfinite().all()) for part in output)
+        if not all(self.group.gather(is_finite)):
+            raise DivergenceError("the network's outputs became NaN or infinite; a lower learning_rate may help")
+
+    def report(self) -> dict[str, float]:
+        """Give the mean of each metric since the last report."""
+        means = {f"train/{name}": float(np.mean(values)) for name, values in self.metrics.items()}
+        self.metrics.clear()
+        return means
+
+    def describe_weights(self) -> dict[str, Any]:
+        """Say what a player must know of the network."""
+        return {"sure_wins": self.config.sure_wins, "q_values": self.gives_q_values}
+
+    def state(self) -> dict[str, Tensor]:
+        """Give what this worker needs in order to resume, beyond the network and the optimizer."""
+        return {}
+
+    def restore(self, state: dict[str, Tensor]) -> None:  # noqa: B027  most learners have no state
+        """Take back what `state` gave."""
+
+    def take_new_weights(self) -> None:  # noqa: B027
+        """This is called once the network has been given its first weights."""
+
+
+def linear_schedule(first: float, last: float, progress: float) -> float:
+    return first + (last - first) * progress

@@ -1,0 +1,1 @@
+"""Rebuild a hand's history from snapshots of an app's table."""

@@ -1,0 +1,59 @@
+"""The arena's report and the review's, in a browser."""
+
+import json
+
+import pytest
+from bots import Plain
+from browsing import DESKTOP, PHONE, fits_the_width, opened, serious_faults
+from helpers import HOUSE_RULES, needs
+
+import gin_agents
+import gin_env
+
+pytestmark = needs("chromium", "npm")
+CARELESS = type("</script><b>me</b>", (Plain,), {})
+
+
+def cards_in(page, selector):
+    return sorted(page.eval_on_selector_all(f"{selector} .card", "(cards) => cards.map((card) => card.dataset.card)"))
+
+
+@pytest.mark.parametrize(
+    ("device", "rules"), [(PHONE, "club"), (DESKTOP, HOUSE_RULES["eleven"])], ids=["phone", "desktop"]
+)
+def test_the_arenas_report_says_who_is_best_and_steps_through_hands(device, rules, tmp_path):
+    results = gin_agents.evaluate([CARELESS(), "greedy", "greedy", "expert"], hands=600, rules=rules)
+    gin_agents.write_report(results, tmp_path / "report.html")
+    with opened((tmp_path / "report.html").as_uri(), device) as page:
+        text = page.inner_text("main")
+        assert "expert has the best result" in text and "greedy and greedy cannot be told apart" in text
+        assert f"greedy beats {CARELESS.__name__}, and the gap is real" in text and gin_env.__version__ in text
+        assert "hands=600, seed=0" in page.inner_text(".command") and page.inner_text("td") == "1. expert"
+        page.select_option(".viewer select", index=20)  # the last pairing's first
+        page.focus(".viewer select")
+        hand = results.pairings[-1].sample_hands[0]
+        for _ in range(3):
+            page.keyboard.press("ArrowRight")
+        game = hand.start()
+        for move in hand.moves[:3]:
+            game.play(move)
+        assert cards_in(page, ".felt .row:last-of-type") == sorted(game.table.positions(0)[0].hand)
+        assert page.inner_text(".moves [aria-current=true]").startswith("4.")
+        page.click("[aria-label='To the end']")
+        assert str(hand.result.points) in page.inner_text(".told") and fits_the_width(page) and not serious_faults(page)
+        page.goto("about:blank"), page.go_back()
+        assert page.input_value(".viewer select").startswith("1.")
+
+
+def test_the_reviews_report_shows_every_mistake_with_its_reasons(cli, tmp_path):
+    gin_agents.evaluate([CARELESS(), "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
+    options = ["--seat", CARELESS.__name__, "--worlds", 16, "--top", 1, "--json", "--report", tmp_path / "review.html"]
+    found = json.loads(cli("review", tmp_path / "hands.jsonl", *options)[1])
+    with opened((tmp_path / "review.html").as_uri(), PHONE) as page:
+        told = set()
+        for _ in range(found["disagreements"] + 1):
+            page.click("text=Next mistake")
+            told.add((page.input_value(".viewer select"), page.inner_text(".moves [aria-current=true]")))
+            assert "Better: " in page.inner_text(".told") and page.locator(".told li").count()
+        assert len(told) == found["disagreements"] == page.locator(".line-plot circle").count() > 1
+        assert CARELESS.__name__ in page.inner_text(".told") and fits_the_width(page) and not serious_faults(page)
