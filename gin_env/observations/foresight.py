@@ -31,7 +31,7 @@ _STAKES_FROM_END = len(_STAKES) + SLOTS
 
 @kernel
 def _match_chance(view: Record, points: float) -> float:
-    """Judge it roughly, after winning these points or losing them: the lead against the swing of the hands still to
+    """Estimate it roughly, after winning these points or losing them: the lead against the swing of the hands still to
     come.
     """
     mine = view.rules.winning_score - view.score[ME] - max(points, 0.0)

@@ -100,6 +100,7 @@ def true_figures(position, move, sentence, card):
     return next(figure() for words, figure in figures.items() if words in sentence)
 
 
+@pytest.mark.slow
 def test_every_reason_is_true_of_its_position(champion):
     sample = [each for rules in ("oklahoma", "club", "standard") for each in positions(350, rules, player="champion")]
     seen = Counter()

@@ -60,9 +60,9 @@ def verdicts(rate, trials):
     random, found = np.random.default_rng(1), []
     for _ in range(trials):
         tally = Tally()
-        while tally.pairs < 5000 and not statistics.sequential_verdict(tally):
+        while tally.pairs < 5000 and not statistics.verdict(tally, anytime=True):
             tally.add(simulated(random, 128, rate))
-        found.append(statistics.sequential_verdict(tally))
+        found.append(statistics.verdict(tally, anytime=True))
     return np.array(found)
 
 

@@ -57,6 +57,7 @@ def who_saw(hand):
         ("twice", 1),
     ],
 )
+@pytest.mark.slow
 def test_no_instance_of_a_users_player_sees_both_hands_of_a_deal(spies, kind, workers):
     if kind == "twice":
         players = [spies["Spy"]()] * 2

@@ -29,19 +29,20 @@ def meet(name, opponent="greedy", **options):
     return evaluate([name, opponent], rules="standard", **options).pairings[0]
 
 
-def test_a_java_copy_of_greedy_draws_level_with_it_in_one_process(classes, monkeypatch):
+def test_a_java_copy_of_greedy_draws_level_with_it_in_one_process_for_each_table_of_a_pair(classes, monkeypatch):
     started, start = [], programs.Process
     monkeypatch.setattr(programs, "Process", lambda command: started.append(command) or start(command))
     pairing = meet(f"eaai:{classes}:ginrummy.Greedy", matches=120)
     assert pairing.faults == (0, 0) and pairing.match_win_rate.low < 0.5 < pairing.match_win_rate.high
-    assert pairing.match_win_rate.margin < 0.08 and len(started) == 1
+    assert pairing.match_win_rate.margin < 0.08 and len(started) == 2
 
 
 def test_a_bot_hears_the_calls_in_the_contracts_order(classes, monkeypatch, capfd):
     monkeypatch.setenv("BOT_LOG", "1")
     pairing = meet(f"eaai:{classes}:Greedy", hands=60)
-    calls = re.findall(r"CALL (\w+) \[([01](?=,))?(, null)?", capfd.readouterr().err)
-    heard = " ".join(name + seat + "?" * bool(hidden) for name, seat, hidden in calls) + " "
+    calls = re.findall(r"CALL (\d+) (\w+) \[([01](?=,))?(, null)?", capfd.readouterr().err)
+    calls.sort(key=lambda call: call[0])  # by process, as the bot and its twin take turns
+    heard = " ".join(name + seat + "?" * bool(hidden) for _, name, seat, hidden in calls) + " "
     own = "reportDraw0 getDiscard reportDiscard0 getFinalMelds "
     turn = rf"(?:(?:willDraw )?{own}|(?:willDraw )?reportDraw1\?? reportDiscard1 )"
     knock = "(?<=getFinalMelds )reportFinalMelds0 reportFinalMelds1 (?:reportLayoff1 )*"

@@ -62,6 +62,7 @@ def test_a_result_shows_both_hands_from_the_seats_own_side(tmp_path):
 
 
 @pytest.mark.parametrize(("name", "workers"), [(PROGRAM, 1), (PROGRAM, 2), (f"py:{BOTS}:Follows", 1)])
+@pytest.mark.slow
 def test_programs_that_remember_score_what_the_object_does(name, workers):
     outside, inside = evaluate([name, "greedy"], matches=8, workers=workers), evaluate([Plain(), "greedy"], matches=8)
     assert outside.pairings[0].tally.to_dict() == inside.pairings[0].tally.to_dict()

@@ -17,6 +17,7 @@ def test_each_level_beats_the_one_below_and_none_breaks_a_meld_at_random():
     assert gin_agents.load_player("level:5").moves(sample) == usual
 
 
+@pytest.mark.slow
 def test_level_0_loses_to_greedy_and_beats_random_and_fractions_lie_between():
     def wins(player, opponent):
         return gin_agents.evaluate([player, opponent], matches=300).pairings[0].match_win_rate

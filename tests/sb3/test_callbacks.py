@@ -41,6 +41,7 @@ def weights_after(folder, algo, changes, **settings):
         ("dqn", {"tau": 0.01, "gradient_steps": 1, "batch_size": 8, "exploration_schedule": lambda _: 1.0}),
     ],
 )
+@pytest.mark.slow
 def test_each_hyperparameter_that_a_callback_sets_changes_the_weights(algo, changes, tmp_path):
     usual = weights_after(tmp_path / "usual", algo, {})
     assert torch.equal(usual, weights_after(tmp_path / "again", algo, {}))
@@ -49,6 +50,7 @@ def test_each_hyperparameter_that_a_callback_sets_changes_the_weights(algo, chan
 
 
 @pytest.mark.parametrize(("algo", "workers"), [("ppo", 1), ("dqn", 1), ("ppo", 2)])
+@pytest.mark.slow
 def test_a_learning_rate_of_nothing_freezes_the_weights(algo, workers, tmp_path):
     seen = []
     note = Does(

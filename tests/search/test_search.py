@@ -196,6 +196,7 @@ def test_luck_averages_exactly_nothing_over_the_cards_that_could_have_come():
     assert abs((luck := luck_of(turned)).mean()) < 1e-3 and luck.std() > 1
 
 
+@pytest.mark.slow
 def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
     careless = type("<b>you</b>", (Plain,), {})()
     evaluate([careless, "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")

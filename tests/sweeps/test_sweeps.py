@@ -125,6 +125,7 @@ def test_runs_added_to_an_old_sweep_take_the_defaults_that_it_began_with(tmp_pat
     assert (kept.version, kept.sure_wins) == (1, False) and fresh.sure_wins
 
 
+@pytest.mark.slow
 def test_a_sweep_may_be_a_dictionary(tmp_path):
     plan = {"seeds": [1], "base": TINY | {"steps": 256}, "evaluate": {"hands": 4}}
     with pytest.raises(ValueError, match="give out"):

@@ -128,6 +128,7 @@ def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path, monkeypatch):
     assert same_tensors(newest(folder.path), newest(tmp_path / "whole"))
 
 
+@pytest.mark.slow
 def test_sigterm_saves_and_a_second_process_is_refused(tmp_path, start_okgin):
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(TINY | {"checkpoints": {"seconds": 0.5}}))
     folder = RunFolder(tmp_path / "run")

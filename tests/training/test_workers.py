@@ -48,6 +48,7 @@ def test_a_dead_worker_or_a_signal_to_every_process_stops_the_run_cleanly(tmp_pa
         assert process.returncode == 128 + stop and "Stopped and saved" in output
 
 
+@pytest.mark.slow
 def test_a_silent_peer_is_given_up_on_and_nothing_is_left_waiting():
     code = """
 import time, datetime, torch

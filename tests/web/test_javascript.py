@@ -173,7 +173,7 @@ def test_a_hints_headline_and_table_never_disagree(module):
     let ticks = 0;
     performance.now = () => ticks++ / 100;  // a budget of steps, not of time
     const hints = [];
-    for (const [at, each] of given.entries()) hints.push(await bot.hint(each, { milliseconds: at % 25 ? 0.2 : 2 }));
+    for (const [at, each] of given.entries()) hints.push(await bot.hint(each, { milliseconds: at % 25 ? 0.3 : 2 }));
     return [hints, given.map((each) => bot.move(each))];"""
     hints, own_moves = node(module, code, sample)
     for hint, own in zip(hints, own_moves, strict=True):

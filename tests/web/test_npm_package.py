@@ -105,6 +105,7 @@ def test_a_bundle_plays_in_a_page_and_in_a_worker(app, tool, champion):
     assert complaints.strip() in ("", "webpack compiled successfully")
 
 
+@pytest.mark.slow
 def test_the_example_app_type_checks_and_plays_a_hand(app):
     (app / "tsconfig.json").write_text(
         json.dumps(json.loads((app / "tsconfig.json").read_text()) | {"files": ["main.ts"]})

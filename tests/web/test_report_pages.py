@@ -45,6 +45,7 @@ def test_the_arenas_report_says_who_is_best_and_steps_through_hands(device, rule
         assert page.input_value(".viewer select").startswith("1.")
 
 
+@pytest.mark.slow
 def test_the_reviews_report_shows_every_mistake_with_its_reasons(cli, tmp_path):
     gin_agents.evaluate([CARELESS(), "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
     options = ["--seat", CARELESS.__name__, "--worlds", 16, "--top", 1, "--json", "--report", tmp_path / "review.html"]

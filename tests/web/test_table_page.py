@@ -17,7 +17,8 @@ from gin_agents.players.names import SHIPPED
 from gin_env import Game, read_records, settle
 
 pytestmark = needs("chromium", "npm")
-on_both = pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
+ON_A_DESKTOP = pytest.param(DESKTOP, marks=pytest.mark.slow)
+on_both = pytest.mark.parametrize("device", [PHONE, ON_A_DESKTOP], ids=["phone", "desktop"])
 NAME = "<img src=x onerror=alert(1)>$script"
 READY = "#panel[open], #stock[aria-disabled=false], #hint[aria-disabled=false]"
 SAVES = "Object.values(localStorage).map(JSON.parse).sort((a, b) => b.savedAt - a.savedAt)"
@@ -97,7 +98,7 @@ def test_a_whole_match_is_played_settled_downloaded_and_kept(table, device):
         assert "{}–{}".format(*game.scores) in page.inner_text("#panel table") and not serious_faults(page)
 
 
-@pytest.mark.parametrize("device", [PHONE, SIDEWAYS, DESKTOP], ids=["phone", "sideways", "desktop"])
+@pytest.mark.parametrize("device", [PHONE, SIDEWAYS, ON_A_DESKTOP], ids=["phone", "sideways", "desktop"])
 def test_everything_fits_and_nothing_moves_or_hides_under_a_hint(table, device):
     with seated(table, device) as page:
         fixed, size = ".buttons button, .piles .card, #hand", page.viewport_size
@@ -173,6 +174,7 @@ def test_the_hand_can_be_sorted_and_arranged(table, device):
 
 
 @on_both
+@pytest.mark.slow
 def test_a_hand_is_reviewed_and_a_mistake_tried_again(table, device):
     with seated(table, device) as page:
         (

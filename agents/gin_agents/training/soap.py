@@ -37,13 +37,13 @@ class Soap(torch.optim.Optimizer):
         due = []
         for matrix in settings["params"]:
             if matrix.grad is not None:
-                steps = self._descend(matrix, matrix.grad, settings["lr"])
+                steps = self._step_matrix(matrix, matrix.grad, settings["lr"])
                 if steps in _FIRST_TURNS or steps % _TURN_EVERY == 0:
                     due.append(self.state[matrix])
         if due:
             self._turn(due)
 
-    def _descend(self, matrix: Tensor, gradient: Tensor, learning_rate: float) -> int:
+    def _step_matrix(self, matrix: Tensor, gradient: Tensor, learning_rate: float) -> int:
         """Return how many steps this matrix has taken."""
         if not (state := self.state[matrix]):
             state |= {"step": torch.zeros((), dtype=torch.int64), "mean": 0 * gradient, "square": 0 * gradient}

@@ -9,7 +9,7 @@ class Trivial implements GinRummyPlayer {
     int seat;
     boolean first, defending;
 
-    void log(String call, Object... arguments) { if (LOGS) System.out.println("CALL " + call + " " + Arrays.deepToString(arguments)); }
+    void log(String call, Object... arguments) { if (LOGS) System.out.println("CALL " + ProcessHandle.current().pid() + " " + call + " " + Arrays.deepToString(arguments)); }
     public void startGame(int seat, int firstToMove, Card[] cards) {
         log("startGame", seat, firstToMove, cards);
         this.seat = seat;

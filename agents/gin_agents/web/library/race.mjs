@@ -4,7 +4,10 @@ import { setPosition } from "./position.mjs";
 import { farFrom } from "./rules.mjs";
 
 const PURPOSES = ["advice", "review", "search", "hint", "quick review"];
-const [SLOTS, FIGURES] = [23, 12];
+const SLOTS = 23;
+// Each move has this many figures, and search/race.py writes them at these places.
+const FIGURES = 12;
+const [POINTS_AT, COST_AT, CHANCE_AT, WORLDS_AT, AS_GOOD_AT] = [0, 3, 6, 9, 10];
 const [UNMEASURED, MEASURED, UNAVOIDABLE] = [0, 1, 2];
 const STOCK_SIZE = 31;
 const POINT_PRICE = 0.005; // stands in for the chance of the match, which the first revision's playouts lack
@@ -88,12 +91,12 @@ export class Race {
     const figures = this.field(Float64Array, "figures", this.moves.length * FIGURES);
     const estimate = (/** @type {number} */ at) => ({ mean: figures[at], low: figures[at + 1], high: figures[at + 2] });
     const values = this.moves.map((_, move) => ({
-      points: estimate(move * FIGURES),
-      cost: estimate(move * FIGURES + 3),
-      ...(this.engine.metadata.revision > 1 && { match_win: estimate(move * FIGURES + 6) }),
-      worlds: figures[move * FIGURES + 9],
+      points: estimate(move * FIGURES + POINTS_AT),
+      cost: estimate(move * FIGURES + COST_AT),
+      ...(this.engine.metadata.revision > 1 && { match_win: estimate(move * FIGURES + CHANCE_AT) }),
+      worlds: figures[move * FIGURES + WORLDS_AT],
     }));
-    const asGood = this.moves.filter((_, move) => figures[move * FIGURES + 10]);
+    const asGood = this.moves.filter((_, move) => figures[move * FIGURES + AS_GOOD_AT]);
     return { recommended, values, asGood, checkedCost: this.field(Float64Array, "cost", 1)[0] };
   }
 }

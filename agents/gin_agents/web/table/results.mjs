@@ -6,7 +6,7 @@ import { YOU } from "./match.mjs";
 const [BOX_BONUS, GAME_BONUS] = [25, 100];
 
 /** The rows that `gin_env.settle` adds up, with its usual bonuses. @param {import("../okgin.d.mts").Game} game */
-function settlement({ results, scores, winner }) {
+export function settlement({ results, scores, winner }) {
   const bySeat = (/** @type {(seat: number) => number} */ amount) => [YOU, 1 - YOU].map(amount);
   const boxes = bySeat((seat) => BOX_BONUS * results.filter((result) => result.winner === seat).length);
   const game = bySeat((seat) => (seat === winner ? GAME_BONUS : 0));

@@ -44,7 +44,7 @@ function whyThisLimit(game) {
 }
 
 /** @param {import("../okgin.d.mts").HouseRules} rules */
-function rulesInForce(rules) {
+export function rulesInForce(rules) {
   const openings = {
     offer: "A hand starts with the upcard being offered to the non-dealer, and then to the dealer.",
     draw: "The non-dealer starts with an ordinary turn.",
