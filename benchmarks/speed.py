@@ -14,12 +14,10 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
-from stable_baselines3.common.callbacks import BaseCallback
 
 import gin_agents
-from benchmarks import matrix_rate, peers
+from benchmarks import matrix_rate, peers, training
 from benchmarks.reporting import compare, report, use_cores
-from gin_agents.models.compute import Compute
 from gin_env import Game, Simulator
 
 ENV = "gin_env:OklahomaGin-v0"
@@ -94,22 +92,6 @@ def redeals(seconds: float) -> float:
     return done / (time.perf_counter() - began)
 
 
-def training(seconds: float, workers: int = 1) -> float:
-    """Time the default recipe's rollouts and updates. Like the peer's figure, it leaves out validation and saving."""
-    marks: list[tuple[float, int]] = []
-
-    class Clock(BaseCallback):
-        def _on_rollout_start(self) -> None:
-            marks.append((time.perf_counter(), self.model.num_timesteps))
-
-        def _on_step(self) -> bool:
-            return len(marks) < 3 or marks[-1][0] - marks[1][0] < seconds
-
-    with tempfile.TemporaryDirectory() as folder:
-        gin_agents.train(out=folder, workers=workers, callback=Clock(), validation={"hands": 4})
-    return (marks[-1][1] - marks[1][1]) / (marks[-1][0] - marks[1][0])
-
-
 def in_new_process(code: str, **variables: str) -> tuple[float, float]:
     """Return (seconds, peak memory in MB).
 
@@ -123,13 +105,18 @@ def in_new_process(code: str, **variables: str) -> tuple[float, float]:
     return time.perf_counter() - began, int(done.stdout.split()[-1]) / 1024
 
 
-def start_up(scratch: str) -> None:
+def start_up(scratch: str, cores: set[int]) -> None:
     code = f"import gymnasium; env = gymnasium.make({ENV!r}, observation='lookahead'); env.reset(); env.step(105)"
     cold, *warm = (in_new_process(code, NUMBA_CACHE_DIR=scratch)[0] for _ in range(4))
     report("first compilation, to a first step", f"{cold:.1f} s", "< 30 s", cold < 30)
     code = "import gin_agents, gin_env; gin_agents.load_player('champion').move(gin_env.Game().position())"
     cold, _ = in_new_process(code, NUMBA_CACHE_DIR=f"{scratch}/champion")
     report("first compilation, to the champion's move", f"{cold:.1f} s", "< 30 s", cold < 30)
+    code = f"import gin_agents; gin_agents.train(steps=1, out={scratch + '/first'!r})"
+    use_cores(cores)
+    cold, _ = in_new_process(code, NUMBA_CACHE_DIR=f"{scratch}/training")
+    use_cores({min(cores)})
+    report("first compilation, to a run's end, two cores", f"{cold:.1f} s", "< 25 s", cold < 25)
     report("warm import and first step", f"{statistics.median(warm):.2f} s", "< 2 s", statistics.median(warm) < 2)
 
 
@@ -143,7 +130,7 @@ def sizes(scratch: str) -> None:
         "the same",
         large < 1.02 * small,
     )
-    for algo, limit in (("ppo", 1), ("dqn", 3)):
+    for algo, limit in (("ppo", 1), ("dqn", 1)):
         _, peak = in_new_process(
             f"import gin_agents; gin_agents.train(algo={algo!r}, steps=300_000, out={scratch + '/' + algo!r})"
         )
@@ -151,9 +138,7 @@ def sizes(scratch: str) -> None:
 
 
 def trained_bots(scratch: str) -> None:
-    """Time the default network, from the run that `sizes` trained, and the champion with its larger one and
-    `foresight`.
-    """
+    """Time the default network, from the run that `sizes` trained, and the champion."""
     bot = str(gin_agents.export(f"{scratch}/ppo", f"{scratch}/bot.onnx"))
     ours, champion = (statistics.median(hands(name, 4096, 1) for _ in range(3)) for name in (bot, "champion"))
     report(
@@ -192,19 +177,8 @@ def two_workers() -> None:
 
 def on_two_cores() -> None:
     """These come first because torch's thread pool counts the cores once, on import, and is slow if it saw one."""
-    bfloat16 = Compute.choose("cpu", "auto").bfloat16
-    rounds = [(peers.openspiel_training(2), training(4), training(4, workers=2)) for _ in range(3)]
-    peer, one, two = np.array(rounds).T  # the peer keeps one thread: a second slows it, and so does SubprocVecEnv
-    for name, ours, other, target in (
-        ("PPO training, one core, steps/s", one, peer, 10),
-        ("PPO training, two workers, steps/s", two, peer, 20 if bfloat16 else 16),
-        ("PPO training, two workers against one", two, one, 1.7),
-    ):
-        ratio = float(np.median(ours / other))
-        report(
-            name, f"{np.median(ours):,.0f} vs {np.median(other):,.0f}: {ratio:.2f}×", f"≥ {target}×", ratio >= target
-        )
-    for observation, least in (("lookahead", 1.6), ("foresight", 1.7)):
+    training.main()
+    for observation, least in (("lookahead", 1.6), ("glimpse", 1.7)):
         one_thread, two_threads = (partial(simulator_decisions, 4096, observation, threads) for threads in (1, 2))
         compare(one_thread, 0.7, (f"4,096 tables, {observation}, two threads vs one", two_threads, least))
     two_workers()
@@ -248,6 +222,7 @@ def main() -> None:
         ("1,024 tables, planes, decisions/s", partial(env_decisions, 1024, "planes"), 100),
         ("1,024 tables, lookahead, decisions/s", partial(env_decisions, 1024, "lookahead"), 15),
         ("simulator, 1,024 tables, history, decisions/s", partial(simulator_decisions, 1024, "history", 1), 75),
+        ("1,024 tables, glimpse, decisions/s", partial(env_decisions, 1024, "glimpse"), 2),
         ("1,024 tables, foresight, decisions/s", partial(env_decisions, 1024, "foresight"), 1),
         ("single environment, planes, decisions/s", partial(env_decisions, None, "planes"), 2),
     )
@@ -266,7 +241,7 @@ def main() -> None:
         matrix_rate.peak_megaflops, 0.3, ("belief network against torch.mm, MFLOP/s", matrix_rate.belief_megaflops, 0.6)
     )
     with tempfile.TemporaryDirectory() as scratch:
-        start_up(scratch)
+        start_up(scratch, cores)
         sizes(scratch)
         trained_bots(scratch)
     advice()

@@ -6,7 +6,9 @@ A player named twice plays twice as often. docs/environment.md says whose games 
 """
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -15,6 +17,8 @@ from torch.nn.functional import binary_cross_entropy, binary_cross_entropy_with_
 
 from gin_agents import load_player
 from gin_agents.models.compute import Compute, keep_freed_memory
+from gin_agents.parallel.group import ALONE
+from gin_agents.training.optimizers import Optimizer
 from gin_env import Simulator
 from gin_env.beliefs import network
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
@@ -113,11 +117,17 @@ def _describe(
         put(table[row], 11, (cost >> 4 <= view.limit, min(count(knocking & drawable) / 12, 1)))
 
 
-def inputs_and_targets(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor, ...]:
-    """Return (card evidence, table evidence, card truths, cards asked about, table truths).
+class Batch(NamedTuple):
+    """Whatever is by card has the shape (13, 4, batch, ...)."""
 
-    Cards are (13, 4, batch, ...).
-    """
+    cards: Tensor  # the evidence
+    table: Tensor
+    truths: Tensor
+    asked: Tensor  # the cards that each guess is about
+    table_truths: Tensor
+
+
+def inputs_and_targets(views: np.ndarray, examples: np.ndarray) -> Batch:
     evidence = np.zeros(len(views), EVIDENCE)
     cards = np.empty((len(views), 2, LARGE.card_guesses), np.int64)
     table = np.empty((len(views), LARGE.table_guesses), np.float32)
@@ -127,7 +137,8 @@ def inputs_and_targets(views: np.ndarray, examples: np.ndarray) -> tuple[Tensor,
         torch.from_numpy(each).unflatten(2, (4, 16))[..., :13].permute(3, 2, 0, 1).contiguous().float()
         for each in (evidence["cards"], flags[:, 0], flags[:, 1])
     ]
-    return by_card[0], torch.from_numpy(evidence["table"].copy()), by_card[1], by_card[2], torch.from_numpy(table)
+    table_evidence = torch.from_numpy(evidence["table"].copy())
+    return Batch(by_card[0], table_evidence, by_card[1], by_card[2], torch.from_numpy(table))
 
 
 class BeliefNetwork(nn.Module):
@@ -170,34 +181,23 @@ class BeliefNetwork(nn.Module):
         return nn.utils.parameters_to_vector(self.parameters()).detach().numpy().astype("<f4").tobytes()
 
 
-def loss_of(model: BeliefNetwork, views: np.ndarray, examples: np.ndarray) -> Tensor:
+def loss_of(model: BeliefNetwork, batch: Batch) -> Tensor:
     """Return the sum of the log losses of the guesses about cards, and twice the mean of those about the table."""
-    cards, table, truths, asked, table_truths = inputs_and_targets(views, examples)
+    cards, table, truths, asked, table_truths = batch
     with Compute.choose("cpu", "auto").autocast():
         guesses, table_guesses = (each.float() for each in model(cards, table))
     by_card = binary_cross_entropy_with_logits(guesses, truths, asked, reduction="none").sum((0, 1, 2))
     return (by_card / asked.sum((0, 1, 2))).sum() + 2 * binary_cross_entropy_with_logits(table_guesses, table_truths)
 
 
-def fit(views: np.ndarray, examples: np.ndarray, updates: int = UPDATES) -> BeliefNetwork:
-    random = np.random.default_rng(0)
-    layout = LARGE.file_type
-    model = BeliefNetwork(LARGE, random.normal(0, 0.05, layout.itemsize // 4).astype("<f4").view(layout))
-    matrices = [each for name, each in model.named_parameters() if "head" not in name]
-    heads = [each for name, each in model.named_parameters() if "head" in name]
-    optimizers = [
-        torch.optim.Muon(matrices, momentum=0.9, weight_decay=0.01, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.Adam(heads, betas=(0.9, 0.99), eps=1e-6),
-    ]
+def fit(architecture: Architecture, next_batch: Callable[[], Batch], updates: int) -> BeliefNetwork:
+    layout = architecture.file_type
+    first_weights = np.random.default_rng(0).normal(0, 0.05, layout.itemsize // 4)
+    model = BeliefNetwork(architecture, first_weights.astype("<f4").view(layout))
+    optimizer = Optimizer(dict(model.named_parameters()), "soap", ALONE)
     for update in range(updates):
-        rows = random.integers(len(views), size=BATCH)
-        loss = loss_of(model, views.take(rows), examples.take(rows))
-        model.zero_grad()
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        for optimizer in optimizers:
-            optimizer.param_groups[0]["lr"] = LEARNING_RATE * min(update / 200, 1 - update / updates)
-            optimizer.step()
+        gradient = optimizer.gradient_of(loss_of(model, next_batch()))
+        optimizer.step(gradient, LEARNING_RATE * min((update + 1) / 200, 1 - update / updates))
     return model
 
 
@@ -218,7 +218,14 @@ def main() -> None:
     out, *names = sys.argv[1:]
     torch.set_num_threads(1)
     keep_freed_memory()
-    model = fit(*watch(names, MOVES, seed=1))
+    random = np.random.default_rng(0)
+    views, examples = watch(names, MOVES, seed=1)
+
+    def next_batch() -> Batch:
+        rows = random.integers(len(views), size=BATCH)
+        return inputs_and_targets(views.take(rows), examples.take(rows))
+
+    model = fit(LARGE, next_batch, UPDATES)
     Path(out).write_bytes(model.packed())
     for name, loss in holding_losses(model, *(each[::17] for each in watch(names, 200, seed=2))).items():
         print(f"Log loss on other deals, {name}: {loss:.3f}")

@@ -1,11 +1,12 @@
 """The belief networks are fixed networks that guess the opponent's hand from public evidence.
 
 Each card has `width` numbers. Each round adds to them from the cards one and two away in its suit, from its rank, and
-from the whole table. `tools/fit_belief_network.py` fitted the weights. They are part of the encodings that use them, so
-new weights mean a new encoding.
+from the whole table. `tools/fit_belief_network.py` fitted the weights, and `tools/distill_belief_network.py` the narrow
+network's. They are part of the encodings that use them, so new weights mean a new encoding.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from gin_env.engine.bits import place_of
 from gin_env.engine.state import Record, aligned_record
 
 # Chances that the opponent holds a card; holds it unmelded; discards it next; and, if it lacks the card, that the card
-# would meld for it, give it gin, or lay off on its melds. Then those of the large network alone: that it discards the
+# would meld for it, give it gin, or lay off on its melds. Then those that the small network lacks: that it discards the
 # card within three turns, or that the card would make it a new meld, or let it knock.
 HOLDS, HOLDS_LOOSE, DISCARDS_NEXT, WANTS, FINISHES, LAYS_OFF, DISCARDS_SOON, NEW_MELD, LETS_KNOCK = range(9)
 DEADWOOD_STEPS = (2, 4, 7, 10, 20)
@@ -29,7 +30,7 @@ TABLE_GUESSES = (
     *(f"opponent_loose_within_{step}" for step in LOOSE_STEPS),
     *("opponent_can_knock", "opponent_knock_outs"),
 )
-_HEAD_COLUMNS = 16  # the guesses about a card, filled out to a whole vector
+_VECTOR = 16  # a product's columns come in multiples of this, so the guesses about a card are filled out to it
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ class Architecture:
     card_guesses: int
     table_guesses: int
 
+    @property
+    def head_columns(self) -> int:
+        """Count the table's guesses and a bias for each guess about cards, filled out to whole vectors."""
+        return math.ceil((self.table_guesses + self.card_guesses) / _VECTOR) * _VECTOR
+
     @cached_property
     def file_type(self) -> np.dtype:
         """Matrices are (inputs, outputs), with a constant 1 as the last input; those over all cards are the reverse."""
@@ -60,7 +66,7 @@ class Architecture:
                 ("card_head", "<f4", (self.card_guesses, width)),
                 ("to_table", "<f4", (rounds + 2, self.table_evidence + width + 1, 2 * width)),
                 ("from_table", "<f4", (rounds + 1, 2 * width + 1, width)),
-                ("table_head", "<f4", (2 * width + 1, width)),  # the table's guesses, then a bias for each about cards
+                ("table_head", "<f4", (2 * width + 1, self.head_columns)),
             ]
         )
 
@@ -75,19 +81,24 @@ class Architecture:
         (stored,) = self.stored
         step = [
             ("to_table", "<f4", stored["to_table"].shape[1:]),
-            ("from_table", "<f4", stored["table_head"].shape),
+            ("from_table", "<f4", stored["from_table"].shape[1:]),
             ("from_neighbours", "<f4", (3, width, width)),
             ("from_rank", "<f4", (width, width)),
         ]
-        ends = [("from_evidence", "<f4", (self.card_evidence, width)), ("card_head", "<f4", (width, _HEAD_COLUMNS))]
+        ends = [
+            ("from_evidence", "<f4", (self.card_evidence, width)),
+            ("card_head", "<f4", (width, _VECTOR)),
+            ("table_head", "<f4", stored["table_head"].shape),
+        ]
         weights = aligned_record(np.dtype([*ends, ("steps", step, (self.rounds + 2,))]))
         steps = weights["steps"][0]
         steps["to_table"] = stored["to_table"]
-        steps["from_table"] = [*stored["from_table"], stored["table_head"]]
+        steps["from_table"][:-1] = stored["from_table"]
         steps["from_neighbours"][1:-1] = stored["from_neighbours"].transpose(0, 2, 1).reshape(-1, 3, width, width)
         steps["from_rank"][1:-1] = stored["from_rank"].transpose(0, 2, 1) / 2
         weights["from_evidence"] = stored["from_evidence"].T
         weights["card_head"][..., : self.card_guesses] = stored["card_head"].T
+        weights["table_head"] = stored["table_head"]
         return weights
 
     @cached_property
@@ -103,7 +114,8 @@ class Architecture:
                 ("state", "f4", (66 * width,)),
                 ("inputs", "f4", (3 * 52 * width,)),  # each card's state, then the sums of those one and two away
                 ("sums", "f4", (52 * width,)),
-                ("logits", "f4", (52 * _HEAD_COLUMNS,)),
+                ("logits", "f4", (52 * _VECTOR,)),
+                ("table_logits", "f4", (self.head_columns,)),
                 ("ranks", "f4", (13 * width,)),
                 ("rank_sums", "f4", (13 * width,)),
                 ("biases", "f4", (width,)),
@@ -118,12 +130,13 @@ class Architecture:
 
 SMALL = Architecture("small.bin", 16, 3, card_evidence=20, table_evidence=12, card_guesses=6, table_guesses=8)
 LARGE = Architecture("large.bin", 32, 4, CARD_EVIDENCE, TABLE_EVIDENCE, LETS_KNOCK + 1, len(TABLE_GUESSES))
+NARROW = replace(LARGE, file="narrow.bin", width=16, rounds=5)  # it imitates LARGE with a third of the arithmetic
 _ZERO = np.float32(0)
 
 
 @kernel
 def _pool(step: Record, beliefs: Record) -> None:
-    """Pool the cards by rank and then as a whole, and turn that into a bias for each unit."""
+    """Pool the cards by rank and then as a whole, into the state of the table."""
     width = len(beliefs.biases)
     state = beliefs.state
     for at in range(13 * width):
@@ -138,7 +151,6 @@ def _pool(step: Record, beliefs: Record) -> None:
     multiply(beliefs.pooled, step.to_table, beliefs.table_sums)
     for unit in range(2 * width):
         beliefs.table_state[unit] = max(beliefs.table_sums[unit], _ZERO)
-    multiply(beliefs.table_state, step.from_table, beliefs.biases)
 
 
 @kernel
@@ -193,6 +205,7 @@ def form_beliefs(evidence: Record, weights: Record, beliefs: Record) -> None:
             _list_neighbours(beliefs)
         if at == len(weights.steps) - 1:
             break
+        multiply(beliefs.table_state, step.from_table, beliefs.biases)
         if at:
             multiply(beliefs.inputs, step.from_neighbours, beliefs.sums)
         else:
@@ -203,13 +216,16 @@ def form_beliefs(evidence: Record, weights: Record, beliefs: Record) -> None:
         multiply(beliefs.ranks, step.from_rank, beliefs.rank_sums)
         _add_to_state(beliefs)
     multiply(beliefs.inputs, weights.card_head, beliefs.logits)
+    multiply(beliefs.table_state, weights.table_head, beliefs.table_logits)
     for guess in range(guesses):
-        beliefs.table[guess] = _chance(beliefs.biases[guess])
+        beliefs.table[guess] = _chance(beliefs.table_logits[guess])
     for guess in range(len(beliefs.cards)):
+        bias = beliefs.table_logits[guesses + guess]
         for suit in range(4):
             for rank in range(13):
-                beliefs.cards[guess, 16 * suit + rank] = beliefs.logits[(13 * suit + rank) * _HEAD_COLUMNS + guess]
+                beliefs.cards[guess, 16 * suit + rank] = beliefs.logits[(13 * suit + rank) * _VECTOR + guess] + bias
             for spare in range(13, 16):
-                beliefs.cards[guess, 16 * suit + spare] = 0
+                beliefs.cards[guess, 16 * suit + spare] = bias
+    for guess in range(len(beliefs.cards)):  # a pass of its own, as a vector waits for numbers that were just stored
         for place in range(64):
-            beliefs.cards[guess, place] = _chance(beliefs.cards[guess, place] + beliefs.biases[guesses + guess])
+            beliefs.cards[guess, place] = _chance(beliefs.cards[guess, place])

@@ -98,6 +98,12 @@ class _Files:
             write_atomically(self._path(key), zlib.compress(serialize.dumps(compiled), level=1))
 
 
+def is_missing(*sources: Path) -> bool:
+    """Tell whether there is a cache for the code in these files, with nothing in it yet."""
+    folder = _cache_folder(*sources)
+    return folder is not None and not any(folder.iterdir())
+
+
 def cache_for(function: Any, *sources: Path) -> Any:
     """numba's own would go by the file's place and the function's line, and so compile the same code again."""
     if not (folder := _cache_folder(*sources)):

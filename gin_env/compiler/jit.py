@@ -20,7 +20,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import lower_builtin
 from numba.core.typing.templates import AbstractTemplate
 
-from gin_env.compiler.cache import cache_for
+from gin_env.compiler.cache import cache_for, is_missing
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # Kernels never allocate, so they run without reference counting.
@@ -35,6 +35,11 @@ def kernel(function: Function) -> Function:
 def subroutine(function: Function) -> Function:
     """Mark a `kernel` that is large and has several callers, so that a copy in each would be slow to compile."""
     return cast(Function, _Kernel(function, inline=False))
+
+
+def awaits_compiling(function: Callable[..., Any]) -> bool:
+    """Tell whether another process could save this one time by compiling the kernel into the cache."""
+    return isinstance(function, _Kernel) and not function.overloads and is_missing(*function._sources())
 
 
 class _Kernel(registry.CPUDispatcher):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gin_env.beliefs.network import Architecture
-from gin_env.compiler.jit import kernel
+from gin_env.compiler.jit import awaits_compiling, kernel
 from gin_env.engine.state import Record, aligned_record
 from gin_env.io.errors import InputError
 from gin_env.positions.position import PositionLike, to_views
@@ -102,6 +102,11 @@ class Compiled:
     @property
     def weights(self) -> np.ndarray:
         return self.beliefs.weights if self.beliefs else np.zeros(1, _NOTHING)
+
+    @property
+    def awaits_compiling(self) -> bool:
+        loop = _for_each_alone if self.workspace is _NOTHING else _for_each
+        return awaits_compiling(loop(self.write_one))
 
     def __call__(self, views: np.ndarray, observations: np.ndarray) -> None:
         if self.workspace is _NOTHING:  # at one table, passing two more records would cost more than the work

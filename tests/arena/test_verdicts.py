@@ -83,7 +83,7 @@ def test_the_points_of_the_bots_move_are_those_of_playing_to_the_end(champion):
 
 def test_a_review_prices_a_mistake_on_the_fresh_worlds_that_also_give_its_error(champion, cli, tmp_path):
     gin_agents.evaluate(["level:0", "expert"], hands=4, rules="standard", record=tmp_path / "hands.jsonl")
-    hands = list(read_records(tmp_path / "hands.jsonl"))[:1]
+    hands = list(read_records(tmp_path / "hands.jsonl"))[2:3]
     reviews = review_hands(champion, hands, 1, ReviewPlan(seat=0, worlds=64))
     found = [(each.cost, hand.errors) for hand in reviews for each in hand.found]
     assert found and all(cost.mean in errors and cost.low > 0 for cost, errors in found)

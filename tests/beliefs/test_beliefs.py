@@ -1,4 +1,4 @@
-"""The belief networks, and the encodings on them: `insight` and `foresight`."""
+"""The belief networks, and the encodings on them: `insight`, `glimpse` and `foresight`."""
 
 import numpy as np
 import pytest
@@ -6,11 +6,12 @@ from helpers import POSITION
 
 from gin_env import CARDS, get_encoding
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
-from gin_env.beliefs.network import LARGE, SMALL, form_beliefs
+from gin_env.beliefs.network import LARGE, NARROW, SMALL, form_beliefs
+from gin_env.positions.cards import to_flags
 from gin_env.positions.position import to_views
 from tools.fit_belief_network import BeliefNetwork, fit, holding_losses, inputs_and_targets, watch
 
-both_encodings = pytest.mark.parametrize("name", ["insight", "foresight"])
+both_encodings = pytest.mark.parametrize("name", ["insight", "glimpse", "foresight"])
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def features(position, name):
     }
 
 
-@pytest.mark.parametrize("architecture", [SMALL, LARGE], ids=["small", "large"])
+@pytest.mark.parametrize("architecture", [SMALL, NARROW, LARGE], ids=["small", "narrow", "large"])
 def test_the_compiled_network_equals_the_model_that_was_fitted(games, architecture):
     views, examples = (each[::20] for each in games)
     model = BeliefNetwork(architecture, architecture.stored).requires_grad_(False)
@@ -55,11 +56,19 @@ def test_the_networks_guess_better_than_the_rules_of_thumb_and_the_large_one_bes
 
 @pytest.mark.slow
 def test_fitting_learns(games):
-    even, _, learned = holding_losses(fit(*(each[:2000] for each in games), updates=300), *games).values()
+    random = np.random.default_rng(0)
+
+    def next_batch():
+        rows = random.integers(2000, size=256)
+        return inputs_and_targets(*(each.take(rows) for each in games))
+
+    even, _, learned = holding_losses(fit(NARROW, next_batch, updates=300), *games).values()
     assert learned < even - 0.02
 
 
-@pytest.mark.parametrize(("name", "poorer"), [("insight", "lookahead"), ("foresight", "insight")])
+@pytest.mark.parametrize(
+    ("name", "poorer"), [("insight", "lookahead"), ("glimpse", "insight"), ("foresight", "insight")]
+)
 def test_each_extends_the_last_and_is_the_same_in_any_batch(games, name, poorer):
     views, encoding, poorer = games[0], get_encoding(name), get_encoding(poorer)
     observations = encoding.encode(views)
@@ -69,6 +78,22 @@ def test_each_extends_the_last_and_is_the_same_in_any_batch(games, name, poorer)
     certain = [poorer.blocks["candidates"].features.index(name) for name in ("deadwood", "outs", "two_over_unseen")]
     assert np.array_equal(ours["candidates"][..., certain], theirs["candidates"][..., certain])
     assert np.array_equal(ours["cards"], theirs["cards"]) and np.array_equal(ours["counters"], theirs["counters"])
+
+
+def test_glimpse_can_stand_in_for_foresight(games, champion):
+    views = games[0]
+    glimpse = get_encoding("glimpse")
+    assert champion.quick_encoding is glimpse
+    (scores, values), (near_scores, near_values) = champion.assess(views), champion.assess(views, glimpse)
+    assert 0.93 < np.mean(scores.argmax(1) == near_scores.argmax(1)) < 1
+    assert abs(np.mean(values - near_values)) < 0.2
+
+
+def test_glimpse_shares_the_opponents_ten_cards_out(games):
+    views = games[0]
+    glimpse = get_encoding("glimpse")
+    holds = glimpse.split(glimpse.encode(views))["beliefs"][:, 0]
+    assert not holds[to_flags(views["hand"])].any() and holds.sum(1).mean() == pytest.approx(10, abs=0.3)
 
 
 def test_stakes_follow_the_score():

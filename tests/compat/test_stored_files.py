@@ -2,14 +2,21 @@
 
 import json
 import shutil
+import tomllib
 
 import numpy as np
 import pytest
+import safetensors.torch
+import torch
 from helpers import DATA, ROOT, positions
 from safetensors.numpy import load_file
 
 import gin_agents
 import gin_env
+from gin_agents.models.checkpoints import section
+from gin_agents.parallel.group import ALONE
+from gin_agents.training.optimizers import Optimizer
+from gin_agents.training.runs.folder import RunFolder
 from gin_env import Game, get_encoding, read_records
 from gin_env.positions.position import to_views
 
@@ -24,7 +31,7 @@ def test_version_1_observations_keep_their_values(name):
     assert np.abs(get_encoding(name, 1).encode(to_views(POSITIONS)) - stored).max() < 1e-5
 
 
-@pytest.mark.parametrize(("name", "folder"), [("insight", V1), ("foresight", DATA / "v2")])
+@pytest.mark.parametrize(("name", "folder"), [("insight", V1), ("foresight", DATA / "v2"), ("glimpse", DATA / "v4")])
 def test_version_1_observations_with_beliefs_keep_their_values(name, folder):
     stored = np.load(folder / f"{name}.npz")[name]
     # A belief network's sums round differently from one processor to another.
@@ -124,7 +131,9 @@ def test_a_run_that_used_muon_resumes_with_adam(tmp_path):
         gin_agents.resume(folder, steps=256)
     after = load_file(max(folder.glob("checkpoints/*")))
     matrices = [name.removesuffix("momentum_buffer") for name in before if name.endswith("/momentum_buffer")]
-    assert matrices and all(f"{name}exp_avg" in after and f"{name}momentum_buffer" not in after for name in matrices)
+    assert matrices and all(
+        f"{name}first_moment" in after and f"{name}momentum_buffer" not in after for name in matrices
+    )
     assert 0 < np.abs(after["network/embed.weight"] - before["network/embed.weight"]).max() < 0.05
 
 
@@ -140,3 +149,25 @@ def test_a_sweeps_ingredients_open(tmp_path):
     (folder / "results.json").unlink()
     gin_agents.sweep(plan, out=folder)
     assert (folder / "results.json").read_text() == stored and not any(folder.rglob("*.safetensors"))
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "soap"])
+def test_an_optimizer_from_a_version_2_checkpoint_takes_the_step_that_it_would_have(optimizer):
+    """The file has the state, a gradient, and the weights before and after that release's step."""
+    stored = safetensors.torch.load_file(DATA / "v3" / f"{optimizer}-step.safetensors")
+    parameters = {name: torch.nn.Parameter(each) for name, each in section("before", stored).items()}
+    ours = Optimizer(parameters, optimizer, ALONE)
+    ours.restore(section("state", stored))
+    ours.step(torch.cat([stored[f"gradient/{name}"].flatten() for name in parameters]), 0.01)
+    for name, parameter in parameters.items():
+        assert torch.allclose(parameter, stored[f"after/{name}"], atol=1e-6)
+
+
+@pytest.mark.parametrize("folder", ["v3/strong", "v4/strong"])
+def test_stored_runs_of_the_strong_recipe_resume_as_they_began(folder, tmp_path):
+    run = RunFolder(shutil.copytree(DATA / folder, tmp_path / "run"))
+    began = tomllib.loads(run.config.read_text())
+    assert gin_agents.resume(run.path, steps=512).steps == 512
+    config = run.read_config()
+    assert (config.observation, config.opponents) == (began["observation"], began["opponents"])
+    assert config.ppo.learned_share == began["ppo"].get("learned_share", 1)

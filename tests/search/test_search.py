@@ -235,9 +235,9 @@ def test_a_hand_lost_before_your_first_move_still_counts(champion):
 @pytest.mark.parametrize("output", [0, 1], ids=["scores", "values"])
 def test_search_on_a_model_that_gives_nan_forfeits_only_those_hands(output):
     class Diverging(type(load_player("champion"))):
-        def assess(self, views):
+        def assess(self, views, encoding=None):
             self.diverged = views["multiplier"] == 2
-            return super().assess(views)
+            return super().assess(views, encoding)
 
         def run(self, observations, masks):
             outputs = super().run(observations, masks)

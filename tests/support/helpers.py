@@ -33,6 +33,9 @@ HOUSE_RULES = {
     "eleven-up": {"base": "club", "opening": "eleven", "rediscard": True},
 }
 TINY = {
+    "objective": "points",
+    "observation": "lookahead",
+    "opponents": {"greedy": 1},
     "tables": 16,
     "network": {"width": 8},
     "ppo": {"rollout_steps": 16, "batch_size": 128},

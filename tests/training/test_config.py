@@ -8,7 +8,7 @@ from gin_agents.players.names import BUILT_IN, SHIPPED
 from gin_agents.players.strangers import MET
 from gin_agents.sweeps.plan import read_plan
 from gin_agents.training.config import CONFIG_VERSION, apply_overrides, make_config
-from gin_agents.training.config_files import parse_override, read_toml
+from gin_agents.training.config_files import find_recipe, parse_override, read_toml
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ from gin_agents.training.config_files import parse_override, read_toml
         ({"rules": ["club", {"gin_bonus": -1}]}, "gin_bonus must be"),
         ({"opponents": {"greedy": 0}}, "opponents needs a weight above 0"),
         ({"observation": "planes"}, "needs observation 'lookahead'"),
-        ({"version": 4, "novelty": 1}, "format version 4, newer"),
+        ({"version": 5, "novelty": 1}, "format version 5, newer"),
     ],
 )
 def test_mistakes_name_the_key(settings, message):
@@ -52,7 +52,7 @@ def test_overrides_reach_any_value_and_one_budget_replaces_the_other():
         0.5,
         2,
         "club",
-        {"greedy": 1, "py:a.py:Bot": 2},
+        {"self": 0.65, "crowd": 0.35, "py:a.py:Bot": 2},
     )
     assert (config.steps, config.minutes, TrainConfig().minutes) == (10, None, 5)
 
@@ -81,11 +81,33 @@ def test_an_old_config_keeps_its_old_defaults():
 
 def test_a_change_of_default_must_come_with_a_new_version():
     stored = json.loads((DATA / "defaults.json").read_text().replace('"muon"', '"adam"'))  # which has taken its place
-    stored |= json.loads((DATA / "v3" / "defaults.json").read_text())
+    for folder in ("v3", "v4"):
+        stored |= json.loads((DATA / folder / "defaults.json").read_text())
     for version in range(1, CONFIG_VERSION + 1):
         defaults = make_config({"version": version}).to_dict()
-        assert {key: defaults[key] for key in stored[str(version)]} == stored[str(version)]
-    assert defaults == stored[str(CONFIG_VERSION)] | {"single_snapshots": 0}  # a later key, which is off by default
+        assert defaults == apply_overrides(defaults, stored[str(version)].items())
+        assert defaults["ppo"]["learned_share"] == (1 if version < 4 else 0.5)  # a later key, which was as good as off
+    assert defaults == stored[str(CONFIG_VERSION)]
+
+
+def recipe(name, **changes):
+    return make_config(apply_overrides(read_toml(find_recipe(name), "a config"), changes.items())).to_dict()
+
+
+def test_the_default_is_the_strong_recipe_and_the_last_one_is_exploit():
+    assert TrainConfig().to_dict() == recipe("strong") == recipe("ppo")
+    assert TrainConfig(version=3).to_dict()["ppo"] == recipe("exploit")["ppo"]
+    for key in ("objective", "observation", "tables", "opponents", "network", "validation"):
+        assert TrainConfig(version=3).to_dict()[key] == recipe("exploit")[key] != recipe("strong")[key]
+
+
+def test_one_more_opponent_joins_those_of_the_configs_version():
+    assert make_config({"opponents.crowd": 1, "version": 3}).opponents == {"greedy": 1, "crowd": 1}
+    assert make_config({"version": 3, "opponents": {"self": 1}}).opponents == {"self": 1}
+
+
+def test_named_opponents_are_the_panel():
+    assert (TrainConfig().panel, TrainConfig(opponents={"greedy": 1}).panel) == (["expert"], ["greedy"])
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from gin_agents.training.dqn import Replay
 from gin_agents.training.env import Inputs
 from gin_agents.training.league import share_tables
 from gin_agents.training.optimizers import Optimizer
-from gin_agents.training.ppo import Rollout, _knock_balance
+from gin_agents.training.ppo import Rollout, _knock_balance, draw_by_importance
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.session import Session
 from gin_agents.training.validation import Best
@@ -41,6 +41,12 @@ def iterate(run, times=1):
         run.prepare_rollout()
         run.learner.play()
         run.learner.learn()
+
+
+@pytest.mark.slow
+def test_the_default_recipe_learns_to_play_well(tmp_path):
+    run = gin_agents.train(steps=400_000, out=tmp_path / "run")
+    assert gin_agents.evaluate([run, "expert"], matches=1000).pairings[0].match_win_rate.low > 0.5
 
 
 @pytest.mark.parametrize("algo", ["ppo", "dqn"])
@@ -238,10 +244,8 @@ def fit_correlated_inputs(soap, steps, saved_at=None):
         if step == saved_at:
             state, optimiser = optimiser.state(), Optimizer(parameters, "soap" if soap else "adam", ALONE)
             optimiser.restore({name: value.clone() for name, value in state.items()})
-        parameters["weights"].grad = None
         loss = (inputs @ parameters["weights"] - targets).square().mean()
-        loss.backward()
-        optimiser.step(0.02)
+        optimiser.step(optimiser.gradient_of(loss), 0.02)
     return loss.item(), parameters["weights"]
 
 
@@ -249,6 +253,47 @@ def test_soap_learns_the_faint_directions_sooner_than_adam_and_resumes_exactly()
     loss, weights = fit_correlated_inputs(True, 200)
     assert loss < fit_correlated_inputs(False, 200)[0] / 2
     assert torch.equal(fit_correlated_inputs(True, 200, saved_at=30)[1], weights)
+
+
+def test_adam_takes_the_same_steps_as_torchs():
+    layers = [torch.nn.Linear(5, 3), torch.nn.Linear(5, 3)]
+    layers[1].load_state_dict(layers[0].state_dict())
+    ours = Optimizer(dict(layers[0].named_parameters()), "adam", ALONE)
+    theirs = torch.optim.Adam(layers[1].parameters(), 0.01, betas=(0.9, 0.99), eps=1e-6)
+    for inputs in torch.randn(30, 8, 5, generator=torch.Generator().manual_seed(0)):
+        ours.step(ours.gradient_of(layers[0](inputs).square().mean()), 0.01)
+        theirs.zero_grad()
+        layers[1](inputs).square().mean().backward()
+        theirs.step()
+    assert torch.allclose(layers[0].weight, layers[1].weight, atol=1e-6)
+    assert torch.allclose(layers[0].bias, layers[1].bias, atol=1e-6)
+
+
+def test_frozen_weights_stay_as_they_are():
+    network = torch.nn.Sequential(torch.nn.Linear(3, 3).requires_grad_(False), torch.nn.Linear(3, 1))
+    before = [layer.weight.clone() for layer in network]
+    optimiser = Optimizer(dict(network.named_parameters()), "soap", ALONE)
+    optimiser.step(optimiser.gradient_of(network(torch.ones(3)).sum()), 0.1)
+    assert [torch.equal(layer.weight, old) for layer, old in zip(network, before, strict=True)] == [True, False]
+
+
+def test_important_decisions_are_drawn_more_often_and_their_weights_undo_that():
+    random = np.random.default_rng(0)
+    importance = random.exponential(size=(4, 50)) ** 3
+    times = np.zeros(importance.size)
+    for _ in range(2000):
+        rows, weights = draw_by_importance(importance, 0.5, random)
+        assert len(rows) == 100 and len(set(rows)) > 95
+        np.add.at(times, rows, 1)
+    chances = times / 2000
+    assert chances[importance.argmax()] > 0.99 and chances[importance.argmin()] < 0.4
+    assert chances * weights.ravel() == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize(("share", "updates"), [(1.0, 8), (0.5, 4), (1e-9, 1)])
+def test_the_learned_share_sets_the_number_of_updates(share, updates):
+    iterate(run := session(ppo={"learned_share": share, "batch_size": 32}))
+    assert run.learner.updates == updates
 
 
 def test_a_named_opponents_luck_is_taken_out_too():
@@ -271,13 +316,15 @@ def test_a_share_of_the_tables_shows_the_learner_snapshots():
 def test_an_epoch_learns_from_each_step_once(batch_size):
     learner = session(ppo={"batch_size": batch_size}).learner
     steps = torch.arange(256).view(16, 16)
-    batches = list(learner.batches([steps, -steps]))
+    batches = list(learner.batches([steps, -steps], np.arange(256)))
     assert all(len(first) <= batch_size and torch.equal(first, -second) for first, second in batches)
     order = torch.cat([first for first, _ in batches]).tolist()
     assert order != sorted(order) == list(range(256))
 
 
-@pytest.mark.parametrize(("poorer", "richer"), [("lookahead", "insight"), ("insight", "foresight")])
+@pytest.mark.parametrize(
+    ("poorer", "richer"), [("lookahead", "insight"), ("insight", "glimpse"), ("insight", "foresight")]
+)
 def test_a_network_moves_up_to_a_richer_encoding_with_its_skill_intact(poorer, richer):
     parent = session(seed=5, observation=poorer).bot
     child = session(parent, observation=richer)
@@ -329,7 +376,7 @@ def test_match_equity_is_a_fair_chance_priced_in_points():
 @pytest.mark.parametrize("gap", [-40.0, 40.0])
 def test_a_policy_that_never_or_always_knocks_is_still_pulled_back(gap):
     logits = torch.tensor([[0.0], [gap], [-1e9]], requires_grad=True)
-    _knock_balance(logits.log_softmax(0), torch.tensor([[5], [57], [-1]])).backward()
+    _knock_balance(logits.log_softmax(0), torch.tensor([[5], [57], [-1]])).sum().backward()
     assert logits.grad[1, 0] == pytest.approx(-0.5 * np.sign(gap))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import tomli_w
 import torch
-from helpers import BOTS, DATA, POSITION, SUPPORT, TINY, wait_until
+from helpers import BOTS, DATA, POSITION, SUPPORT, TINY, python, wait_until, with_variables
 from stopping import LEAGUE, newest, same_tensors, stop_at
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -249,3 +249,17 @@ def test_loading_a_checkpoint_reseeds_no_generator(runs, monkeypatch):
     state = torch.get_rng_state()
     gin_agents.load_player(runs["ppo"])
     assert torch.equal(torch.get_rng_state(), state)
+
+
+@pytest.mark.slow
+def test_from_an_empty_cache_a_second_core_compiles_the_encoding(tmp_path):
+    code = """
+import os, gin_agents, gin_env
+from gin_agents.training.runs import compiling
+compiling.available_cores = lambda: 2
+write = gin_env.get_encoding("lookahead").write
+before = write.awaits_compiling
+compiling.compile_on_two_cores(gin_agents.TrainConfig(observation="lookahead"))
+print(before, write.awaits_compiling, bool(write.write_one._translations))
+"""
+    assert python(code, env=with_variables(NUMBA_CACHE_DIR=tmp_path)).stdout == "True False False\n"

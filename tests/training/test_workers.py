@@ -55,7 +55,7 @@ import time, datetime, torch
 from gin_agents.parallel.launching import lead_group
 with lead_group(lambda group: time.sleep(600), 2, 1, None) as group:
     group.step_timeout = datetime.timedelta(seconds=1)
-    group.average([torch.zeros(3)])
+    group.average(torch.zeros(3))
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=120)
     assert "stopped answering" in done.stderr

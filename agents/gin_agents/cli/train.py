@@ -14,7 +14,7 @@ from gin_env.io.errors import InputError
 
 
 def train(
-    config: Annotated[str | None, Option(help="A TOML file, or the name of a shipped recipe such as strong.")] = None,
+    config: Annotated[str | None, Option(help="A TOML file, or the name of a shipped recipe such as champion.")] = None,
     algo: Annotated[str | None, Option(help="ppo (the default), dqn or distill.")] = None,
     minutes: Annotated[float | None, Option(help="The run's total time budget; 5 by default.")] = None,
     steps: Annotated[int | None, Option(help="The run's total budget in the learner's decisions.")] = None,
@@ -78,8 +78,6 @@ def train(
     again = "".join(f" --plugin {shlex.quote(each)}" for each in plugin or ())
     if not run.stopped_by:
         say(f"Measure it with: okgin evaluate {folder}{again}")
-        if not (config or resume or init or opponent or overrides.keys() & {"opponents", "teacher"}):
-            say("The default recipe learns to beat greedy. For general strength, use --config strong.")
     else:
         say(f"Go on with: okgin train --resume {folder}{again}" + (f" --ray {shlex.quote(ray)}" if ray else ""))
         raise typer.Exit(128 + run.stopped_by)

@@ -24,7 +24,7 @@ from gin_env.io.text import parse_json
 from gin_env.io.versions import DamagedFileError, check_version
 from gin_env.observations import get_encoding
 
-CHECKPOINT_VERSION = 2
+CHECKPOINT_VERSION = 3
 _METADATA_KEY = "oklahoma_gin"
 _CHECKSUM_KEY = "checksum"
 
@@ -106,7 +106,7 @@ def _read_metadata(path: Path, header: dict[str, str]) -> dict[str, Any]:
     text = header.get(_METADATA_KEY, "")
     try:
         metadata = dict(parse_json(text))
-        if _CHECKSUM_KEY in header or metadata.get("version") == CHECKPOINT_VERSION:
+        if _CHECKSUM_KEY in header or metadata.get("version") in range(2, CHECKPOINT_VERSION + 1):
             if header.get(_CHECKSUM_KEY) != str(zlib.crc32(text.encode())):
                 raise InputError("it fails its checksum")
         # Version 1 has no checksum here, so only its file's name can vouch for its steps.

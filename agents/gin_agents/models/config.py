@@ -23,7 +23,7 @@ def settings_class(section: type[Section]) -> type[Section]:
 class NetworkConfig:
     kind: str = "candidate"
     """`candidate`, `mlp` or a plug-in's."""
-    width: Annotated[int, Field(strict=True, ge=4, le=1024)] = 64
+    width: Annotated[int, Field(strict=True, ge=4, le=1024)] = 32
     """The size of a built-in network, or of a plug-in that is registered as `sized`."""
     depth: Annotated[int, Field(strict=True, ge=1, le=8)] = 1
     """Likewise its layers. `mlp` has `depth` + 1 of 4 × `width`, and one of 2 × `width`."""

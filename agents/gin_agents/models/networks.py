@@ -46,12 +46,14 @@ class InputLayer(nn.Linear):
         self.spread.copy_(inputs.flatten(0, -2).std(0).clamp(min=_MIN_DEVIATION))
 
     def forward(self, inputs: Tensor, extra: Tensor | None = None) -> Tensor:
-        """`extra` is added to the outputs, along with the bias and so in the same pass over them."""
+        """With `extra`, the inputs are (slot, batch, features), and it is added to the outputs of every slot."""
         weight = self.weight / self.spread
-        bias = self.bias - (weight * self.mean).sum(1)
+        bias = torch.addmv(self.bias, weight, self.mean, alpha=-1)
         if extra is None:
             return linear(inputs, weight, bias)
-        return linear(inputs, weight).add_((extra + bias).to(extra.dtype))
+        # A product for each slot reads the inputs where they lie. `linear` would copy them first.
+        outputs = torch.bmm(inputs, weight.T.expand(len(inputs), -1, -1))
+        return outputs.add_((extra + bias).to(outputs.dtype))
 
 
 class HiddenCritic(nn.Module):
@@ -120,13 +122,11 @@ class CandidateNetwork(Network):
 
     def forward(self, observations: Tensor) -> NetworkOutput:
         candidates = observations[:, : self.slots * self.features].unflatten(1, (self.slots, self.features))
+        rows = torch.arange(observations.shape[0], device=observations.device)
+        best = candidates[rows, candidates[:, :, self.merit].argmin(1)]
+        context = self.context(torch.cat([observations[:, self.shared], best, candidates[:, -1]], 1)).relu_()
         # Slot first, (11, batch, width): sums and broadcasts over the slots then run along contiguous memory.
-        candidates = candidates.transpose(0, 1).contiguous()
-        batch = observations.shape[0]
-        best_rows = candidates[:, :, self.merit].min(0).indices * batch + torch.arange(batch, device=candidates.device)
-        best = candidates.flatten(0, 1).index_select(0, best_rows)
-        context = self.context(torch.cat([observations[:, self.shared], best, candidates[-1]], 1)).relu_()
-        slots = self.embed(candidates, self.context_to_slots(context)).relu_()
+        slots = self.embed(candidates.transpose(0, 1), self.context_to_slots(context)).relu_()
         summary = self.summarise(torch.cat([context, slots.sum(0).mul_(1 / self.slots)], 1)).relu_()
         for depth, layer in enumerate(self.refine):
             slots = layer(slots).add_(slots if depth else self.summary_to_slots(summary)).relu_()

@@ -35,14 +35,12 @@ class WorkerGroup:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def average(self, tensors: list[Tensor]) -> None:
-        """Average the tensors in place, as one message."""
+    def average(self, tensor: Tensor) -> None:
+        """Average it in place."""
         if self._backend:
-            flat = torch.cat([each.reshape(-1) for each in tensors]).cpu()
-            self._reduce(flat, dist.ReduceOp.SUM, self.step_timeout)
-            parts = flat.div_(self.size).to(tensors[0].device).split([each.numel() for each in tensors])
-            for each, part in zip(tensors, parts, strict=True):
-                each.copy_(part.view_as(each))
+            total = tensor.cpu()
+            self._reduce(total, dist.ReduceOp.SUM, self.step_timeout)
+            tensor.copy_(total.div_(self.size))
 
     def highest(self, numbers: list[int]) -> list[int]:
         """Return the highest that any worker has of each."""
@@ -63,9 +61,9 @@ class WorkerGroup:
         self._broadcast(torch.frombuffer(data, dtype=torch.uint8), source, timeout)
         return value if self.rank == source else pickle.loads(data)
 
-    def gather(self, value: Any) -> list[Any]:
+    def gather(self, value: Any, timeout: timedelta = SLOW_TIMEOUT) -> list[Any]:
         """Return every worker's value, in order, at every worker."""
-        return [self.share(value, source) for source in range(self.size)]
+        return [self.share(value, source, timeout) for source in range(self.size)]
 
     def collect(self, value: Any) -> list[Any]:
         """This is `gather` for large values: only the leader gets them, and the others an empty list."""

@@ -13,6 +13,8 @@ from gin_env.game.player import Decisions, Player, PlayerError
 from gin_env.io.errors import InputError
 from gin_env.kernels import in_threads
 from gin_env.observations import Encoding
+from gin_env.observations.foresight import FORESIGHT
+from gin_env.observations.glimpse import GLIMPSE
 from gin_env.positions.rules import as_rules
 from gin_env.positions.views import bot_masks, rule_sets
 
@@ -45,8 +47,14 @@ class ScoringPlayer(Player):
     def has_values(self) -> bool:
         return bool(np.isfinite(self._run_batch(Simulator(1, seed=0).views()[0])[1]).all())
 
-    def assess(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scores, values = self._run_in_batches(views)
+    @property
+    def quick_encoding(self) -> Encoding:
+        """Playouts that stop at the champion's values see `glimpse`. Their intervals have been measured with it."""
+        return GLIMPSE if self.values_measured and self.encoding.name == FORESIGHT.name else self.encoding
+
+    def assess(self, views: np.ndarray, encoding: Encoding | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Another `encoding` must start with the layout of the bot's own."""
+        scores, values = self._run_in_batches(views, encoding)
         if not np.isfinite(scores.max(axis=1)).all():
             raise self._not_finite()
         return scores, values
@@ -72,15 +80,17 @@ class ScoringPlayer(Player):
     def _not_finite(self) -> NotANumberError:
         return NotANumberError(f"{self.name} scores its moves as NaN or infinite: {self.why_not_finite}")
 
-    def _run_in_batches(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _run_in_batches(self, views: np.ndarray, encoding: Encoding | None = None) -> tuple[np.ndarray, np.ndarray]:
         self._warn_of_strange_rules(views)
         batches = (views[start : start + self.batch_size] for start in range(0, len(views), self.batch_size))
-        scores, values = zip(*map(self._run_batch, batches), strict=True)
+        scores, values = zip(*(self._run_batch(batch, encoding) for batch in batches), strict=True)
         return np.concatenate(scores), np.concatenate(values)
 
-    def _run_batch(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        observations = np.empty((len(views), self.encoding.size), np.float32)
-        in_threads(lambda part: self.encoding.write(views[part], observations[part]), len(views), self.threads, 64)
+    def _run_batch(self, views: np.ndarray, encoding: Encoding | None = None) -> tuple[np.ndarray, np.ndarray]:
+        encoding = encoding or self.encoding
+        observations = np.empty((len(views), encoding.size), np.float32)
+        in_threads(lambda part: encoding.write(views[part], observations[part]), len(views), self.threads, 64)
+        observations = np.ascontiguousarray(observations[:, : self.encoding.size])
         return self.run(observations, bot_masks(views, self.sure_wins).view(bool))
 
     @cached_property

@@ -77,7 +77,7 @@ class GinPolicy(MaskableActorCriticPolicy):
 
 
 class CandidatePolicy(GinPolicy):
-    """This is the trainer's network for your own `MaskablePPO`, on `lookahead`, `insight` or `foresight`.
+    """This is the trainer's network for your own `MaskablePPO`, on `lookahead`, `insight`, `glimpse` or `foresight`.
 
     `policy_kwargs` may give `width`, `depth`, `optimizer_class` and `optimizer_kwargs`.
     """
@@ -93,9 +93,7 @@ class CandidatePolicy(GinPolicy):
     ) -> None:
         fitting = [each for each in map(get_encoding, WITH_CANDIDATES) if (each.size,) == observation_space.shape]
         if not fitting:
-            raise InputError(
-                "CandidatePolicy needs an environment with observation='lookahead', 'insight' or 'foresight'"
-            )
+            raise InputError(f"CandidatePolicy needs an environment with one of the observations {WITH_CANDIDATES}")
         blueprint: dict[str, Any] = {
             "observation": (fitting[0].name, fitting[0].version),
             "network": {"width": width, "depth": depth},

@@ -15,7 +15,7 @@ from gin_agents.search.lambda_return import (
     playout_result,
 )
 from gin_agents.search.worlds import deal_worlds
-from gin_env import Simulator
+from gin_env import Encoding, Simulator
 from gin_env.game.player import Player
 from gin_env.kernels import Record, kernel, position_key
 from gin_env.positions.position import to_positions
@@ -88,10 +88,10 @@ def _play(
         else:
             views = tables.views(rows)[0]
             again = np.zeros(len(rows), bool)
-            actions, values = _assess_each_once(bot, views, origins[rows])
+            actions, values = _assess(bot, views, origins[rows], playouts["trusts_values"][rows])
             _note_all(playouts, rows, tables.to_move, values, views, again, running)
             if again.any():
-                level_values = _assess_each_once(bot, views[again], origins[rows[again]])[1]
+                level_values = _assess_each_once(bot, bot.quick_encoding, views[again], origins[rows[again]])[1]
                 _note_levels(playouts, rows[again], values[again], level_values)
             playing_on = running[rows]
             rows = rows[playing_on]
@@ -105,12 +105,27 @@ def _play(
     return results[[measure, _CHANCE]]
 
 
-def _assess_each_once(bot: ScoringPlayer, views: np.ndarray, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _assess(
+    bot: ScoringPlayer, views: np.ndarray, origins: np.ndarray, on_values: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A playout to the end is exactly the bot's own play. One that stops at its values may see a cheaper encoding."""
+    is_quick = on_values & (bot.quick_encoding is not bot.encoding)
+    actions = np.empty(len(views), np.int64)
+    values = np.empty(len(views), np.float32)
+    for encoding, rows in ((bot.quick_encoding, is_quick), (bot.encoding, ~is_quick)):
+        if rows.any():
+            actions[rows], values[rows] = _assess_each_once(bot, encoding, views[rows], origins[rows])
+    return actions, values
+
+
+def _assess_each_once(
+    bot: ScoringPlayer, encoding: Encoding, views: np.ndarray, origins: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Return (actions, values). The mover often meets the same position in many worlds."""
     keys = np.empty(len(views), np.int64)
     _write_keys(views, origins, keys)
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-    scores, values = bot.assess(views.take(firsts))
+    scores, values = bot.assess(views.take(firsts), encoding)
     if not np.isfinite(values).all():
         raise NotANumberError(f"{bot.name} values a position as NaN or infinite: {bot.why_not_finite}")
     return best_actions(scores)[copies], values[copies]

@@ -8,34 +8,29 @@ from dataclasses import field
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
 
 import tomli_w
-from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
+from pydantic_core import ArgsKwargs
 
 from gin_agents.models.config import NetworkConfig, settings_class
+from gin_agents.training.defaults import CONFIG_VERSION, special_defaults
 from gin_agents.training.rewards import REWARDS
 from gin_env.io.arguments import choose, whole_if_exact
 from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.versions import check_version
-from gin_env.observations import get_encoding
+from gin_env.observations import WITH_CANDIDATES, get_encoding
 from gin_env.positions.rules import Rules, as_rules
 
-CONFIG_VERSION = 3
-# A config of an older version means that version's defaults by the keys that it leaves out. So a change of default
-# raises the version, and adds the old value here.
-OLD_DEFAULTS: dict[int, dict[str, Any]] = {
-    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0}},
-    2: {"plugin_heads": False},
-}
 DEFAULT_MINUTES = 5.0
 _BUDGETS = ("minutes", "steps")
 MAX_ROLLOUT = 1 << 20
 SELF = "self"
 POOL = "pool"
+_USUAL_OPPONENTS = {SELF: 0.65, "crowd": 0.35}
 
 
 class Algorithm(NamedTuple):
     """This is what a config must know of a learner. Each also has a section of the config under its own name."""
 
-    opponents: Mapping[str, float] = {"greedy": 1.0}  # where the config names none
     fixed_on_resume: tuple[str, ...] = ()  # the keys of its section that shape what it stores
     has_teacher: bool = False
 
@@ -43,12 +38,8 @@ class Algorithm(NamedTuple):
 ALGORITHMS = {
     "ppo": Algorithm(fixed_on_resume=("optimizer",)),
     "dqn": Algorithm(fixed_on_resume=("optimizer", "replay_size", "n_step")),
-    "distill": Algorithm(opponents={"self": 1.0}, has_teacher=True),
+    "distill": Algorithm(fixed_on_resume=("optimizer",), has_teacher=True),
 }
-
-
-class _UsualOpponents(dict[str, float]):
-    """This is the default of `opponents`, which gives way to the algorithm's own."""
 
 
 def _fits_float32(value: float) -> float:
@@ -68,23 +59,23 @@ Flag = Annotated[bool, Field(strict=True)]
 
 @settings_class
 class PPOConfig:
-    optimizer: Literal["adam", "soap"] = "adam"
-    """`strong` and `champion` use `soap`."""
-    learning_rate: Rate = 2e-3
+    optimizer: Literal["adam", "soap"] = "soap"
+    """`soap` is Adam along the axes of each matrix's gradients."""
+    learning_rate: Rate = 5e-3
     """The rate at the start of the run."""
     rollout_steps: Size = 16
     """A rollout is so many steps at every table."""
-    batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
+    batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 512
     """Decisions in each gradient step."""
     epochs: Annotated[int, Field(strict=True, ge=1, le=100)] = 1
     """Passes over each rollout."""
-    gae_lambda: Share = 0.6
+    gae_lambda: Share = 0.75
     """How far advantages look past the critic's next value."""
     clip_range: Rate = 0.2
     """How far one update may move a move's probability."""
-    entropy: Weight = 0.03
+    entropy: Weight = 0.1
     """The entropy bonus at the start. It falls linearly."""
-    final_entropy: Weight = 0.005
+    final_entropy: Weight = 0.01
     """The entropy bonus at the end."""
     hidden_critic: Flag = True
     """Measure advantages with a critic that sees hidden features."""
@@ -92,8 +83,10 @@ class PPOConfig:
     """The weight of the value's loss."""
     knock_exploration: Weight = 0.3
     """The bonus for trying both knocking and playing on, as a share of the entropy bonus."""
-    luck_adjusted: Flag = False
+    luck_adjusted: Flag = True
     """Take the luck of the draws from the stock out of the advantages."""
+    learned_share: Annotated[float, Field(strict=True, gt=0, le=1)] = 0.5
+    """The share of a rollout that each epoch learns from, drawn in favour of the decisions that teach most."""
 
 
 @settings_class
@@ -108,8 +101,8 @@ class DQNConfig:
     """Transitions in each gradient step."""
     replay_ratio: Annotated[float, Field(strict=True, gt=0, le=64)] = 1.0
     """Samples learned for each step played."""
-    replay_size: Annotated[int, Field(strict=True, ge=1, le=1 << 23)] = 200_000
-    """Steps kept for replay, at about 710 bytes each on `lookahead`."""
+    replay_size: Annotated[int, Field(strict=True, ge=1, le=1 << 23)] = 100_000
+    """Steps kept for replay, at about 1,060 bytes each on `glimpse`."""
     warmup_steps: Annotated[int, Field(strict=True, ge=0)] = 8_000
     """Random steps before learning starts."""
     n_step: Annotated[int, Field(strict=True, ge=1, le=32)] = 3
@@ -126,6 +119,8 @@ class DQNConfig:
 
 @settings_class
 class DistillConfig:
+    optimizer: Literal["adam", "soap"] = "soap"
+    """As for PPO."""
     learning_rate: Rate = 4e-3
     """The rate at the start of the run."""
     rollout_steps: Size = 8
@@ -151,8 +146,8 @@ class LeagueConfig:
 @settings_class
 class ValidationConfig:
     panel: tuple[str, ...] = ()
-    """The players that pick the best checkpoint; by default the named opponents, and `expert` in self-play."""
-    hands: Annotated[int, Field(strict=True, ge=4, le=10_000_000)] = 12_000
+    """The players that pick the best checkpoint; by default the opponents that you name, and `expert` in self-play."""
+    hands: Annotated[int, Field(strict=True, ge=4, le=10_000_000)] = 400
     """Hands in all. A player that runs as a program plays a twentieth of its share."""
 
 
@@ -182,11 +177,11 @@ class TrainConfig:
     """A run, checkpoint or exported bot to start from."""
     rules: Any = "oklahoma"
     """One rule set, or a list to mix."""
-    objective: str = "points"
+    objective: str = "match"
     """`points`, `match` or a plug-in's reward."""
-    observation: str = "lookahead"
-    """An encoding, a plug-in's, or several joined by `+`."""
-    tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 1024
+    observation: str = "glimpse"
+    """An encoding, a plug-in's, or several joined by `+`. The default for `distill` is `foresight`."""
+    tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 512
     """Tables for each worker."""
     device: str = "cpu"
     """`auto`, or any torch device. Workers take the GPUs in turn."""
@@ -194,12 +189,12 @@ class TrainConfig:
     """Threads for each worker. On a CPU, more workers use the cores better."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the device has instructions for it. Weights and play are always float32."""
-    final_learning_rate_share: Share = 0.03
+    final_learning_rate_share: Share = 0.08
     """The learning rate falls linearly to this share."""
     prediction_weight: Weight = 1.0
     """The weight of the loss on the auxiliary targets."""
-    opponents: dict[str, Weight] = field(default_factory=lambda: _UsualOpponents(ALGORITHMS["ppo"].opponents))
-    """A weight for each player, `self` or `pool`; for `distill`, `self` by default."""
+    opponents: dict[str, Weight] = field(default_factory=_USUAL_OPPONENTS.copy)
+    """A weight for each player, `self` or `pool`. The default for `dqn` is `crowd`, and for `distill` `self`."""
     network: NetworkConfig = field(default_factory=NetworkConfig)
     ppo: PPOConfig = field(default_factory=PPOConfig)
     dqn: DQNConfig = field(default_factory=DQNConfig)
@@ -222,14 +217,20 @@ class TrainConfig:
     single_snapshots: Share = 0.0
     """The share of tables where the learner sees only snapshots. Half of those tell it the `opponent_cards`."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_special_defaults(cls, given: Any) -> Any:
+        if not isinstance(given, ArgsKwargs):
+            return _with_defaults(given) if isinstance(given, dict) else given
+        names = (each.name for each in dataclasses.fields(cls))
+        return ArgsKwargs((), _with_defaults(dict(zip(names, given.args, strict=False), **given.kwargs or {})))
+
     def __post_init__(self) -> None:
         if self.minutes is None and self.steps is None:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
         object.__setattr__(self, "objective", REWARDS.proper_name(self.objective))
         object.__setattr__(self, "observation", get_encoding(self.observation).name)
         object.__setattr__(self, "algo", choose("algo", self.algo, ALGORITHMS))
-        if isinstance(self.opponents, _UsualOpponents):
-            object.__setattr__(self, "opponents", ALGORITHMS[self.algo].opponents)
         if (self.teacher is None) == ALGORITHMS[self.algo].has_teacher:
             advice = "needs one, as in --set teacher=champion" if self.teacher is None else "has none: use algo distill"
             raise InputError(f"teacher: the algo {self.algo} {advice}")
@@ -240,9 +241,8 @@ class TrainConfig:
         if not 0 < sum(weight > 0 for weight in self.opponents.values()) <= self.tables:
             raise InputError("opponents needs a weight above 0, and tables must be enough to seat each opponent")
         if self.network.kind == "candidate" and "candidates" not in get_encoding(self.observation).blocks:
-            raise InputError(
-                "network.kind 'candidate' needs observation 'lookahead', 'insight' or 'foresight'; 'mlp' reads any"
-            )
+            choices = " or ".join(map(repr, WITH_CANDIDATES))
+            raise InputError(f"network.kind 'candidate' needs observation {choices}; 'mlp' reads any")
         if not 2 <= self.tables * self.algorithm.rollout_steps <= MAX_ROLLOUT:
             raise InputError(f"tables × {self.algo}.rollout_steps must be from 2 to {MAX_ROLLOUT:,}")
 
@@ -292,6 +292,19 @@ class TrainConfig:
 SECTIONS = tuple(each.name for each in dataclasses.fields(TrainConfig) if dataclasses.is_dataclass(each.type))
 
 
+def _with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill in the defaults that depend on other settings. The fields have the rest."""
+    algo = choose("algo", settings.get("algo", TrainConfig.algo), ALGORITHMS)
+    version = settings.get("version", CONFIG_VERSION)
+    check_version("the config", version, CONFIG_VERSION)
+    filled = dict(settings)
+    for key, default in special_defaults(algo, int(version), settings).items():
+        given = filled.setdefault(key, default)
+        if key in SECTIONS and isinstance(given, Mapping):
+            filled[key] = default | dict(given)
+    return filled
+
+
 def _without_nones(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _without_nones(item) for key, item in value.items() if item is not None}
@@ -301,10 +314,6 @@ def _without_nones(value: Any) -> Any:
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
     """Make a checked config from nested settings, as a TOML file gives them. A dotted key reads like a nested one."""
     settings = apply_overrides(settings, ())
-    for version in range(int(settings.get("version", CONFIG_VERSION)), CONFIG_VERSION):
-        for key, old in OLD_DEFAULTS[version].items():
-            given = settings.setdefault(key, old)
-            settings[key] = old | given if isinstance(given, dict) else given
     try:
         return TypeAdapter(TrainConfig).validate_python(settings)
     except ValidationError as error:
@@ -333,8 +342,8 @@ def apply_overrides(settings: Mapping[str, Any], overrides: Iterable[tuple[str, 
     changes = [(str(key).strip(), value) for key, value in [*dotted, *overrides]]
     if any(key.lower() in _BUDGETS for key, _ in changes):
         merged = {key: value for key, value in merged.items() if key not in _BUDGETS}
-    # The algorithm goes first, as it says what a change to one opponent starts from.
-    for key, value in sorted(changes, key=lambda change: change[0].lower() != "algo"):
+    # These two go first, as they say what a change to one opponent starts from.
+    for key, value in sorted(changes, key=lambda change: change[0].lower() not in ("algo", "version")):
         _change(merged, key, value)
     return merged
 
@@ -349,8 +358,7 @@ def _change(settings: dict[str, Any], key: str, value: Any) -> None:
         current = settings.get(head, {})
         settings[head] = _merged(dataclasses.asdict(current) if dataclasses.is_dataclass(current) else current, value)  # type: ignore[arg-type]
     elif head == "opponents" and rest:
-        algo = choose("algo", settings.get("algo", "ppo"), ALGORITHMS)
-        current = settings.get(head, ALGORITHMS[algo].opponents)
+        current = _with_defaults(settings).get(head, _USUAL_OPPONENTS)
         if not isinstance(current, Mapping):
             raise InputError(f"config: opponents should be a table of weights, not {brief(current)}")
         settings[head] = _merged(current, value)

@@ -4,7 +4,7 @@ import dataclasses
 import warnings
 from collections.abc import Iterator
 
-from gin_agents.models.config import BUILT_IN_NETWORKS, NetworkConfig
+from gin_agents.models.config import BUILT_IN_NETWORKS
 from gin_agents.training.config import ALGORITHMS, POOL, LeagueConfig, TrainConfig, make_config
 from gin_agents.training.rewards import check_reward
 from gin_env.observations import ENCODINGS, get_encoding
@@ -36,7 +36,7 @@ def _idle_for_plugin(config: TrainConfig) -> Iterator[str]:
     from gin_agents.models.building import is_sized
 
     network = config.network
-    usual = NetworkConfig()
+    usual = TrainConfig(version=config.version).network
     if not is_sized(network.kind) and (network.width, network.depth) != (usual.width, usual.depth):
         yield (
             f"network.width and network.depth have no effect on {network.kind!r}: "

@@ -12,12 +12,12 @@ from torch.nn.functional import mse_loss
 from gin_agents.models.networks import ACTIONS
 from gin_agents.players.constants import ILLEGAL_SCORE, POINTS_PER_UNIT
 from gin_agents.players.scoring import ScoringPlayer
-from gin_agents.training.config import PPOConfig
 from gin_agents.training.learner import Hparams
 from gin_agents.training.ppo import PPOLearner, RolloutHparams, legal_scores
 from gin_env.game.player import FAULT
 from gin_env.positions.views import bot_masks
 
+_GAE_LAMBDA = 0.6
 _OTHER_MOVES = 6.0  # a teacher without scores puts its move this far ahead, so that PPO can still try the rest
 
 
@@ -38,7 +38,7 @@ class DistillLearner(PPOLearner):
             max_grad_norm=self.config.max_gradient_norm,
             n_epochs=settings.epochs,
             batch_size=settings.batch_size,
-            gae_lambda=PPOConfig.gae_lambda,
+            gae_lambda=_GAE_LAMBDA,
             vf_coef=settings.value_weight,
         )
 
@@ -74,7 +74,7 @@ class DistillLearner(PPOLearner):
         ]
         columns = [rollout.observations, rollout.hidden, *map(self.compute.tensor, arrays)]
         for _ in range(self.hparams.n_epochs):
-            for batch in self.batches(columns):
+            for batch in self.batches(columns, np.arange(rollout.values.size)):
                 self._imitate(*batch)
 
     def _imitate(

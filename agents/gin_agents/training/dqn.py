@@ -128,16 +128,11 @@ class DQNLearner(Learner):
         output = self.forward(self._floats(batch.observations))
         values = q_values(output, self.compute.tensor(batch.masks))
         played_values = values.gather(1, self.compute.tensor(batch.actions)[:, None])[:, 0]
-        value_loss = mse_loss(
-            played_values, targets
-        )  # not Huber's: rewards are skewed, and it is their mean that counts
+        # Not Huber's loss: rewards are skewed, and it is their mean that counts.
+        value_loss = mse_loss(played_values, targets)
         prediction_loss = self.auxiliary_loss(output, self._floats(batch.hidden))
-        self.optimizer_step(
-            value_loss + prediction_loss,
-            value_loss=value_loss,
-            prediction_loss=prediction_loss,
-            epsilon=self.hparams.exploration_rate,
-        )
+        self.optimizer_step(value_loss + prediction_loss, value_loss=value_loss, prediction_loss=prediction_loss)
+        self.metrics["epsilon"].append(self.hparams.exploration_rate)
 
     @torch.no_grad()
     def targets(self, batch: Transitions) -> Tensor:

@@ -1,5 +1,6 @@
 """The learners share this: the network, stepping the tables, and taking a gradient step."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -62,7 +63,7 @@ class Learner(ABC):
         parameters = dict(self.network.named_parameters())
         if self.heads:
             parameters |= dict(self.heads.named_parameters("+heads"))
-        self.optimizer = Optimizer(parameters, getattr(config.algorithm, "optimizer", "adam"), group)
+        self.optimizer = Optimizer(parameters, config.algorithm.optimizer, group)
 
     def _make_heads(self) -> Heads | None:
         """A plug-in network is given the critic and the predictions that the built-in ones have."""
@@ -110,40 +111,30 @@ class Learner(ABC):
         with self.compute.autocast():
             return critic(output, hidden) if critic else output.value
 
-    def auxiliary_loss(self, output: NetworkOutput, hidden: Tensor) -> Tensor:
+    def auxiliary_loss(self, output: NetworkOutput, hidden: Tensor, weights: Tensor | None = None) -> Tensor:
         """Guessing the hidden features teaches much about the opponent. They are targets here, never inputs."""
         if output.predictions is None:
             return output.value.new_zeros(())
-        return self.config.prediction_weight * binary_cross_entropy_with_logits(output.predictions.float(), hidden)
+        by_row = None if weights is None else weights[:, None]
+        log_loss = binary_cross_entropy_with_logits(output.predictions.float(), hidden, by_row)
+        return self.config.prediction_weight * log_loss
 
-    def optimizer_step(self, loss: Tensor, **metrics: Tensor | float) -> None:
+    def optimizer_step(self, loss: Tensor, **metrics: Tensor) -> None:
         """Take one step down the gradient of `loss`, averaged over the workers."""
-        gradients = self._backward(loss)
-        mean_loss = loss.detach().clone()
-        self.group.average([*gradients, mean_loss])
-        norm = torch.nn.utils.get_total_norm(gradients)
-        if not torch.isfinite(norm + mean_loss):
+        gradient = self.optimizer.gradient_of(loss)
+        gradient[0] += 0 * loss.detach()  # this is NaN unless the loss is finite, and so tells every worker
+        self.group.average(gradient)
+        norm, *figures = torch.stack([gradient.norm(), loss, *metrics.values()]).tolist()  # one wait for a GPU
+        if not math.isfinite(norm):
             raise DivergenceError("the loss became NaN or infinite; a lower learning_rate may help")
         if norm > self.hparams.max_grad_norm:
-            torch.nn.utils.clip_grads_with_norm_(self.optimizer.parameters.values(), self.hparams.max_grad_norm, norm)
-        self.optimizer.step(self.hparams.learning_rate)  # Adam's or SOAP's usual step
+            gradient *= self.hparams.max_grad_norm / norm
+        self.optimizer.step(gradient, self.hparams.learning_rate)  # Adam's or SOAP's usual step
 
         self.updates += 1
-        for name, value in {"loss": loss, **metrics}.items():
-            self.metrics[name].append(value.item() if isinstance(value, Tensor) else value)
+        for name, figure in zip(["loss", *metrics], figures, strict=True):
+            self.metrics[name].append(figure)
         self.metrics["learning_rate"] = [self.hparams.learning_rate]
-
-    def _backward(self, loss: Tensor) -> list[Tensor]:
-        """Compute new gradients, and return them. Every worker gets a list of the same shapes."""
-        parameters = self.optimizer.parameters.values()
-        for parameter in parameters:
-            parameter.grad = None
-        loss.backward()
-        if self.group.size > 1:
-            for parameter in parameters:
-                if parameter.requires_grad and parameter.grad is None:  # another worker's batch may have used it
-                    parameter.grad = torch.zeros_like(parameter)
-        return [each.grad for each in parameters if each.grad is not None]
 
     @torch.no_grad()
     def check_finite(self) -> None:

@@ -1,46 +1,111 @@
-"""The optimiser is Adam, or SOAP for the matrices and Adam for the rest. Its state goes into a checkpoint by name."""
+"""The optimiser is Adam, over all the weights as one vector, so that a step is a few large operations.
 
-from typing import Any
+With SOAP, each matrix's part of the gradient is first rotated to axes of its own, and its part of the step is rotated
+back. torch's own optimisers would also take seconds to import.
+"""
 
 import torch
 from torch import Tensor, nn
 
 from gin_agents.parallel.group import WorkerGroup
-from gin_agents.training.soap import LONGEST_SIDE, Soap
+from gin_agents.training import soap
 
-_MUON_STATE = "momentum_buffer"  # in older checkpoints; Adam starts those matrices afresh
+_MOMENTUM = 0.9
+_MEMORY = 0.99
+_EPSILON = 1e-6
+_WEIGHT_DECAY = 0.01  # of SOAP's matrices alone
+# What checkpoints before version 3 call the moments. SOAP's `mean` was not rotated, and Muon's state is dropped.
+_OLD_NAMES = {
+    "exp_avg": "first_moment",
+    "exp_avg_sq": "second_moment",
+    "mean": "first_moment",
+    "square": "second_moment",
+}
 
 
 class Optimizer:
     def __init__(self, parameters: dict[str, nn.Parameter], kind: str, group: WorkerGroup) -> None:
-        self.parameters = parameters
-        matrices: list[Tensor] = []
-        others: list[Tensor] = []
-        for parameter in parameters.values():
-            suits_soap = parameter.ndim == 2 and max(parameter.shape) <= LONGEST_SIDE
-            (matrices if kind == "soap" and suits_soap else others).append(parameter)
-        adam = torch.optim.Adam([{"params": others}], betas=(0.9, 0.99), eps=1e-6, fused=True)  # a group may be empty
-        self._parts: list[torch.optim.Optimizer] = [adam, Soap(matrices, group)] if matrices else [adam]
-
-    def step(self, learning_rate: float) -> None:
-        for part in self._parts:
-            part.param_groups[0]["lr"] = learning_rate
-            part.step()
-
-    def state(self) -> dict[str, Tensor]:
-        return {
-            f"{name}/{key}": value
-            for part in self._parts
-            for name, parameter in self.parameters.items()
-            for key, value in part.state.get(parameter, {}).items()
+        self.parameters = {name: each for name, each in parameters.items() if each.requires_grad}
+        self._group = group
+        self._steps = 0
+        self._first_moment = self._flatten([torch.zeros_like(each) for each in self.parameters.values()])
+        self._second_moment = torch.zeros_like(self._first_moment)
+        self._axes = {
+            name: soap.Axes(part)
+            for name, part in self._parts(self._first_moment).items()
+            if kind == "soap" and part.ndim == 2 and max(part.shape) <= soap.LONGEST_SIDE
         }
 
+    @staticmethod
+    def _flatten(tensors: list[Tensor]) -> Tensor:
+        return torch.cat([each.reshape(-1) for each in tensors]).float()
+
+    def _parts(self, vector: Tensor) -> dict[str, Tensor]:
+        """Give a view of the vector for each parameter, in its shape."""
+        parts = vector.split([each.numel() for each in self.parameters.values()])
+        return {name: part.view(each.shape) for (name, each), part in zip(self.parameters.items(), parts, strict=True)}
+
+    def gradient_of(self, loss: Tensor) -> Tensor:
+        """Give it as one vector, with zeros for any weights that the loss does not depend on."""
+        parameters = self.parameters.values()
+        for each in parameters:
+            each.grad = None
+        loss.backward()
+        return self._flatten([torch.zeros_like(each) if each.grad is None else each.grad for each in parameters])
+
+    @torch.no_grad()
+    def step(self, gradient: Tensor, learning_rate: float) -> None:
+        """The gradient's vector is used up: it becomes the step's direction."""
+        self._steps += 1
+        parts = self._parts(gradient)
+        for name, axes in self._axes.items():
+            if soap.is_time_to_note(self._steps):
+                axes.note(parts[name])
+            axes.rotate(parts[name])
+
+        self._first_moment.lerp_(gradient, 1 - _MOMENTUM)
+        self._second_moment.lerp_(gradient.square_(), 1 - _MEMORY)
+        deviation = (self._second_moment / (1 - _MEMORY**self._steps)).sqrt_().add_(_EPSILON)
+        torch.div(self._first_moment / (1 - _MOMENTUM**self._steps), deviation, out=gradient)
+
+        for name, axes in self._axes.items():
+            axes.rotate_back(parts[name])
+            parts[name].add_(self.parameters[name], alpha=_WEIGHT_DECAY)
+        for name, parameter in self.parameters.items():
+            parameter.sub_(parts[name], alpha=learning_rate)
+        if self._axes and soap.is_time_to_turn(self._steps):
+            self._turn()
+
+    def _turn(self) -> None:
+        """The workers share the matrices out. Each finding its own axes might round differently, and drift apart."""
+        group = self._group
+        largest_first = sorted(self._axes, key=lambda name: -self.parameters[name].numel())
+        mine = {name: self._axes[name].find() for name in largest_first[group.rank :: group.size]}
+        first_moments = self._parts(self._first_moment)
+        second_moments = self._parts(self._second_moment)
+        for found in group.gather(mine, timeout=group.step_timeout):
+            for name, axes in found.items():
+                self._axes[name].turn(axes, first_moments[name], second_moments[name])
+
+    def _tensors(self) -> dict[str, Tensor]:
+        """Name each part of the state after its parameter."""
+        moments = {"first_moment": self._first_moment, "second_moment": self._second_moment}
+        tensors = {f"{name}/{key}": part for key, each in moments.items() for name, part in self._parts(each).items()}
+        return tensors | {
+            f"{name}/{key}": each for name, axes in self._axes.items() for key, each in vars(axes).items()
+        }
+
+    def state(self) -> dict[str, Tensor]:
+        return {path: each.clone() for path, each in self._tensors().items()} | {"all/step": torch.tensor(self._steps)}
+
     def restore(self, state: dict[str, Tensor]) -> None:
-        moments: dict[Tensor, dict[str, Any]] = {}
+        tensors = self._tensors()
         for path, value in state.items():
             name, key = path.rsplit("/", 1)
-            parameter = self.parameters[name]
-            if key != _MUON_STATE:
-                moments.setdefault(parameter, {})[key] = value.to(parameter.device)
-        for part in self._parts:
-            part.state.update({each: moments[each] for each in part.param_groups[0]["params"] if each in moments})
+            if key == "step":
+                self._steps = max(self._steps, int(value))
+            elif (own := tensors.get(f"{name}/{_OLD_NAMES.get(key, key)}")) is not None:
+                own.copy_(value)
+        for name, axes in self._axes.items():
+            if f"{name}/mean" in state:
+                axes.rotate(tensors[f"{name}/first_moment"])

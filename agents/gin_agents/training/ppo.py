@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import mse_loss
 
 from gin_agents.models.bot import masked
 from gin_agents.models.networks import KNOCK, STOCK, NetworkOutput
@@ -21,6 +20,7 @@ from gin_env.observations.critic import CRITIC
 from gin_env.observations.draw_luck import DRAW_LUCK
 
 _NEXT_CARD = CRITIC.blocks["hidden"].features.index("next_card_gain")
+_LEAST_PRIORITY = 0.6  # against a mean importance of 1: even an obvious move teaches the critic
 
 
 @dataclass(frozen=True)
@@ -108,25 +108,20 @@ class PPOLearner(Learner):
         advantages = rollout.advantages
         if self.hparams.normalize_advantage:
             advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
-        arrays: list[np.ndarray] = [rollout.legal_actions, rollout.log_probs, advantages, rollout.returns]
-        columns = [rollout.observations, rollout.hidden, *map(self.compute.tensor, arrays)]
+        # This is about the size of each decision's policy gradient. For most it is near 0, as the move was obvious.
+        importance = np.abs(advantages) * -np.expm1(rollout.log_probs)
         for _ in range(self.hparams.n_epochs):
-            for batch in self.batches(columns):
+            rows, weights = draw_by_importance(importance, self.config.ppo.learned_share, self.random)
+            arrays: list[np.ndarray] = [rollout.legal_actions, rollout.log_probs, advantages, rollout.returns, weights]
+            for batch in self.batches([rollout.observations, rollout.hidden, *map(self.compute.tensor, arrays)], rows):
                 if not self._update(*batch):
                     return
 
-    def batches(self, columns: list[Tensor]) -> Iterator[list[Tensor]]:
-        """Go once through columns of shape (step, table, ...), in a random order."""
-        steps = self.rollout.steps
-        tables = self.config.tables
-        if self.hparams.batch_size == tables:  # one step at every table is as well mixed as a shuffle, with no copy
-            for step in self.random.permutation(steps):
-                yield [column[step] for column in columns]
-            return
-        order = self.compute.tensor(self.random.permutation(steps * tables))
-        for rows in order.split(self.hparams.batch_size):
-            if len(rows) > 1:  # batch norm cannot learn from one row
-                yield [column.flatten(0, 1).index_select(0, rows) for column in columns]
+    def batches(self, columns: list[Tensor], rows: np.ndarray) -> Iterator[list[Tensor]]:
+        """Go through these rows in a random order. Columns are (step, table, ...), and a row counts along both."""
+        for batch in self.compute.tensor(self.random.permutation(rows)).split(self.hparams.batch_size):
+            if len(batch) > 1:  # batch norm cannot learn from one row
+                yield [column.flatten(0, 1).index_select(0, batch) for column in columns]
 
     def _update(
         self,
@@ -136,32 +131,35 @@ class PPOLearner(Learner):
         old_log_probs: Tensor,
         advantages: Tensor,
         returns: Tensor,
+        weights: Tensor,
     ) -> bool:
         """Take one gradient step; or take none and give False, if the policy has already moved past `target_kl`."""
         hparams = self.hparams
         output, values = self.evaluate(observations, hidden)
+        shares = weights / len(weights)  # so `x @ shares` is the weighted mean of x
 
         # These are (legal action, batch). The softmax is over the legal actions alone, and is faster with batch last.
         legal_actions = legal_actions.T.contiguous()
         logits = legal_scores(output.scores, legal_actions)
         log_probs = logits.log_softmax(0)
         probs = logits.softmax(0)
-        entropy = -(probs * log_probs).sum() / len(observations)
+        entropy = -(probs * log_probs).sum(0) @ shares
 
         log_ratio = log_probs[0] - old_log_probs  # the action that was played is listed first
         ratio = log_ratio.exp()
-        approx_kl = (log_ratio.detach().expm1() - log_ratio.detach()).mean()
+        approx_kl = (log_ratio.detach().expm1() - log_ratio.detach()) @ shares
         if hparams.target_kl is not None:
-            self.group.average([approx_kl])
+            self.group.average(approx_kl)
             if approx_kl > 1.5 * hparams.target_kl:  # SB3's own allowance
                 return False
 
         clipped_ratio = ratio.clamp(1 - hparams.clip_range, 1 + hparams.clip_range)
-        policy_loss = -torch.min(advantages * ratio, advantages * clipped_ratio).mean()
+        policy_loss = -torch.min(advantages * ratio, advantages * clipped_ratio) @ shares
         # The network's own value is trained beside the critic's, because it is the one that is exported.
-        value_loss = (mse_loss(values, returns) + mse_loss(output.value, returns)) / 2
-        prediction_loss = self.auxiliary_loss(output, hidden)
-        exploration = entropy + self.config.ppo.knock_exploration * _knock_balance(log_probs, legal_actions)
+        value_loss = (torch.stack([values, output.value]) - returns).square().mean(0) @ shares
+        prediction_loss = self.auxiliary_loss(output, hidden, weights)
+        knock_balance = _knock_balance(log_probs, legal_actions) @ shares
+        exploration = entropy + self.config.ppo.knock_exploration * knock_balance
         loss = policy_loss + hparams.vf_coef * value_loss + prediction_loss - hparams.ent_coef * exploration
 
         self.optimizer_step(
@@ -175,6 +173,24 @@ class PPOLearner(Learner):
         return True
 
 
+def draw_by_importance(
+    importance: np.ndarray, share: float, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw a share of the rows. Returns them, and weights in the shape of `importance` that undo the favour shown.
+
+    A weighted mean over the rows drawn is, on average, the plain mean over them all.
+    """
+    count = max(round(share * importance.size), 2)
+    if count >= importance.size:
+        return np.arange(importance.size), np.ones(importance.shape, np.float32)
+    priority = importance.astype(float) / (importance.mean() + 1e-8) + _LEAST_PRIORITY
+    for _ in range(4):  # drawing a row twice would teach nothing more, and each cut raises the others' chances
+        priority = np.minimum(priority, priority.sum() / count)
+    marks = (np.arange(count) + random.random()) / count * priority.sum()  # evenly spaced, from a random start
+    rows = np.searchsorted(np.cumsum(priority)[:-1], marks)
+    return rows, (priority.mean() / priority).astype(np.float32)
+
+
 def legal_scores(scores: Tensor, legal_actions: Tensor) -> Tensor:
     """Pick from (batch, 107) scores by (legal action, batch) indices, which are padded with -1."""
     picked = scores.T.gather(0, legal_actions.clamp(min=0).long())
@@ -182,17 +198,14 @@ def legal_scores(scores: Tensor, legal_actions: Tensor) -> Tensor:
 
 
 def _knock_balance(log_probs: Tensor, legal_actions: Tensor) -> Tensor:
-    """Average the log-chances of knocking and of playing on. A row with no legal knock counts as 0.
+    """Average the log-chances of knocking and of playing on, for each row. One with no legal knock gets 0.
 
     The entropy bonus stops pulling on a move as its chance nears 0, so a policy could settle for good on never
     knocking, or on always knocking. This pulls hardest just there.
     """
     knocks = (legal_actions >= KNOCK) & (legal_actions < STOCK)
-    (may_knock,) = knocks.any(0).nonzero(as_tuple=True)
-    log_probs = log_probs.index_select(1, may_knock)
-    knocks = knocks.index_select(1, may_knock)
     both_choices = masked(log_probs, torch.stack([knocks, ~knocks])).logsumexp(1)
-    return both_choices.sum() / (2 * legal_actions.shape[1])
+    return both_choices.mean(0) * knocks.any(0)
 
 
 class Rollout:
@@ -203,7 +216,8 @@ class Rollout:
 
     def __init__(self, steps: int, tables: int, observation_size: int, device: torch.device) -> None:
         self.steps = steps
-        self.observations = torch.zeros(steps, tables, observation_size, device=device)
+        # numpy asks for huge pages, which makes a batch quicker to read.
+        self.observations = torch.from_numpy(np.zeros((steps, tables, observation_size), np.float32)).to(device)
         self.hidden = torch.zeros(steps, tables, CRITIC.size, device=device)
         self.seats = np.zeros((steps + 1, tables), np.int64)  # who moved, and at the end who moves next
         self.legal_actions = np.zeros((steps, tables, MOST_LEGAL), np.int8)  # the one played, the others, and then -1

@@ -87,7 +87,7 @@ def _legal(memory: Record, bot: Record, weights: np.ndarray) -> int:
 
 @_call
 def _assess(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    return assess(memory, bot, weights, memory.views[0]) if memory.views[0].my_turn else state.NONE
+    return assess(memory, bot, weights, memory.views[0], bot.encoding) if memory.views[0].my_turn else state.NONE
 
 
 @_call

@@ -32,13 +32,12 @@ from gin_env.kernels import (
 
 
 @subroutine
-def assess(memory: Record, bot: Record, weights: np.ndarray, view: Record) -> int:
+def assess(memory: Record, bot: Record, weights: np.ndarray, view: Record, encoding: int) -> int:
     """Do the work of `ScoringPlayer.assess` and `best_actions`."""
-    seen = memory.seen[: bot.shape.size]
     scores = memory.floats
     mask = memory.mask
-    encode(bot.encoding, view, bot, memory, seen)
-    value = run_network(bot.shape, weights, seen, memory.layers, scores)
+    encode(encoding, view, bot, memory, memory.seen[:])
+    value = run_network(bot.shape, weights, memory.seen[: bot.shape.size], memory.layers, scores)
     best = ILLEGAL_SCORE
     write_bot_mask(view, bot.sure_wins != 0, mask)
     for action in range(ACTIONS):
@@ -84,14 +83,15 @@ def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key:
         memory.world_hand = sample_hand(start, memory.sampling, bot.worlds, key)
     deal_hidden(table, ~key, memory.world_hand)
     begin_playout(playout, start, on_values, bot.plays_for_match != 0)
+    encoding = bot.quick_encoding if playout.trusts_values else bot.encoding
     net_points = step_table(table, PLAY, action)
     while not table.hand_over:
         memory.views[1] = table.views[table.to_move]
-        action = assess(memory, bot, weights, view)
+        action = assess(memory, bot, weights, view, encoding)
         value = memory.floats[ACTIONS]
         if table.to_move == 0 and note_value(playout, value):
             level_the_score(view)
-            assess(memory, bot, weights, view)
+            assess(memory, bot, weights, view, encoding)
             note_level_value(playout, value, memory.floats[ACTIONS])
         if playout.left == 0:
             break
@@ -110,6 +110,6 @@ def luck_of_draw(memory: Record, bot: Record, weights: np.ndarray, drawn: int, s
         memory.views[1] = memory.views[0]
         stock &= stock - 1
         swap_draw(memory.views[1], drawn, other)
-        assess(memory, bot, weights, memory.views[1])
+        assess(memory, bot, weights, memory.views[1], bot.encoding)
         luck += memory.floats[ACTIONS] * ((other == drawn) - 1 / cards)
     return luck

@@ -35,7 +35,7 @@ BOT = np.dtype(
         *((name, writer.weights.dtype) for name, writer in WEIGHTS.items()),
         ("worlds", "<f4", WORLD_WEIGHTS_SHAPE),
         ("shape", SHAPE),
-        *((name, "<i4") for name in ("encoding", "duelling", "sure_wins", "plays_for_match")),
+        *((name, "<i4") for name in ("encoding", "quick_encoding", "duelling", "sure_wins", "plays_for_match")),
     ]
 )
 MEMORY = np.dtype(
@@ -69,6 +69,7 @@ MEMORY = np.dtype(
 def _encoder(encodings: Sequence[Any]) -> Callable[[int, Record, Record, Record, np.ndarray], None]:
     """Return a kernel that writes the `index`-th of these, as a chain of one test for each."""
     name = encodings[0].name
+    size = encodings[0].size
     writer = encodings[0].write
     weights = next(key for key, each in WEIGHTS.items() if each.beliefs == writer.beliefs)
     write_one = writer.write_one
@@ -76,7 +77,7 @@ def _encoder(encodings: Sequence[Any]) -> Callable[[int, Record, Record, Record,
 
     def encode(index: int, view: Record, bot: Record, memory: Record, out: np.ndarray) -> None:
         if index == 0:
-            write_one(view, bot[weights], memory[name], out)
+            write_one(view, bot[weights], memory[name], out[:size])
         else:
             later(index - 1, view, bot, memory, out)
 

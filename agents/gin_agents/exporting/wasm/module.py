@@ -49,6 +49,7 @@ def build_module(player: "TorchPlayer", described: dict[str, object]) -> bytes:
     bot = np.zeros(1, memory.BOT)
     bot["shape"], weights = pack_network(player.bot.network)  # type: ignore[arg-type]
     bot["encoding"] = BUILT_IN_ENCODINGS.index(player.encoding)
+    bot["quick_encoding"] = BUILT_IN_ENCODINGS.index(player.quick_encoding)
     bot["duelling"] = not player.scores_are_logits
     bot["sure_wins"] = player.sure_wins
     bot["plays_for_match"] = player.plays_for_match

@@ -6,7 +6,7 @@ import numpy as np
 import wasmtime
 
 from gin_agents.players.scoring import ScoringPlayer
-from gin_env import CARDS, MOVES, Position
+from gin_env import CARDS, MOVES, Encoding, Position
 from gin_env.io.errors import InputError
 from gin_env.kernels import ORIGINAL_FIELDS
 from gin_env.positions.position import to_positions
@@ -38,7 +38,8 @@ class WasmPlayer(ScoringPlayer):
         if problem := self.call("position", *rules[:ORIGINAL_FIELDS], *table, *hand, len(moves), *moves):
             raise InputError(f"the module refuses a sound position, with problem {problem}")
 
-    def _run_batch(self, views: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _run_batch(self, views: np.ndarray, encoding: Encoding | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The module encodes positions itself."""
         outputs = np.empty((len(views), len(self.floats)), np.float32)
         for row, position in enumerate(to_positions(views)):
             self.set_position(position)

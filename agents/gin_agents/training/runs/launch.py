@@ -14,6 +14,7 @@ from gin_agents.training.config import TrainConfig, apply_overrides, make_config
 from gin_agents.training.config_checks import check_config
 from gin_agents.training.config_files import find_recipe, read_toml
 from gin_agents.training.player_objects import PlayerObjects, resume_advice
+from gin_agents.training.runs.compiling import compile_on_two_cores
 from gin_agents.training.runs.folder import RunFolder
 from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import PathLike, user_path
@@ -91,6 +92,7 @@ def train(
             folder.check_unused()
             folder.write_config(resolved)
             claimed = True
+            compile_on_two_cores(resolved)
             return run_in(folder, resolved, on_status, objects, callback=callback, ray=ray)
     except Exception as error:
         # Only now that the lock is let go: Windows cannot delete a file that is open.
@@ -139,6 +141,7 @@ def resume(
             warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
             _dismiss_torchrun()
             return spent
+        compile_on_two_cores(config)
         return run_in(run, config, on_status, objects, callback=callback, ray=ray)
 
 

@@ -14,7 +14,6 @@ from gin_agents.loading.loader import borrowed_player
 from gin_agents.loading.packing import PackedPlayer, pack
 from gin_agents.models.checkpoints import Checkpoint, read_first_sound
 from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
-from gin_agents.models.config import NetworkConfig
 from gin_agents.models.weights import read_any_weights
 from gin_agents.parallel.executors import available_cores
 from gin_agents.parallel.group import WorkerGroup
@@ -137,10 +136,8 @@ def inheriting(config: TrainConfig, parent: Checkpoint) -> TrainConfig:
     observation = parent.metadata["observation"]["name"]
     if network.kind == "candidate" and {observation, config.observation} <= set(WITH_CANDIDATES):
         observation = max(observation, config.observation, key=WITH_CANDIDATES.index)
-    if config.network not in (network, NetworkConfig()) or config.observation not in (
-        observation,
-        TrainConfig.observation,
-    ):
+    usual = TrainConfig(version=config.version, init=config.init)
+    if config.network not in (network, usual.network) or config.observation not in (observation, usual.observation):
         warnings.warn(
             f"init fixes the network and the observation, so they are {network} and {observation!r}", stacklevel=2
         )

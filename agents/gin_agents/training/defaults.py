@@ -1,0 +1,53 @@
+"""The fields of `TrainConfig` have today's defaults for PPO. These are the defaults that differ from them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gin_env.observations import WITH_CANDIDATES
+
+CONFIG_VERSION = 4
+# A config of an older version means that version's defaults by the keys that it leaves out. So a change of default
+# raises the version, and adds the old value here, under the last version that had it.
+_OLD_DEFAULTS: dict[int, dict[str, Any]] = {
+    1: {"sure_wins": False, "ppo": {"knock_exploration": 0.0}},
+    2: {"plugin_heads": False},
+    3: {
+        "objective": "points",
+        "observation": "lookahead",
+        "tables": 1024,
+        "final_learning_rate_share": 0.03,
+        "dqn": {"replay_size": 200_000},
+        "distill": {"optimizer": "adam"},
+        "network": {"width": 64},
+        "validation": {"panel": [], "hands": 12_000},
+        "ppo": {
+            "optimizer": "adam",
+            "learning_rate": 0.002,
+            "batch_size": 1024,
+            "gae_lambda": 0.6,
+            "entropy": 0.03,
+            "final_entropy": 0.005,
+            "luck_adjusted": False,
+            "learned_share": 1.0,
+        },
+    },
+}
+_BY_ALGORITHM: dict[str, dict[str, Any]] = {
+    "dqn": {"opponents": {"crowd": 1.0}},  # it learns from one seat, so self-play would cost it twice as much
+    "distill": {"opponents": {"self": 1.0}, "observation": "foresight"},  # the champion then shares its observations
+}
+
+
+def special_defaults(algo: str, version: int, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return nested settings, for a config that has the `given` ones."""
+    defaults = dict(_BY_ALGORITHM.get(algo, {}))
+    if given.get("init"):
+        defaults["observation"] = WITH_CANDIDATES[0]  # the poorest, so that the parent's is kept
+    if "opponents" not in given:
+        defaults["validation"] = {"panel": ["expert"]}  # which the crowd is much like
+    for older in reversed(range(version, CONFIG_VERSION)):
+        for key, old in _OLD_DEFAULTS[older].items():
+            defaults[key] = defaults.get(key, {}) | old if isinstance(old, dict) else old
+    if version <= 3 and algo != "distill":
+        defaults["opponents"] = {"greedy": 1.0}
+    return defaults
