@@ -1,7 +1,8 @@
 """Pass values between the workers of one training run. The transport is torch.distributed's Gloo."""
 
+import contextlib
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -37,10 +38,24 @@ class WorkerGroup:
 
     def average(self, tensor: Tensor) -> None:
         """Average it in place."""
-        if self._backend:
-            total = tensor.cpu()
+        if not self._backend:
+            return
+        total = tensor.cpu()
+        if self.size == 2:
+            total += self._swap(total)
+        else:
             self._reduce(total, dist.ReduceOp.SUM, self.step_timeout)
-            tensor.copy_(total.div_(self.size))
+        tensor.copy_(total.div_(self.size))
+
+    def _swap(self, mine: Tensor) -> Tensor:
+        """Between two workers this beats a reduction, whose helper threads must each wait for a busy core."""
+        theirs = torch.empty_like(mine)
+        other = 1 - self.rank
+        with _noticing_loss():
+            transfers = [self._backend.recv([theirs], other, 0), self._backend.send([mine], other, 0)]
+            for transfer in transfers:
+                transfer.wait(self.step_timeout)
+        return theirs
 
     def highest(self, numbers: list[int]) -> list[int]:
         """Return the highest that any worker has of each."""
@@ -98,10 +113,16 @@ class WorkerGroup:
 
     def _wait(self, start: Callable[[], Any]) -> None:
         """The time limit is in the operation's own options: one given to `wait` would leave it running."""
-        try:
+        with _noticing_loss():
             start().wait()
-        except RuntimeError:
-            raise WorkerLostError("one of its workers died or stopped answering") from None
+
+
+@contextlib.contextmanager
+def _noticing_loss() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError:
+        raise WorkerLostError("one of its workers died or stopped answering") from None
 
 
 ALONE = WorkerGroup()
