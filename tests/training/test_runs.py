@@ -259,7 +259,8 @@ from gin_agents.training.runs import compiling
 compiling.available_cores = lambda: 2
 write = gin_env.get_encoding("lookahead").write
 before = write.awaits_compiling
-compiling.compile_on_two_cores(gin_agents.TrainConfig(observation="lookahead"))
+with compiling.compiling_on_two_cores(gin_agents.TrainConfig(observation="lookahead")) as finish:
+    finish()
 print(before, write.awaits_compiling, bool(write.write_one._translations))
 """
     assert python(code, env=with_variables(NUMBA_CACHE_DIR=tmp_path)).stdout == "True False False\n"

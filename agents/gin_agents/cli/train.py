@@ -1,5 +1,7 @@
 """This is the command `okgin train`."""
 
+import atexit
+import gc
 import os
 import shlex
 from pathlib import Path
@@ -52,6 +54,8 @@ def train(
         "players",
     }:  # they would pass for `train`'s arguments
         make_config({key: overrides[key]})
+    if not plugin:  # whose objects may have files to close
+        atexit.register(gc.freeze)  # or Python spends a second at exit on collecting torch's and numba's objects
     with progress_bar() as bar:
         task = bar.add_task("starting", total=1)
         shown = dict[str, float]()

@@ -1,11 +1,12 @@
 """Start and resume runs. The folder is claimed before torch is imported, so even an early kill can be resumed."""
 
+import contextlib
 import dataclasses
 import math
 import os
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from gin_agents.training.config import TrainConfig, apply_overrides, make_config
 from gin_agents.training.config_checks import check_config
 from gin_agents.training.config_files import find_recipe, read_toml
 from gin_agents.training.player_objects import PlayerObjects, resume_advice
-from gin_agents.training.runs.compiling import compile_on_two_cores
+from gin_agents.training.runs.compiling import compiling_on_two_cores
 from gin_agents.training.runs.folder import RunFolder
 from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import PathLike, user_path
@@ -78,22 +79,30 @@ def train(
     resolved = make_config(apply_overrides(settings, _as_overrides(overrides, objects)))
     if _follows_torchrun():
         return _follow_torchrun()
-    check_config(resolved)
-    objects.check_all_given(resolved)
-    folder = RunFolder(user_path(resolved.out)) if resolved.out else RunFolder.unused(resolved.algo)
+    with compiling_on_two_cores(resolved) as finish_compiling:
+        check_config(resolved)
+        objects.check_all_given(resolved)
+        with _new_folder(resolved, objects) as (folder, stored):
+            finish_compiling()
+            return run_in(folder, stored, on_status, objects, callback=callback, ray=ray)
+
+
+@contextlib.contextmanager
+def _new_folder(config: TrainConfig, objects: PlayerObjects) -> Iterator[tuple[RunFolder, TrainConfig]]:
+    """Claim a folder, and store the config in it. A run that fails before its first steps gives the folder up."""
+    folder = RunFolder(user_path(config.out)) if config.out else RunFolder.unused(config.algo)
     # Without `out`, the stored config can start another run, and the folder can move.
-    resolved = dataclasses.replace(resolved, out=None)
+    stored = dataclasses.replace(config, out=None)
     folder.check_unused()
     if objects:
-        warnings.warn(f"a run cannot store player objects, so {resume_advice(list(objects))}", stacklevel=2)
+        warnings.warn(f"a run cannot store player objects, so {resume_advice(list(objects))}", stacklevel=4)
     claimed = False
     try:
         with folder.locked():
             folder.check_unused()
-            folder.write_config(resolved)
+            folder.write_config(stored)
             claimed = True
-            compile_on_two_cores(resolved)
-            return run_in(folder, resolved, on_status, objects, callback=callback, ray=ray)
+            yield folder, stored
     except Exception as error:
         # Only now that the lock is let go: Windows cannot delete a file that is open.
         if claimed and not (isinstance(error, TrainingError) and error.can_resume):
@@ -141,7 +150,8 @@ def resume(
             warnings.warn(f"nothing to do: the budget is the run's total, and it has used {used}", stacklevel=2)
             _dismiss_torchrun()
             return spent
-        compile_on_two_cores(config)
+        with compiling_on_two_cores(config) as finish_compiling:
+            finish_compiling()
         return run_in(run, config, on_status, objects, callback=callback, ray=ray)
 
 

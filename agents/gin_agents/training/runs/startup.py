@@ -14,7 +14,6 @@ from gin_agents.loading.loader import borrowed_player
 from gin_agents.loading.packing import PackedPlayer, pack
 from gin_agents.models.checkpoints import Checkpoint, read_first_sound
 from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
-from gin_agents.models.weights import read_any_weights
 from gin_agents.parallel.executors import available_cores
 from gin_agents.parallel.group import WorkerGroup
 from gin_agents.parallel.launching import lead_group, torchrun_size
@@ -126,6 +125,8 @@ def _starting_point(
         raise InputError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
     if not config.init:
         return config, None, False
+    from gin_agents.models.weights import read_any_weights  # late, as it loads onnx
+
     parent = read_any_weights(local_names.get(config.init, config.init))
     return inheriting(config, parent), parent, False
 
