@@ -24,7 +24,7 @@ node_modules: package.json package-lock.json
 demo: $(INSTALLED)
 	run=runs/demo-$$(date +%Y%m%d-%H%M%S) && \
 	$(BIN)/okgin train --minutes 1 --out $$run && \
-	$(BIN)/okgin evaluate $$run greedy --matches 4000
+	$(BIN)/okgin evaluate $$run expert --matches 4000
 
 lint: $(DEVELOPING)
 	$(BIN)/ruff check .
