@@ -1,15 +1,20 @@
-import contextlib
 import os
 import signal
 import subprocess
+import sys
 import warnings
 
 import pytest
 from helpers import OKGIN, TINY
+from processes import IN_A_TERMINAL, kill_with_family
 
 import gin_agents
 
 os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads would spin against the other test processes
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = [item for item in items if all(sys.platform in mark.args for mark in item.iter_markers("only_on"))]
 
 
 @pytest.fixture(scope="session")
@@ -54,12 +59,13 @@ def start_okgin():
     started = []
 
     def start(*arguments):
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        started.append(subprocess.Popen([OKGIN, *map(str, arguments)], text=True, start_new_session=True, **pipes))
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        started.append(subprocess.Popen([OKGIN, *map(str, arguments)], text=True, **IN_A_TERMINAL, **pipes))
         return started[-1]
 
     yield start
     signal.signal(signal.SIGINT, usual)
     for process in started:
-        with process, contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+        with process:
+            if process.poll() is None:
+                kill_with_family(process)

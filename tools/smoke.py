@@ -1,6 +1,8 @@
 """Use each part that leans on a library for a moment, to try other versions: python -m tools.smoke"""
 
 import platform
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -21,6 +23,8 @@ def main(folder: Path) -> None:
     env.reset()
     assert env.render() is not None
     gin_env.aec_env().reset()
+    okgin = Path(sys.executable).with_name("okgin")
+    subprocess.run([okgin, "evaluate", bots[0], "greedy", "--hands", "4"], check=True, stdout=subprocess.DEVNULL)
     print(f"The smoke run passed on Python {platform.python_version()}.")
 
 

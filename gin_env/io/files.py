@@ -1,6 +1,7 @@
 """Read files within a limit, and write them so that a crash never leaves half of one."""
 
 import contextlib
+import errno
 import os
 import re
 import secrets
@@ -12,6 +13,7 @@ from gin_env.io.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 PARTIAL_SUFFIX = ".partial"
+_BUSY_SECONDS = 1.0
 
 
 def read_bytes(path: PathLike, what: str, max_bytes: int) -> bytes:
@@ -32,6 +34,21 @@ def _is_stream(path: PathLike) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
+def _replace(new: Path, old: Path) -> None:
+    """Windows cannot replace a file that is open, as it is for a moment when a reader or a virus scanner has it."""
+    import tenacity
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(PermissionError),
+        wait=tenacity.wait_exponential(0.02),
+        stop=tenacity.stop_after_delay(_BUSY_SECONDS),
+    )
+    try:
+        retrying(os.replace, new, old)
+    except tenacity.RetryError:
+        raise PermissionError(errno.EACCES, "it is open in another program, or is protected") from None
+
+
 @contextlib.contextmanager
 def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file that appears under `path`, or where that link leads, only once it is complete and on disk."""
@@ -47,7 +64,7 @@ def atomic_file(path: PathLike) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(partial, target)
+        _replace(partial, target)
     except OSError as error:
         raise OSError(error.errno, f"cannot write {path}: {error.strerror or error}") from None
     finally:

@@ -1,13 +1,13 @@
 import csv
 import html
 import json
-import os
-import signal
 from collections import Counter
+from subprocess import Popen
 
 import pytest
 from bots import Plain
-from helpers import BOTS, DATA, is_running, wait_until
+from helpers import BOTS, DATA, posix_only, program, wait_until
+from processes import is_running, press_ctrl_c
 
 from gin_agents import Results, evaluate, load_player, write_report
 from gin_env import Game, read_records
@@ -130,13 +130,15 @@ def test_a_killed_worker_changes_nothing(tmp_path, monkeypatch):
     assert survived.tally.to_dict() == evaluate([Plain(), "greedy"], hands=160).pairings[0].tally.to_dict()
 
 
-@pytest.mark.parametrize(("workers", "stop"), [(1, signal.SIGINT), (2, signal.SIGINT), (2, signal.SIGTERM)])
+@pytest.mark.parametrize(
+    ("workers", "stop"), [(1, press_ctrl_c), (2, press_ctrl_c), pytest.param(2, Popen.terminate, marks=posix_only)]
+)
 def test_ctrl_c_prints_what_is_known_and_leaves_no_process(tmp_path, start_okgin, workers, stop):
-    player = f"exec:python {BOTS} plain {tmp_path / 'pids'}"
+    player = program("plain", tmp_path / "pids")
     options = ["--hands=9999999", "--json", f"--workers={workers}", f"--record={tmp_path / 'r'}"]
     process = start_okgin("evaluate", player, "greedy", *options)
     wait_until(lambda: any(path.stat().st_size > 50_000 for path in tmp_path.glob(".r.*")))
-    os.killpg(process.pid, stop)
+    stop(process)
     output, errors = process.communicate(timeout=60)
     assert process.returncode == 130 and "Traceback" not in errors
     assert json.loads(output)["interrupted"] and json.loads(output)["pairings"][0]["hands"] >= 16

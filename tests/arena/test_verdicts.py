@@ -2,7 +2,6 @@
 
 import html
 import re
-import shlex
 
 import numpy as np
 import pytest
@@ -14,6 +13,7 @@ from benchmarks.intervals import FIGURES, check_advice, sample_positions
 from gin_agents.analysis.review import ReviewPlan, review_hands
 from gin_agents.arena.report import verdicts
 from gin_env import MOVES, Rules, read_records
+from gin_env.io import shell
 
 
 def results_of(gaps, dice):
@@ -48,7 +48,7 @@ def test_the_command_in_a_report_from_python_plays_the_same_tournament(cli, tmp_
     results.save(tmp_path / "first.json")
     gin_agents.write_report(gin_agents.Results.load(tmp_path / "first.json"), tmp_path / "report.html")
     command = html.unescape(re.search('class="command">([^<]*)', (tmp_path / "report.html").read_text())[1])
-    assert cli(*shlex.split(command)[1:], "--save", tmp_path / "again.json")[0] == 0
+    assert cli(*shell.split(command)[1:], "--save", tmp_path / "again.json")[0] == 0
     assert (tmp_path / "again.json").read_text() == (tmp_path / "first.json").read_text()
 
 

@@ -14,7 +14,7 @@ import warnings
 from pathlib import Path
 
 import pytest
-from helpers import DATA, OKGIN, POSITION, case
+from helpers import DATA, OKGIN, POSITION, case, posix_only
 
 from gin_agents import Results, evaluate
 from gin_agents.analysis import review
@@ -39,6 +39,7 @@ def test_a_closed_pipe_loses_no_file(tmp_path):
 
 
 @pytest.mark.parametrize("failing", ["record", "save"])
+@pytest.mark.only_on("linux")
 def test_one_output_that_cannot_be_written_loses_no_other(cli, tmp_path, failing):
     files = {option: tmp_path / option for option in ("record", "save", "csv")} | {failing: "/dev/full"}
     status, output, errors = cli(
@@ -50,14 +51,18 @@ def test_one_output_that_cannot_be_written_loses_no_other(cli, tmp_path, failing
     )
 
 
-@pytest.mark.parametrize("spelling", ["bot.onnx", "./run/../bot.onnx", "link.onnx", "hard.onnx"])
+@pytest.mark.parametrize(
+    "spelling", ["bot.onnx", "./run/../bot.onnx", "hard.onnx", pytest.param("link.onnx", marks=posix_only)]
+)
 @pytest.mark.parametrize(
     "command", ["export bot.onnx --out", "evaluate level:2:bot.onnx greedy --csv", "evaluate bot.onnx --record"]
 )
 def test_an_output_that_names_an_input_is_refused(cli, tmp_path, monkeypatch, command, spelling):
     monkeypatch.chdir(tmp_path)
     shutil.copy(DATA / "v1" / "bot.onnx", tmp_path)
-    os.mkdir("run"), os.symlink("bot.onnx", "link.onnx"), os.link("bot.onnx", "hard.onnx")
+    os.mkdir("run")
+    if link := {"link.onnx": os.symlink, "hard.onnx": os.link}.get(spelling):
+        link("bot.onnx", spelling)
     status, _, errors = cli(*command.split(), spelling)
     assert status == 2 and "is an input" in errors
     assert (tmp_path / "bot.onnx").read_bytes() == (DATA / "v1" / "bot.onnx").read_bytes()
@@ -77,6 +82,7 @@ def test_a_runs_own_files_a_players_script_and_a_reviewed_record_are_inputs_too(
         assert "is an input" in cli(*arguments)[2]
 
 
+@posix_only
 def test_links_are_written_through_and_pipes_into(tmp_path):
     (link := tmp_path / "link").symlink_to(tmp_path / "target")
     write_atomically(link, "old"), write_atomically(link, "new")

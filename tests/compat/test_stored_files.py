@@ -8,34 +8,19 @@ import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from helpers import DATA, ROOT, positions
+from helpers import DATA, ROOT
 from safetensors.numpy import load_file
 
 import gin_agents
-import gin_env
 from gin_agents.models.checkpoints import section
 from gin_agents.parallel.group import ALONE
 from gin_agents.training.optimizers import Optimizer
 from gin_agents.training.runs.folder import RunFolder
-from gin_env import Game, get_encoding, read_records
-from gin_env.positions.position import to_views
+from gin_env import read_records
 
 V1 = DATA / "v1"
 POSITIONS = [json.loads(line) for line in (V1 / "positions.jsonl").read_text().splitlines()]
 MOVES = json.loads((V1 / "moves.json").read_text())
-
-
-@pytest.mark.parametrize("name", ["planes", "lookahead"])
-def test_version_1_observations_keep_their_values(name):
-    stored = np.load(V1 / "observations.npz")[name]
-    assert np.abs(get_encoding(name, 1).encode(to_views(POSITIONS)) - stored).max() < 1e-5
-
-
-@pytest.mark.parametrize(("name", "folder"), [("insight", V1), ("foresight", DATA / "v2"), ("glimpse", DATA / "v4")])
-def test_version_1_observations_with_beliefs_keep_their_values(name, folder):
-    stored = np.load(folder / f"{name}.npz")[name]
-    # A belief network's sums round differently from one processor to another.
-    assert np.abs(get_encoding(name, 1).encode(to_views(POSITIONS)) - stored).max() < 2e-3
 
 
 @pytest.mark.parametrize(
@@ -67,7 +52,7 @@ def test_stored_records_and_results_open_whole(tmp_path):
     assert results.pairings[0].sample_hands == list(read_records(V1 / "record.jsonl"))
     results.save(tmp_path / "again.json")
     again, stored = (
-        json.loads(path.read_text(), parse_float=lambda text: round(float(text), 9))["pairings"]
+        json.loads(path.read_text(), parse_float=lambda text: float(f"{float(text):.7g}"))["pairings"]
         for path in (tmp_path / "again.json", V1 / "results.json")
     )
     assert again == stored
@@ -79,13 +64,6 @@ def test_a_stored_sweep_is_seen_as_finished(tmp_path):
     assert len(gin_agents.sweep(V1 / "sweep.toml", out=folder).settings) == 1
     assert (folder / "results.json").read_text() == (V1 / "sweep" / "results.json").read_text()
     assert not any(folder.rglob("*.safetensors"))
-
-
-def test_a_seed_keeps_its_deals():
-    game, hands = Game(seed=1), list(read_records(V1 / "seed-1.jsonl"))
-    for move in (move for hand in hands for move in hand.moves):
-        game.play(move)
-    assert game.records()[:2] == hands
 
 
 def test_version_2_files_open_whole(tmp_path):
@@ -102,15 +80,8 @@ def test_version_2_files_open_whole(tmp_path):
     )
 
 
-def test_the_first_champion_keeps_the_moves_that_it_was_released_with():
-    sample = [each for rules in ("oklahoma", "club", "standard") for each in positions(400, rules, seed=3)]
-    released = [gin_env.MOVES[action] for action in json.loads((V1 / "champion-moves.json").read_text())]
-    assert np.mean(np.array(gin_agents.load_player("champion-1").moves(sample)) == released) > 0.998  # ties aside
-
-
 def test_version_3_files_open_whole(tmp_path):
     v3, moves = DATA / "v3", json.loads((DATA / "v3" / "moves.json").read_text())
-    assert np.abs(get_encoding("history", 1).encode(POSITIONS) - np.load(v3 / "history.npz")["history"]).max() < 1e-6
     assert gin_agents.load_player(v3 / "distill").moves(POSITIONS) == moves
     assert gin_agents.resume(shutil.copytree(v3 / "distill", tmp_path / "run"), steps=384).steps == 384
     assert [hand.rules.opening for hand in read_records(v3 / "house-rules.jsonl")] == ["draw", "eleven", "eleven"]

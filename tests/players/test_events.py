@@ -2,20 +2,19 @@
 
 import builtins
 import copy
-import sys
 
 import gymnasium
 import numpy as np
 import pytest
 from bots import Follows, Plain
-from helpers import BOTS, TINY
+from helpers import BOTS, TINY, program
 
 import gin_agents
 from gin_agents import evaluate, load_player
 from gin_env import Game, Simulator, read_records, settle
 from gin_env.game.events import hand_events
 
-PROGRAM = f"stateful:{sys.executable} {BOTS} follows"
+PROGRAM = program("follows", kind="stateful")
 
 
 class Pooled(Follows):

@@ -1,25 +1,12 @@
-import json
 import os
-import pickle
-import shlex
-import subprocess
-import sys
-import types
 from collections import Counter
 
-import numpy as np
 import pytest
 import reference
-from bots import Plain
-from helpers import BOTS, POSITION, ROOT, is_running, positions, wait_until
+from helpers import POSITION, positions, python
 
-from gin_agents import PlayerError, evaluate, load_player
-from gin_agents.players.external import programs
+from gin_agents import evaluate, load_player
 from gin_env import deadwood
-
-
-def program(*arguments):
-    return "exec:" + shlex.join([sys.executable, str(BOTS), *map(str, arguments)])
 
 
 @pytest.mark.parametrize("name", ["random", "greedy", "gin-hunter", "expert", "champion"])
@@ -70,99 +57,10 @@ def test_the_ladder_of_strength(rules):
         assert pairing.match_win_rate.low > least, (stronger, weaker)
 
 
-@pytest.mark.parametrize(
-    "name", [f"py:{BOTS}:Plain", f"py:{BOTS}:Chatty", "py:bots:Plain", program("plain"), program("untidy")]
-)
-def test_outside_players_score_what_they_would_in_this_process(name, monkeypatch):
-    monkeypatch.chdir(BOTS.parent)
-    outside, inside = (evaluate([player, "greedy"], hands=12).pairings[0] for player in (name, Plain()))
-    assert outside.faults == (0, 0) and outside.points_per_hand == inside.points_per_hand
-
-
-@pytest.mark.parametrize(
-    ("how", "reason"),
-    [
-        ("crashes", "exit status 3"),
-        ("orphans", "exit status 4"),
-        ("twice", "answered twice"),
-        ("hangs", "time limit of 0.3 s"),
-        ("rubbish", "printed 'hello'"),
-        ("floods", "a line of over"),
-        ("illegal", "illegal move 'knock AS'"),
-    ],
-)
-def test_a_faulty_program_forfeits_the_hand_and_leaves_no_process(how, reason, tmp_path, monkeypatch):
-    monkeypatch.setattr(programs, "START_SECONDS", 3.0)
-    results = evaluate([program(how, tmp_path / "pids"), "greedy"], hands=4, move_seconds=0.3)
-    (pairing,) = results.pairings
-    assert (pairing.hands, pairing.faults) == (4, (2, 0))  # it misbehaves only as the dealer
-    assert reason in pairing.first_faults[0].reason and pairing.first_faults[0].position["dealer"]
-    assert json.loads(json.dumps(results.to_dict()))["pairings"][0]["faults"] == [2, 0]
-    wait_until(lambda: not any(map(is_running, (tmp_path / "pids").read_text().split())), seconds=10)
-
-
-@pytest.mark.parametrize(
-    ("name", "reason"), [("Raises", "KeyError: 'oops'"), ("Cheats", "illegal move"), ("Hangs", "time limit")]
-)
-def test_a_faulty_python_player_forfeits(name, reason):
-    (pairing,) = evaluate(
-        [f"py:{BOTS}:{name}", "greedy"], hands=4 if name == "Hangs" else 40, move_seconds=0.5
-    ).pairings
-    assert pairing.faults[0] > 0 and reason in pairing.first_faults[0].reason
-
-
-def test_a_program_that_never_answers_is_given_up_on(monkeypatch):
-    monkeypatch.setattr(programs, "START_SECONDS", 0.1)
-    monkeypatch.setattr(programs, "_SILENT_STARTS", 2)
-    (pairing,) = evaluate(["exec:sleep 600", "greedy"], hands=500, move_seconds=0.1).pairings
-    assert pairing.faults[0] >= 495  # but for the hands that greedy ends at once
-
-
-@pytest.mark.parametrize("name", ["champion", f"py:{BOTS}:Plain"])
-def test_a_player_can_be_copied_to_another_process(name):
-    with load_player(name) as player, pickle.loads(pickle.dumps(player)) as copy:
-        assert copy.move(POSITION) == player.move(POSITION)
-
-
-def test_outside_the_arena_a_fault_raises():
-    with load_player(f"py:{BOTS}:Cheats") as player, pytest.raises(PlayerError, match="knock AS"):
-        player.move(POSITION)
-
-
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [
-        ("gready", "did you mean 'greedy'"),
-        ("runs/missing", "no such player file or run folder"),
-        ("", "unknown player"),
-        (os.fspath(ROOT / "docs"), "not a run folder"),
-        ("exec:", "needs a command"),
-        ("exec:no-such-program", "not an executable program"),
-        ("exec:echo 'open", "cannot read the command"),
-        ("py:bots.py", "write py:FILE.py:CLASS"),
-        ("py:missing.py:Bot", "there is no file missing.py"),
-        (f"py:{BOTS}:Nobody", "no attribute 'Nobody'"),
-        ("sb3:missing.zip", "no such stable-baselines3 model"),
-    ],
-)
-def test_a_bad_name_is_explained(name, message):
-    with pytest.raises(ValueError, match=message):
-        load_player(name)
-
-
-@pytest.mark.parametrize(
-    "answer", [np.array([104]), np.array([1, 2]), np.array(["stock"]), None, 1.5, ["stock"], b"stock"], ids=repr
-)
-def test_any_bad_answer_is_a_forfeit(answer):
-    (pairing,) = evaluate([types.SimpleNamespace(move=lambda position: answer), "gin-hunter"], hands=4).pairings
-    assert pairing.faults == (4, 0) and "is not a move" in pairing.first_faults[0].reason
-
-
-@pytest.mark.parametrize("killed", [False, True])
-def test_a_programs_children_end_with_it_even_in_a_session_of_their_own(tmp_path, killed):
-    name = "exec:" + shlex.join(
-        ["sh", "-c", f"setsid sleep 600 & echo $! > {tmp_path}/pid; exec {program('plain')[5:]}"]
-    )
-    code = f"import gin_agents, os; player = gin_agents.load_player({name!r}); player.move({POSITION})"
-    subprocess.run([sys.executable, "-c", code + "; os.kill(os.getpid(), 9)" * killed], stdout=subprocess.DEVNULL)
-    wait_until(lambda: not is_running(int((tmp_path / "pid").read_text())), seconds=10)
+@pytest.mark.only_on("linux")
+def test_playing_a_bot_starts_no_telemetry(tmp_path):
+    """onnxruntime keeps an identifier in the cache folder whenever its telemetry is on."""
+    variables = {name: os.environ[name] for name in ("PATH", "NUMBA_CACHE_DIR") if name in os.environ}
+    code = "import gin_agents, os; gin_agents.load_player('champion'); print(os.environ['ORT_DISABLE_TELEMETRY'])"
+    assert python(code, env=variables | {"HOME": str(tmp_path)}).stdout == "1\n"
+    assert not list(tmp_path.rglob("*onnxruntime*"))

@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import json
-import os
 import signal
 
 import numpy as np
@@ -218,7 +217,7 @@ def test_a_review_ranks_mistakes_by_cost_and_shows_them(cli, tmp_path):
 
 def test_ctrl_c_keeps_the_hands_that_were_reviewed(cli, monkeypatch):
     def until_the_second(player, hands, number, plan):
-        return review_hands(player, hands, number, plan) if number < 2 else os.kill(os.getpid(), signal.SIGTERM)
+        return review_hands(player, hands, number, plan) if number < 2 else signal.raise_signal(signal.SIGTERM)
 
     monkeypatch.setattr(review, "review_hands", until_the_second)
     status, output, _ = cli("review", DATA / "v1" / "record.jsonl", "--worlds", 2, "--player", "greedy", "--json")

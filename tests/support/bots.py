@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+SLEEP = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
+
 
 class Plain:
     """Never takes, and discards its last card."""
@@ -51,7 +53,9 @@ class KillsItsWorker(Plain):
         self.asked += 1
         if self.asked == 600 and not os.path.exists(os.environ["KILL_MARK"]):
             open(os.environ["KILL_MARK"], "w").close()
-            os.kill(os.getppid(), 9)
+            from processes import is_a_worker, psutil
+
+            next(filter(is_a_worker, psutil.Process().parents())).kill()
         return super().move(position)
 
 
@@ -96,8 +100,9 @@ def follow(crashes):
 
 
 def misbehave(how, log=None):
+    sys.stdout.reconfigure(encoding="utf-8")
     if log:
-        helper = subprocess.Popen(["sleep", "600"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        helper = subprocess.Popen(SLEEP, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, start_new_session=True)
         with open(log, "a") as file:
             print(os.getpid(), helper.pid, file=file)
     for line in sys.stdin:
@@ -110,7 +115,7 @@ def misbehave(how, log=None):
             if how == "crashes":
                 sys.exit(3)
             if how == "orphans":
-                subprocess.Popen(["sleep", "600"])  # which holds its output open
+                subprocess.Popen(SLEEP, stdout=sys.stdout)  # which holds its output open
                 sys.exit(4)
             if how == "hangs":
                 time.sleep(600)

@@ -13,6 +13,7 @@ from reference import DECK, RANKS
 
 from gin_agents import load_player
 from gin_env import Game
+from gin_env.io import shell
 
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests" / "data"
@@ -122,11 +123,6 @@ def wait_until(condition, seconds=120):
     return outcome
 
 
-def is_running(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout.strip()
-    return bool(state) and not state.startswith("Z")
-
-
 def with_variables(**variables):
     return os.environ | {name: str(value) for name, value in variables.items()}
 
@@ -139,5 +135,13 @@ def needs(*programs):
     )
 
 
+posix_only = pytest.mark.only_on("linux", "darwin")
+
+
+def program(*arguments, kind="exec"):
+    """The name of a player that runs `bots.py` as a program."""
+    return f"{kind}:" + shell.join([sys.executable, str(BOTS), *map(str, arguments)])
+
+
 def case(name):
-    return json.loads((DATA / "cases" / name).read_text())
+    return json.loads((DATA / "cases" / name).read_bytes())

@@ -1,15 +1,13 @@
 import csv
 import json
-import os
 import shutil
-import signal
 import socket
-import subprocess
 import sys
 
 import pytest
 import tomli_w
-from helpers import BOTS, DATA, TINY, wait_until
+from helpers import BOTS, DATA, TINY, posix_only, wait_until
+from processes import family_of, is_a_worker, press_ctrl_c
 
 import gin_agents
 from gin_agents.estimates import mean_of
@@ -34,11 +32,11 @@ def write(folder, **changes):
 
 @pytest.mark.slow
 def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_finished(tmp_path, cli):
-    path = write(tmp_path, grid={"device": ["cpu", "cuda:99"]})
+    path = write(tmp_path, grid={"ppo.learning_rate": [0.001, 1e30]})
     status, output, _ = cli("sweep", path)
-    assert status == 1 and output.count("FAILED device") == 2 and "'cuda:99' cannot be used" in output
+    assert status == 1 and output.count("FAILED ppo.learning_rate") == 2 and "became NaN" in output
 
-    finished = sorted((tmp_path / "out").glob("*cpu*"))
+    finished = sorted((tmp_path / "out").glob("*0.001*"))
     means = [gin_agents.evaluate([run, "greedy"], hands=40).pairings[0].points_per_hand.mean for run in finished]
     (row,) = csv.DictReader((tmp_path / "out" / "results.csv").read_text().splitlines())
     assert [float(row[f"points_per_hand_{part}"]) for part in ("mean", "low", "high")] == pytest.approx(
@@ -47,10 +45,10 @@ def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_fini
     assert (tmp_path / "out" / "results.png").exists()
 
     times = [RunFolder(run).summary.stat().st_mtime_ns for run in finished]
-    assert not gin_agents.sweep(write(tmp_path, grid={"device": ["cpu"]})).failures
+    assert not gin_agents.sweep(write(tmp_path, grid={"ppo.learning_rate": [0.001]})).failures
     assert [RunFolder(run).summary.stat().st_mtime_ns for run in finished] == times
     with pytest.raises(ValueError, match="trained with another 'steps'"):
-        gin_agents.sweep(write(tmp_path, grid={"device": ["cpu"]}, base=TINY | {"steps": 999}))
+        gin_agents.sweep(write(tmp_path, grid={"ppo.learning_rate": [0.001]}, base=TINY | {"steps": 999}))
 
 
 def test_a_run_is_not_scored_on_forfeits(tmp_path):
@@ -67,9 +65,9 @@ def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, sta
     process = start_okgin("sweep", path)
     folder = RunFolder(wait_until(lambda: next((tmp_path / "out").glob("*/summary.json"), None)).parent)
     wait_until(lambda: folder.read_summary()["steps"])
-    subprocess.run(["pkill", "-9", "-P", str(process.pid), "-f", "LokyProcess"], check=True)
+    next(filter(is_a_worker, family_of(process))).kill()
     wait_until(lambda: len(list(folder.tensorboard.iterdir())) == 2)
-    os.killpg(process.pid, signal.SIGINT)
+    press_ctrl_c(process)
     assert "Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
     assert 0 < folder.read_summary()["steps"] < 12_800
     assert not gin_agents.sweep(path).failures and folder.read_summary()["steps"] == 12_800
@@ -91,6 +89,7 @@ def test_a_sweep_survives_a_killed_worker_and_resumes_after_ctrl_c(tmp_path, sta
         ({"grid": {"rules": ["club", "standard"]}}, "set evaluate.rules"),
         ({"grid": {"init": ["champion"], "network.width": [8, 16]}}, "init fixes the network"),
         ({"grid": {"init": ["champion"], "observation": ["lookahead", "insight"]}}, "cannot give it 'lookahead'"),
+        ({"grid": {"device": ["cpu", "cuda:99"]}}, "'cuda:99' cannot be used"),
         ({"version": 2}, "format version 2, newer"),
     ],
 )
@@ -100,6 +99,7 @@ def test_a_bad_sweep_file_is_refused_before_any_job(tmp_path, changes, message):
     assert not (tmp_path / "out").exists()
 
 
+@posix_only
 def test_a_missing_extra_and_an_unreachable_cluster_are_explained(tmp_path, cli, monkeypatch):
     with socket.socket() as deaf:  # ours, and not listening
         deaf.bind(("127.0.0.1", 0))
@@ -126,6 +126,7 @@ def test_runs_added_to_an_old_sweep_take_the_defaults_that_it_began_with(tmp_pat
 
 
 @pytest.mark.slow
+@pytest.mark.windows_sample
 def test_a_sweep_may_be_a_dictionary(tmp_path):
     plan = {"seeds": [1], "base": TINY | {"steps": 256}, "evaluate": {"hands": 4}}
     with pytest.raises(ValueError, match="give out"):

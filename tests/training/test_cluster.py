@@ -5,7 +5,7 @@ import sys
 import pytest
 from helpers import SUPPORT, needs
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.only_on("linux")]
 
 
 @needs("unshare", "ip")

@@ -1,10 +1,12 @@
 """Run folders: what they hold, and that nothing is lost when a run is stopped, killed or starved of disk."""
 
+import contextlib
 import errno
 import json
 import multiprocessing
 import os
 import random
+import re
 import shutil
 import signal
 import time
@@ -13,7 +15,8 @@ import numpy as np
 import pytest
 import tomli_w
 import torch
-from helpers import BOTS, DATA, POSITION, SUPPORT, TINY, python, wait_until, with_variables
+from helpers import BOTS, DATA, POSITION, SUPPORT, TINY, posix_only, python, wait_until, with_variables
+from processes import press_ctrl_c
 from stopping import LEAGUE, newest, same_tensors, stop_at
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -24,6 +27,7 @@ from gin_agents.training.learner import Learner
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import TrainingError
 from gin_agents.training.runs.logs import read_metrics
+from gin_env.io.files import write_atomically
 
 
 @pytest.fixture
@@ -101,6 +105,7 @@ def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
 
 
 @pytest.mark.slow
+@posix_only
 def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path, monkeypatch):
     """Checkpoints follow each other without a break, and every second kill waits for one to be half written."""
     settings = TINY | LEAGUE | {"algo": "dqn", "steps": 6400, "checkpoints": {"seconds": 0.001}}
@@ -129,16 +134,16 @@ def test_kill_9_at_twenty_random_moments_loses_nothing(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_sigterm_saves_and_a_second_process_is_refused(tmp_path, start_okgin):
+def test_ctrl_c_saves_and_a_second_process_is_refused(tmp_path, start_okgin):
     (tmp_path / "tiny.toml").write_text(tomli_w.dumps(TINY | {"checkpoints": {"seconds": 0.5}}))
     folder = RunFolder(tmp_path / "run")
     process = start_okgin("train", "--config", tmp_path / "tiny.toml", "--out", folder.path)
     wait_until(folder.metrics.exists)
     with pytest.raises(ValueError, match="another process is training"):
         gin_agents.resume(folder.path)
-    process.terminate()
+    press_ctrl_c(process)
     output, errors = process.communicate(timeout=60)
-    assert process.returncode == 143 and "Traceback" not in errors
+    assert process.returncode == 130 and "Traceback" not in errors
     assert f"Stopped and saved: {newest(folder.path).metadata['steps']:,} steps" in output
 
 
@@ -175,6 +180,63 @@ def test_a_full_disk_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
         gin_agents.resume(run, steps=4096, on_status=lambda status: monkeypatch.setattr(os, "fsync", full))
     monkeypatch.undo()
     assert not any(run.rglob("*.partial")) and gin_agents.resume(run).steps == 4096
+
+
+@contextlib.contextmanager
+def held_open(*paths):
+    """Windows refuses to replace or delete a file that is open. Elsewhere, this does so in its place."""
+
+    def refusing(change):
+        def call(*names, **options):
+            if names[-1] in paths:
+                raise PermissionError(errno.EACCES, "Access is denied")
+            return change(*names, **options)
+
+        return call
+
+    with contextlib.ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
+        for path in paths:
+            stack.enter_context(open(path, "rb"))
+        for name in ("replace", "unlink") if os.name != "nt" else ():
+            patch.setattr(os, name, refusing(getattr(os, name)))
+        yield
+
+
+@pytest.mark.windows_sample
+def test_files_that_are_open_elsewhere_stop_no_run_and_lose_no_row(run, monkeypatch):
+    monkeypatch.setattr("gin_env.io.files._BUSY_SECONDS", 0.1)
+    folder = RunFolder(run)
+    with held_open(folder.metrics, folder.curve, folder.checkpoints()[-1]), pytest.warns(UserWarning) as caught:
+        assert gin_agents.resume(run, steps=1536).steps == newest(run).metadata["steps"] == 1536
+    assert sum("metrics-newer.csv" in str(each.message) for each in caught) == 1
+    gin_agents.resume(run, steps=1792)
+    assert [row["steps"] for row in read_metrics(folder)] == list(range(256, 1793, 256))
+    assert not folder.spare_metrics.exists() and len(folder.checkpoints()) == 3
+
+
+def test_a_file_that_is_open_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    (path := tmp_path / "results.csv").write_text("old")
+    with contextlib.ExitStack() as reader:
+        reader.enter_context(held_open(path))
+        with pytest.raises(PermissionError, match=r"results\.csv: it is open in another program"):
+            write_atomically(path, "new")
+        monkeypatch.setattr(time, "sleep", lambda seconds: reader.close())
+        write_atomically(path, "new")
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["new"]
+
+
+def test_a_library_that_is_too_old_is_refused_before_the_run(tmp_path):
+    code = """
+from importlib import metadata
+import gin_agents
+metadata.version = lambda name, real=metadata.version: "2.3.1+cu121" if name == "torch" else real(name)
+try:
+    gin_agents.train(steps=1, observation="planes", network={"kind": "mlp"}, out="run")
+except ValueError as error:
+    print(error)
+"""
+    assert re.fullmatch(r"training needs torch\S+, but 2.3.1\+cu121 is installed\n", python(code, cwd=tmp_path).stdout)
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_nan_loss_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import json
 import os
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +22,7 @@ from gin_env.game.record import to_line
 from gin_env.io.arguments import flag, known_keys, whole_number
 from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, atomic_file
+from gin_env.io.shell import for_pasting
 from gin_env.positions.rules import RulesLike, as_rules
 from gin_env.positions.settlement import Bonuses
 
@@ -276,4 +276,4 @@ def command_for(players: Sequence[Player], **settings: Any) -> str:
         words.append("--" + key.replace("_", "-"))
         if value is not True:
             words.append(value if isinstance(value, str) else json.dumps(value))
-    return shlex.join(words)
+    return for_pasting(*words)

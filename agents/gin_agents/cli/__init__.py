@@ -6,7 +6,6 @@ Each command imports what it needs when it runs, so that playing never loads tor
 import errno
 import functools
 import os
-import shlex
 import signal
 import sys
 import warnings
@@ -17,8 +16,10 @@ import typer
 
 from gin_agents.cli import advise, evaluate, export, grade, play, review, serve, sweep, train
 from gin_agents.cli.output import printable
+from gin_agents.parallel.interrupts import OTHER_STOP_SIGNALS
 from gin_env import __version__
 from gin_env.io.errors import Failure, InputError
+from gin_env.io.shell import for_pasting
 
 app = typer.Typer(
     add_completion=False,
@@ -76,14 +77,15 @@ def _show_warning(message: Any, *_: Any, **__: Any) -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     """Exit status: 2 for a user's mistake, 1 for work that failed, 130 after Ctrl-C. A bug keeps its traceback."""
     warnings.showwarning = _show_warning
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too cleans up after itself
+    for number in OTHER_STOP_SIGNALS:
+        signal.signal(number, signal.default_int_handler)  # so that they too clean up
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
     try:
         app(
             args=arguments,
             prog_name="okgin",
-            obj=shlex.join(["okgin", *(sys.argv[1:] if arguments is None else arguments)]),
+            obj=for_pasting("okgin", *(sys.argv[1:] if arguments is None else arguments)),
         )
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,5 @@
 """This is the command `okgin export`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from gin_agents.cli.options import PluginOption
 from gin_agents.cli.output import say
 from gin_env.io.errors import InputError
 from gin_env.io.files import read_bytes
+from gin_env.io.shell import for_pasting
 
 _DEFAULT_OUT = Path("bot.onnx")
 
@@ -40,6 +40,6 @@ def export(
     if path.is_file():  # a pipe may be standard output itself
         more = {
             ".wasm": ", with okgin.mjs and okgin.d.mts beside it",
-            ".tgz": f". In your app, run: npm install {shlex.quote(str(path.absolute()))}",
+            ".tgz": f". In your app, run: npm install {for_pasting(path.absolute())}",
         }
         say(f"Wrote {path} ({path.stat().st_size / 1000:,.0f} kB){more.get(path.suffix.lower(), '')}")

@@ -1,7 +1,6 @@
 """This is the command `okgin grade`."""
 
 import json
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +18,7 @@ from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.pages import TextTable
 from gin_env import arrange
 from gin_env.io.errors import Failure
+from gin_env.io.shell import for_pasting
 from gin_env.render.words import position_line, spread_text
 
 
@@ -50,7 +50,7 @@ def grade(
         if not answers:
             answers = Path(unused_path())
             write_answers(answers, kept)
-        tell(f"Interrupted. To go on, run it again with: --answers {shlex.quote(str(answers))}")
+        tell(f"Interrupted. To go on, run it again with: --answers {for_pasting(answers)}")
     if as_json:
         document = {"schema": 1, "set": SET_VERSION, "players": [each.to_dict() for each in grades]}
         differences = [

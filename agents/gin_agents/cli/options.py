@@ -8,7 +8,7 @@ from gin_env.io.plugins import load_plugin
 from gin_env.io.text import parse_json
 from gin_env.positions.rules import as_rules
 
-RULES_HELP = "oklahoma, club, standard, or a JSON object of house rules such as '{\"gin_bonus\": 20}'."
+RULES_HELP = "oklahoma, club, standard, or an object of house rules such as \"{'gin_bonus': 20}\"."
 RulesOption = Annotated[str, typer.Option("--rules", help=RULES_HELP)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 RayOption = Annotated[str | None, typer.Option("--ray", metavar="ADDRESS", help="Run on this Ray cluster.")]
@@ -40,4 +40,6 @@ PluginOption = Annotated[
 
 
 def parse_rules(text: str) -> Any:
-    return as_rules(parse_json(text) if text.lstrip().startswith("{") else text).to_json()
+    """An object is JSON, but may have single quotes, since Windows' shells do not pass double ones on alike."""
+    is_object = text.lstrip().startswith("{")
+    return as_rules(parse_json(text.replace("'", '"')) if is_object else text).to_json()

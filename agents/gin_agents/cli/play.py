@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import shlex
 import signal
 import sys
 import time
@@ -21,6 +20,7 @@ from gin_env import Game, read_records, settle
 from gin_env.io.arguments import whole_number
 from gin_env.io.errors import InputError
 from gin_env.io.files import check_writable
+from gin_env.io.shell import for_pasting
 
 
 def play(
@@ -70,7 +70,7 @@ def play(
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             say()
         match.save()
-    _say_outcome(match.game, shlex.quote(str(file.path)), settled)
+    _say_outcome(match.game, for_pasting(file.path), settled)
 
 
 def _say_outcome(game: Game, path: str, settled: bool) -> None:
@@ -95,7 +95,7 @@ def _saved_match(path: Path, seed: int | None, player: str | None) -> tuple[Game
         raise InputError(f"the match in {path} is over")
     # A record is data: the name in it must not start a program or unpickle a model.
     if not player and not _runs_no_code(stored):
-        raise InputError(f"name your opponent again, as in: okgin play {shlex.quote(stored)} --resume {path}")
+        raise InputError(f"name your opponent again, as in: okgin play {for_pasting(stored, '--resume', path)}")
     return game, player or stored
 
 

@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +12,7 @@ from typer import Option
 from gin_agents.cli.options import RULES_HELP, PluginOption, parse_rules
 from gin_agents.cli.output import printable, progress_bar, say, tell
 from gin_env.io.errors import InputError
+from gin_env.io.shell import for_pasting
 
 
 def train(
@@ -76,12 +76,12 @@ def train(
         )
     if run.folder == Path(os.devnull):  # one of torchrun's other ranks
         return
-    folder = shlex.quote(str(run.folder))
+    folder = for_pasting(run.folder)
     outcome = "Stopped and saved" if run.stopped_by else "Trained"
     say(f"{outcome}: {run.steps:,} steps in {run.seconds:.0f} s, in {folder}")
-    again = "".join(f" --plugin {shlex.quote(each)}" for each in plugin or ())
+    again = "".join(f" --plugin {for_pasting(each)}" for each in plugin or ())
     if not run.stopped_by:
         say(f"Measure it with: okgin evaluate {folder}{again}")
     else:
-        say(f"Go on with: okgin train --resume {folder}{again}" + (f" --ray {shlex.quote(ray)}" if ray else ""))
+        say(f"Go on with: okgin train --resume {folder}{again}" + (f" --ray {for_pasting(ray)}" if ray else ""))
         raise typer.Exit(128 + run.stopped_by)

@@ -76,7 +76,7 @@ def _quietly() -> Iterator[None]:
 
 
 def _as_onnx(bot: nn.Module, encoding: Encoding, described: dict[str, Any]) -> bytes:
-    batch = torch.export.Dim("batch")
+    batch = torch.export.Dim("batch", max=1 << 31)  # older versions of torch cannot trace one without a limit
     try:
         with _quietly():
             program = torch.onnx.export(
@@ -85,6 +85,7 @@ def _as_onnx(bot: nn.Module, encoding: Encoding, described: dict[str, Any]) -> b
                 input_names=INPUTS,
                 output_names=OUTPUTS,
                 dynamic_shapes=({0: batch}, {0: batch}),
+                dynamo=True,  # the default only from torch 2.9
                 opset_version=18,
                 optimize=False,
                 verbose=False,

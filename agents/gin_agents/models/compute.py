@@ -3,14 +3,32 @@
 import contextlib
 import ctypes
 import platform
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from llvmlite.binding import get_host_cpu_features
 from torch import Tensor
 
 from gin_env.io.errors import InputError
+
+
+def device_named(name: str) -> str:
+    """Give torch's name for it. `auto` is a GPU where there is one."""
+    name = name.strip().lower()
+    if name != "auto":
+        return name
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def _has_native_bfloat16(device: torch.device) -> bool:
+    """Without instructions of its own, bfloat16 is much slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return device.type == "cpu" and is_x86 and bool(get_host_cpu_features().get("avx512bf16"))
 
 
 @dataclass(frozen=True)
@@ -21,25 +39,31 @@ class Compute:
     @classmethod
     def choose(cls, device_name: str, precision: str, worker: int = 0) -> "Compute":
         """Workers take the machine's GPUs in turn, unless the name says which."""
-        if device_name.lower() == "auto":
-            device_name = "cuda" if torch.cuda.is_available() else "cpu"
         try:
-            device = torch.device(device_name.strip().lower())
+            device = torch.device(device_named(device_name))
             if device.type == "cuda" and device.index is None and torch.cuda.device_count():
                 device = torch.device("cuda", worker % torch.cuda.device_count())
-            torch.zeros(1, device=device).cpu()
+            compute = cls(device, precision == "bfloat16" or (precision == "auto" and _has_native_bfloat16(device)))
+            product = compute._trial_product()
         except Exception as error:  # torch raises several types, by backend
             raise InputError(f"device {device_name!r} cannot be used here: {str(error).splitlines()[0]}") from None
-        # Without native instructions, bfloat16 is much slower than float32.
-        native = device.type == "cpu" and (torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
-        native |= device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        return cls(device, precision == "bfloat16" or (precision == "auto" and native))
+        if compute.bfloat16 and product.dtype != torch.bfloat16:
+            raise InputError(f"device {device_name!r} cannot compute in bfloat16 here: set precision to float32")
+        return compute
 
-    def autocast(self) -> torch.autocast:
+    def _trial_product(self) -> Tensor:
+        with warnings.catch_warnings(action="ignore"), self.autocast():  # which only warns if it cannot work
+            ones = torch.ones(2, 2, device=self.device)
+            return (ones @ ones).cpu()
+
+    def autocast(self) -> contextlib.AbstractContextManager[object]:
+        if not torch.amp.is_autocast_available(self.device.type):
+            return contextlib.nullcontext()
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16, cache_enabled=False)
 
     def tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.device)
+        """CUDA need not finish its work first. On Apple's GPUs, such a copy might read the array after it changed."""
+        return torch.from_numpy(array).to(self.device, non_blocking=self.device.type != "mps")
 
     def padded(self, array: np.ndarray) -> Tensor:
         """Torch compiles and keeps a bfloat16 kernel for each batch size, so rows of zeros keep the sizes few."""

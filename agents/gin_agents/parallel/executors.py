@@ -3,25 +3,28 @@
 import contextlib
 import itertools
 import logging
+import multiprocessing
 import os
 import signal
 import socket
 import threading
-import time
 import warnings
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
 from typing import Any
 from urllib.parse import urlsplit
 
+from gin_agents.parallel.interrupts import OTHER_STOP_SIGNALS, result_of
 from gin_env.io.arguments import whole_number
 from gin_env.io.errors import Failure, InputError
 
 MAX_WORKERS = 256
 RETRIES = 3  # of a job whose worker died; a job's own exception is never retried
+_SECONDS_TO_STOP = 60.0
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
@@ -56,7 +59,7 @@ class Executor(ABC):
             )
             if not running:
                 return
-            yield running.popleft().result()
+            yield result_of(running.popleft())
 
     def share(self, value: Any) -> Any:
         """Return a stand-in for an argument that many jobs take, so that it travels once."""
@@ -76,19 +79,50 @@ class InlineExecutor(Executor):
         return future
 
 
-def _prepare_worker(parent: int) -> None:
-    def follow_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
+def _kill(process: int) -> None:
+    os.kill(process, getattr(signal, "SIGKILL", signal.SIGTERM))  # on Windows, this too ends it outright
 
-    os.setpgrp()  # Ctrl-C is the parent's to handle
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # also when a scheduler sends it to every process
+
+def _prepare_worker(from_parent: Connection) -> None:
+    """A message asks the worker to stop, since Windows has no signal for that. The pipe ends if the parent dies."""
+
+    def follow_parent() -> None:
+        with contextlib.suppress(EOFError, OSError):
+            from_parent.recv_bytes()
+            if signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:  # a run, which saves before it stops
+                signal.raise_signal(signal.SIGTERM)
+                from_parent.recv_bytes()
+        _kill(os.getpid())  # on Windows, even `os._exit` unloads libraries, which can hang on their threads
+
+    for number in {signal.SIGINT, *OTHER_STOP_SIGNALS} - {signal.SIGTERM}:
+        signal.signal(number, signal.SIG_IGN)  # the keyboard is the parent's to handle
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
+class _Worker:
+    """It is a pool of one, so that its death does not take the others' jobs with it."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        import loky
+
+        from_parent, self._to_worker = multiprocessing.Pipe(duplex=False)
+        with from_parent:
+            self.pool = loky.ProcessPoolExecutor(
+                1, initializer=_prepare_worker, initargs=(from_parent,), env=environment
+            )
+            self._pid = self.pool.submit(os.getpid)  # the first job starts the process
+
+    def ask_to_stop(self) -> None:
+        with contextlib.suppress(OSError):  # it may be dead already
+            self._to_worker.send_bytes(b"stop")
+
+    def kill(self) -> None:
+        with contextlib.suppress(OSError, BrokenProcessPool):
+            _kill(self._pid.result())
+
+
 class ProcessExecutor(Executor):
-    """Each worker is a pool of one, watched by a thread, so that one's death does not take the others' jobs with it."""
+    """Each worker is watched by a thread, which starts another if it dies."""
 
     def __init__(self, workers: int, cores: int, retries: int = RETRIES) -> None:
         self._tries = retries + 1
@@ -98,7 +132,7 @@ class ProcessExecutor(Executor):
         self._threads = ThreadPoolExecutor(workers)
         self._lock = threading.Lock()
         self._closed = False
-        self._pools: dict[int, tuple[Any, int]] = {}
+        self._workers: dict[int, _Worker] = {}  # by thread
 
     def submit(self, job: Callable[..., Any], *arguments: Any) -> Future[Any]:
         return self._threads.submit(self._run, job, arguments)
@@ -106,41 +140,41 @@ class ProcessExecutor(Executor):
     def _run(self, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
         for _ in range(self._tries):
             try:
-                return self._pool().submit(job, *arguments).result()
+                return self._own_worker().pool.submit(job, *arguments).result()
             except BrokenProcessPool:
-                self._pools.pop(threading.get_ident(), None)
+                with self._lock:
+                    self._workers.pop(threading.get_ident(), None)
         raise WorkerError(
             f"its worker process died {self._tries} times" if self._tries > 1 else "its worker process died"
         )
 
-    def _pool(self) -> Any:
-        import loky
-
-        if self._closed:
-            raise WorkerError("the executor was closed")
-        if threading.get_ident() not in self._pools:
-            with self._lock:
-                pool = loky.ProcessPoolExecutor(
-                    1, initializer=_prepare_worker, initargs=(os.getpid(),), env=self._environment
-                )
-                worker = pool.submit(os.getpid)
-            self._pools[threading.get_ident()] = pool, worker.result()
+    def _own_worker(self) -> _Worker:
+        with self._lock:
             if self._closed:
-                pool.shutdown()
                 raise WorkerError("the executor was closed")
-        return self._pools[threading.get_ident()][0]
+            if threading.get_ident() not in self._workers:
+                self._workers[threading.get_ident()] = _Worker(self._environment)
+            return self._workers[threading.get_ident()]
 
     def close(self) -> None:
-        self._closed = True
+        with self._lock:
+            self._closed = True
+            workers = list(self._workers.values())
         self._threads.shutdown(wait=False, cancel_futures=True)
-        pools = list(self._pools.values())
-        # SIGTERM lets a run save its checkpoint, and an idle or playing worker stop at once.
-        for _, worker in pools:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(worker, signal.SIGTERM)
+        for worker in workers:
+            worker.ask_to_stop()
+
+        def kill_all() -> None:  # a job that is stuck in compiled code never hears the request
+            for worker in workers:
+                worker.kill()
+
+        killing = threading.Timer(_SECONDS_TO_STOP, kill_all)
+        killing.daemon = True
+        killing.start()
         self._threads.shutdown()
-        for pool, _ in pools:
-            pool.shutdown()
+        for worker in workers:
+            worker.pool.shutdown()
+        killing.cancel()
 
 
 def _run_on_ray(cores: int, job: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,127 +1,117 @@
-"""Pass values between the workers of one training run. The transport is torch.distributed's Gloo."""
+"""Pass values between the workers of one training run. Each has a link to the first, which leads."""
 
 import contextlib
 import pickle
-from collections.abc import Callable, Iterator
-from datetime import timedelta
-from functools import partial
-from typing import Any
+import socket
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
 
 import cloudpickle
 import torch
-import torch.distributed as dist
 from torch import Tensor
 
 from gin_env.io.errors import Failure
 
-# A dead process is noticed at once. These limits are for a machine that falls silent.
-STEP_TIMEOUT = timedelta(seconds=50)
-SLOW_TIMEOUT = timedelta(minutes=30)  # for compiling, validating and saving
+SLOW_SECONDS = 1800.0  # the limit for a worker that is compiling, validating or saving
 
 
 class WorkerLostError(Failure):
     """Another worker of the run died, or stopped answering."""
 
 
+class Link(Protocol):
+    def send(self, data: bytes, seconds: float) -> None: ...
+    def receive(self, seconds: float) -> Any: ...
+    def close(self) -> None: ...
+
+
+class LocalLink:
+    """It joins two processes on one machine. Gloo would not notice a death on Windows."""
+
+    def __init__(self, end: socket.socket) -> None:
+        if end.family != getattr(socket, "AF_UNIX", None):
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self._end = end
+        self._incoming = end.makefile("rb")
+
+    def send(self, data: bytes, seconds: float) -> None:
+        self._end.settimeout(seconds)
+        with noticing_loss(OSError):
+            self._end.sendall(data)
+
+    def receive(self, seconds: float) -> Any:
+        self._end.settimeout(seconds)
+        with noticing_loss(OSError, EOFError, pickle.UnpicklingError):
+            return pickle.load(self._incoming)
+
+    def close(self) -> None:
+        self._incoming.close()
+        self._end.close()
+
+
 class WorkerGroup:
     """Every worker makes the same calls in the same order. Worker 0 leads: it keeps the clock and the run's folder."""
 
-    def __init__(self, backend: Any = None) -> None:
-        self.step_timeout = STEP_TIMEOUT
-        self._backend = backend
-        self.rank: int = backend.rank() if backend else 0
-        self.size: int = backend.size() if backend else 1
+    # A dead process is noticed at once. One that is silent may only have been suspended.
+    step_seconds = SLOW_SECONDS
+
+    def __init__(self, rank: int = 0, size: int = 1, links: Sequence[Link] = ()) -> None:
+        """The leader has a link to each of the others, in order. They have one, to it."""
+        self.rank = rank
+        self.size = size
+        self._links = links
 
     @property
     def leads(self) -> bool:
         return self.rank == 0
 
-    def average(self, tensor: Tensor) -> None:
-        """Average it in place."""
-        if not self._backend:
-            return
-        total = tensor.cpu()
-        if self.size == 2:
-            total += self._swap(total)
-        else:
-            self._reduce(total, dist.ReduceOp.SUM, self.step_timeout)
-        tensor.copy_(total.div_(self.size))
+    def share(self, value: Any, seconds: float = SLOW_SECONDS) -> Any:
+        """Return the leader's value, at every worker."""
+        if not self.leads:
+            return self._links[0].receive(seconds)
+        self._send(value, seconds)
+        return value
 
-    def _swap(self, mine: Tensor) -> Tensor:
-        """Between two workers this beats a reduction, whose helper threads must each wait for a busy core."""
-        theirs = torch.empty_like(mine)
-        other = 1 - self.rank
-        with _noticing_loss():
-            transfers = [self._backend.recv([theirs], other, 0), self._backend.send([mine], other, 0)]
-            for transfer in transfers:
-                transfer.wait(self.step_timeout)
-        return theirs
+    def collect(self, value: Any, seconds: float = SLOW_SECONDS) -> list[Any]:
+        """Return every worker's value, in order, at the leader. The others get an empty list."""
+        if self.leads:
+            return [value, *(link.receive(seconds) for link in self._links)]
+        self._send(value, seconds)
+        return []
+
+    def gather(self, value: Any, seconds: float = SLOW_SECONDS) -> list[Any]:
+        """Return every worker's value, in order, at every worker."""
+        return list(self.share(self.collect(value, seconds), seconds))
 
     def highest(self, numbers: list[int]) -> list[int]:
         """Return the highest that any worker has of each."""
-        if self._backend:
-            flat = torch.tensor(numbers, dtype=torch.int64)
-            self._reduce(flat, dist.ReduceOp.MAX, SLOW_TIMEOUT)
-            return flat.tolist()
-        return numbers
+        return list(map(max, zip(*self.gather(numbers), strict=True)))
 
-    def share(self, value: Any, source: int = 0, timeout: timedelta = SLOW_TIMEOUT) -> Any:
-        """Return one worker's value, at every worker."""
-        if not self._backend:
-            return value
-        data = bytearray(cloudpickle.dumps(value) if self.rank == source else b"")
-        length = torch.tensor([len(data)])
-        self._broadcast(length, source, timeout)
-        data = data or bytearray(int(length))
-        self._broadcast(torch.frombuffer(data, dtype=torch.uint8), source, timeout)
-        return value if self.rank == source else pickle.loads(data)
+    def average(self, tensor: Tensor) -> None:
+        """Average it in place."""
+        if self.size > 1:
+            tensor.copy_(self._sum(tensor.cpu()) / self.size)
 
-    def gather(self, value: Any, timeout: timedelta = SLOW_TIMEOUT) -> list[Any]:
-        """Return every worker's value, in order, at every worker."""
-        return [self.share(value, source, timeout) for source in range(self.size)]
+    def _sum(self, tensor: Tensor) -> Tensor:
+        arrays = self.collect(tensor.numpy(), self.step_seconds)  # which pickle much more quickly than tensors
+        return torch.as_tensor(self.share(sum(arrays), self.step_seconds))
 
-    def collect(self, value: Any) -> list[Any]:
-        """This is `gather` for large values: only the leader gets them, and the others an empty list."""
-        if not self._backend:
-            return [value]
-        data = torch.frombuffer(bytearray(pickle.dumps(value)), dtype=torch.uint8)
-        lengths = self.gather(len(data))
-        values = [value] if self.leads else []
-        if not self.leads:
-            self._wait(partial(self._backend.send, [data], 0, 0))
-        for source in range(1, self.size) if self.leads else ():
-            data = torch.empty(lengths[source], dtype=torch.uint8)
-            self._wait(partial(self._backend.recv, [data], source, 0))
-            values.append(pickle.loads(data.numpy().data))
-        return values
+    def _send(self, value: Any, seconds: float) -> None:
+        data = cloudpickle.dumps(value) if self._links else b""
+        for link in self._links:
+            link.send(data, seconds)
 
     def close(self) -> None:
         """Hang up, so that the others stop waiting."""
-        self._backend = None
-
-    def _reduce(self, tensor: Tensor, operation: Any, timeout: timedelta) -> None:
-        options = dist.AllreduceOptions()
-        options.reduceOp = operation
-        options.timeout = timeout
-        self._wait(lambda: self._backend.allreduce([tensor], options))
-
-    def _broadcast(self, tensor: Tensor, source: int, timeout: timedelta) -> None:
-        options = dist.BroadcastOptions()
-        options.rootRank = source
-        options.timeout = timeout
-        self._wait(lambda: self._backend.broadcast([tensor], options))
-
-    def _wait(self, start: Callable[[], Any]) -> None:
-        """The time limit is in the operation's own options: one given to `wait` would leave it running."""
-        with _noticing_loss():
-            start().wait()
+        for link in self._links:
+            link.close()
 
 
 @contextlib.contextmanager
-def _noticing_loss() -> Iterator[None]:
+def noticing_loss(*errors: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except RuntimeError:
+    except errors:
         raise WorkerLostError("one of its workers died or stopped answering") from None
 
 

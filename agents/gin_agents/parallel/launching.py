@@ -1,54 +1,21 @@
 """Start a run's other workers: as local processes, on a Ray cluster, or as torchrun has already done."""
 
 import contextlib
-import os
+import selectors
 import socket
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from datetime import timedelta
+from functools import partial
 from typing import Any
 
-import torch.distributed as dist
-
-from gin_agents.parallel.executors import Executor, ProcessExecutor, RayExecutor
-from gin_agents.parallel.group import SLOW_TIMEOUT, WorkerGroup, WorkerLostError
+from gin_agents.parallel.cluster import JOIN_SECONDS, Meeting, join_meeting, torchrun_group, torchrun_size
+from gin_agents.parallel.executors import ProcessExecutor, RayExecutor
+from gin_agents.parallel.group import LocalLink, WorkerGroup, WorkerLostError
 from gin_env.io.errors import InputError
 
-JOIN_SECONDS = 120.0
-_LOOPBACK = "127.0.0.1"
 Follow = Callable[[WorkerGroup], None]
-
-
-def _connect(store: Any, rank: int, size: int, address: str) -> WorkerGroup:
-    """Gloo is told which address to listen on: by itself it goes by the host's name, which often means loopback."""
-    options = dist.ProcessGroupGloo._Options()  # type: ignore[attr-defined]
-    options._devices = [dist.ProcessGroupGloo.create_device(hostname=address)]
-    options._timeout = SLOW_TIMEOUT
-    group = WorkerGroup(dist.ProcessGroupGloo(store, rank, size, options))
-    if address == _LOOPBACK:  # no machine can fall silent, and the leader may be suspended with Ctrl-Z
-        group.step_timeout = SLOW_TIMEOUT
-    return group
-
-
-def _join(follow: Follow, host: str, port: int, rank: int, size: int) -> None:
-    with socket.create_connection((host, port), timeout=JOIN_SECONDS) as probe:
-        own_address = probe.getsockname()[0]
-    store = dist.TCPStore(host, port, timeout=timedelta(seconds=JOIN_SECONDS))
-    store.add("joined", 1)
-    with contextlib.closing(_connect(store, rank, size, own_address)) as group, contextlib.suppress(WorkerLostError):
-        follow(group)
-
-
-def _await_workers(store: Any, jobs: list[Future[Any]]) -> None:
-    deadline = time.monotonic() + JOIN_SECONDS
-    while (joined := store.add("joined", 0)) < len(jobs):
-        for job in jobs:
-            if job.done():
-                raise WorkerLostError(f"a worker failed to start: {job.exception()}")
-        if time.monotonic() > deadline:
-            raise WorkerLostError(f"only {joined} of the {len(jobs)} other workers joined in {JOIN_SECONDS:.0f} s")
-        time.sleep(0.05)
+Jobs = list[Future[Any]]
 
 
 @contextlib.contextmanager
@@ -62,19 +29,13 @@ def lead_group(follow: Follow, workers: int, cores: int, ray: str | None) -> Ite
         yield WorkerGroup()
         return
     # A worker that died cannot rejoin, so none is retried.
-    executor: Executor = RayExecutor(ray, cores, retries=0) if ray else ProcessExecutor(workers - 1, cores, retries=0)
+    executor = RayExecutor(ray, cores, retries=0) if ray else ProcessExecutor(workers - 1, cores, retries=0)
     with contextlib.closing(executor):
-        if executor.slots < workers - 1:
-            raise InputError(
-                f"{workers} workers need room for {workers - 1} on the cluster, which has {executor.slots}"
-            )
-        host = executor.own_address() if isinstance(executor, RayExecutor) else _LOOPBACK
-        listener = socket.create_server((host, 0))  # the store's own would listen on every interface
-        port = listener.getsockname()[1]
-        store = dist.TCPStore(host, port, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach())
-        jobs = [executor.submit(_join, follow, host, port, rank, workers) for rank in range(1, workers)]
-        _await_workers(store, jobs)
-        with contextlib.closing(_connect(store, 0, workers, host)) as group:
+        if isinstance(executor, RayExecutor):
+            group, jobs = _start_on_ray(executor, follow, workers)
+        else:
+            group, jobs = _start_here(executor, follow, workers)
+        with contextlib.closing(group):
             try:
                 yield group
             except WorkerLostError as error:
@@ -85,19 +46,47 @@ def lead_group(follow: Follow, workers: int, cores: int, ray: str | None) -> Ite
                 raise WorkerLostError(f"{error} ({causes[0]})" if causes else str(error)) from None
 
 
-def torchrun_size() -> int:
-    return int(os.environ.get("WORLD_SIZE", 1)) if dist.is_torchelastic_launched() else 1
+def _start_here(executor: ProcessExecutor, follow: Follow, size: int) -> tuple[WorkerGroup, Jobs]:
+    ours, theirs = zip(*(socket.socketpair() for _ in range(size - 1)), strict=True)
+    group = WorkerGroup(0, size, [LocalLink(end) for end in ours])
+    with contextlib.ExitStack() as lent:  # a link shows a death only once we have closed our copy of its far end
+        joins = [partial(_join_here, lent.enter_context(end), rank, size) for rank, end in enumerate(theirs, 1)]
+        jobs = [executor.submit(_follow_until_lost, follow, join) for join in joins]
+        with selectors.DefaultSelector() as greetings:
+            for end in ours:
+                greetings.register(end, selectors.EVENT_READ)
+            _await_workers(lambda: len(greetings.select(0)), jobs)
+    group.collect("joined")
+    return group, jobs
 
 
-@contextlib.contextmanager
-def torchrun_group() -> Iterator[WorkerGroup]:
-    """A script may have set up the default group itself, and may train several runs in turn."""
-    if not dist.is_initialized():
-        dist.init_process_group("gloo", timeout=SLOW_TIMEOUT)
-    backend: Any = dist.new_group(backend="gloo", timeout=SLOW_TIMEOUT)
-    with contextlib.closing(WorkerGroup(backend)) as group:
-        try:
-            yield group
-        finally:
-            dist.destroy_process_group(backend)
-            del backend
+def _join_here(end: socket.socket, rank: int, size: int) -> WorkerGroup:
+    group = WorkerGroup(rank, size, [LocalLink(end)])
+    group.collect("joined")
+    return group
+
+
+def _start_on_ray(executor: RayExecutor, follow: Follow, size: int) -> tuple[WorkerGroup, Jobs]:
+    if executor.slots < size - 1:
+        raise InputError(f"{size} workers need room for {size - 1} on the cluster, which has {executor.slots}")
+    meeting = Meeting(executor.own_address())
+    joins = [partial(join_meeting, meeting.host, meeting.port, rank, size) for rank in range(1, size)]
+    jobs = [executor.submit(_follow_until_lost, follow, join) for join in joins]
+    _await_workers(meeting.arrivals, jobs)
+    return meeting.lead(size), jobs
+
+
+def _follow_until_lost(follow: Follow, join: Callable[[], WorkerGroup]) -> None:
+    with contextlib.closing(join()) as group, contextlib.suppress(WorkerLostError):
+        follow(group)
+
+
+def _await_workers(arrivals: Callable[[], int], jobs: Jobs) -> None:
+    deadline = time.monotonic() + JOIN_SECONDS
+    while (joined := arrivals()) < len(jobs):
+        for job in jobs:
+            if job.done():
+                raise WorkerLostError(f"a worker failed to start: {job.exception()}")
+        if time.monotonic() > deadline:
+            raise WorkerLostError(f"only {joined} of the {len(jobs)} other workers joined in {JOIN_SECONDS:.0f} s")
+        time.sleep(0.05)

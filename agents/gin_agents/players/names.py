@@ -3,13 +3,13 @@
 import itertools
 import os
 import re
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from gin_agents.players.run_files import BEST, playable
 from gin_env import BASELINES
+from gin_env.io import shell
 from gin_env.io.errors import InputError, brief, unknown
 from gin_env.io.files import PathLike, user_path
 from gin_env.io.fingerprints import fingerprint_of, with_local_imports
@@ -57,9 +57,9 @@ class Name:
             entries = (replace(entry) if os.path.exists(entry) else entry for entry in first.split(os.pathsep))
             return f"eaai:{os.pathsep.join(entries)}:{rest[0]}"
         if self.kind in ("exec", "stateful"):
-            local = os.sep in first and not os.path.isabs(first)
+            local = os.path.dirname(first) and not os.path.isabs(first)
             words = [replace(first) if local else first, *(replace(w) if _is_player_file(w) else w for w in rest)]
-            return f"{self.kind}:{shlex.join(words)}"
+            return f"{self.kind}:{shell.join(words)}"
         return self.text
 
     def fingerprint(self) -> str:
@@ -80,7 +80,7 @@ class Name:
         """Find those that a command names as its program, as `--key=FILE`, as `-m MODULE` or in a class path."""
         if self.kind not in ("exec", "stateful"):
             return
-        places = [self.parts[0]] if os.sep in self.parts[0] else []
+        places = [self.parts[0]] if os.path.dirname(self.parts[0]) else []
         for option, word in itertools.pairwise(self.parts):
             if option == "-m":
                 places += [word.replace(".", os.sep) + ending for ending in (".py", f"{os.sep}__main__.py")]
@@ -127,7 +127,7 @@ def parse_name(name: PathLike) -> Name:
         return Name(text, prefix, _split(prefix, text.partition(":")[2].strip(), text))
     path = user_path(text)
     if not text or not os.path.exists(path):
-        if os.sep in text or "." in text:
+        if os.path.dirname(text) or "." in text:
             raise InputError(f"no such player file or run folder: {text}")
         forms = ", ".join(f"{each}:" for each in _PREFIXES)
         raise InputError(
@@ -164,9 +164,9 @@ def _split(prefix: str, rest: str, text: str) -> tuple[str, ...]:
             raise InputError(f"write {form}, not {brief(text)}")
         return source.strip(), attribute.strip()
     try:
-        command = shlex.split(rest)  # quotes work as in a shell, but no shell runs
+        command = shell.split(rest)  # quotes work as in a shell, but no shell runs
     except ValueError as error:
         raise InputError(f"cannot read the command in {brief(text)}: {error}") from None
     if not command:
-        raise InputError(f"{prefix}: needs a command, as in '{prefix}:node bot.js'")
+        raise InputError(f'{prefix}: needs a command, as in "{prefix}:node bot.js"')
     return tuple(command)

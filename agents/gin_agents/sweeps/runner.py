@@ -5,13 +5,14 @@ import traceback
 import warnings
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import Future
 from typing import Any
 
 from gin_agents.loading.identity import identity_of
 from gin_agents.loading.loader import load_player
 from gin_agents.loading.packing import pack
 from gin_agents.parallel.executors import Executor, available_cores, open_executor
+from gin_agents.parallel.interrupts import first_done
 from gin_agents.players.names import parse_name
 from gin_agents.sweeps import stored
 from gin_agents.sweeps.jobs import Outcome, pack_run, train_and_evaluate, train_remotely, unpack_run
@@ -48,6 +49,8 @@ def sweep(
     # Before any plug-in is tried out, which may change what it holds.
     ingredients = {run.name: stored.ingredients_of(run.config, players) for run in plan.runs}
     _check_configs(plan)
+    if not ray:  # whose nodes have devices of their own
+        _check_devices(plan)
     for run in plan.runs:
         stored.check_unchanged(plan, run, ingredients[run.name])
     cores = max(run.config.threads * run.config.workers for run in plan.runs)
@@ -76,6 +79,14 @@ def _check_configs(plan: Plan) -> None:
         check_config(run.config)
         if run.config.init and len({each.observation for each in configs if each.init == run.config.init}) > 1:
             _check_observation_applies(run.config)
+
+
+def _check_devices(plan: Plan) -> None:
+    for device, precision in {(run.config.device, run.config.precision) for run in plan.runs}:
+        if device != "cpu":
+            from gin_agents.models.compute import Compute  # late, as it needs torch
+
+            Compute.choose(device, precision)
 
 
 def _check_observation_applies(config: TrainConfig) -> None:
@@ -114,7 +125,7 @@ class _Sweep:
             while waiting and len(running) < self._executor.slots:
                 running[self._submit(waiting[0])] = waiting[0]
                 waiting.popleft()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            for future in first_done(running):
                 run = running.pop(future)
                 try:
                     if not self._take_in(run, future.result()):

@@ -182,11 +182,11 @@ class TrainConfig:
     observation: str = "glimpse"
     """An encoding, a plug-in's, or several joined by `+`. The default for `distill` is `foresight`."""
     tables: Annotated[int, Field(strict=True, ge=1, le=16_384)] = 512
-    """Tables for each worker."""
+    """Tables for each worker. On a GPU, the default for these and for `batch_size` is four times as many."""
     device: str = "cpu"
-    """`auto`, or any torch device. Workers take the GPUs in turn."""
+    """Any torch device, or `auto` for the first of `cuda`, `mps` and `cpu` that is here. Workers take GPUs in turn."""
     threads: Annotated[int, Field(strict=True, ge=1, le=256)] = 1
-    """Threads for each worker. On a CPU, more workers use the cores better."""
+    """Threads for each worker. On a CPU, more workers do better. On a GPU, the default is its cores, up to 8."""
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the device has instructions for it. Weights and play are always float32."""
     final_learning_rate_share: Share = 0.08

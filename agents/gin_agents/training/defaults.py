@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gin_agents.parallel.executors import available_cores
 from gin_env.observations import WITH_CANDIDATES
 
 CONFIG_VERSION = 4
@@ -36,11 +37,17 @@ _BY_ALGORITHM: dict[str, dict[str, Any]] = {
     "dqn": {"opponents": {"crowd": 1.0}},  # it learns from one seat, so self-play would cost it twice as much
     "distill": {"opponents": {"self": 1.0}, "observation": "foresight"},  # the champion then shares its observations
 }
+# A GPU takes about as long over a large batch as over a small one, so it is given what four workers would have.
+_GPU_TABLES = 2048
+_GPU_BATCH_SIZES = {"ppo": 2048, "dqn": 2048, "distill": 1024}
+_MOST_GPU_THREADS = 8  # the rest of a step is in one thread, so more would gain little
 
 
 def special_defaults(algo: str, version: int, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return nested settings, for a config that has the `given` ones."""
     defaults = dict(_BY_ALGORITHM.get(algo, {}))
+    if version >= 4 and _is_gpu(given.get("device", "cpu")):
+        defaults |= _to_feed_a_gpu(algo, given.get("workers", 1))
     if given.get("init"):
         defaults["observation"] = WITH_CANDIDATES[0]  # the poorest, so that the parent's is kept
     if "opponents" not in given:
@@ -51,3 +58,19 @@ def special_defaults(algo: str, version: int, given: Mapping[str, Any]) -> dict[
     if version <= 3 and algo != "distill":
         defaults["opponents"] = {"greedy": 1.0}
     return defaults
+
+
+def _is_gpu(device: object) -> bool:
+    name = str(device).strip().lower()
+    if name == "auto":
+        from gin_agents.models.compute import device_named  # late, as it needs torch
+
+        name = device_named(name)
+    return not name.startswith("cpu")
+
+
+def _to_feed_a_gpu(algo: str, workers: object) -> dict[str, Any]:
+    """The tables stay on the CPU, where they are the slow part."""
+    cores_each = available_cores() // workers if isinstance(workers, int) and workers > 0 else 1
+    threads = min(max(cores_each, 1), _MOST_GPU_THREADS)
+    return {"threads": threads, "tables": _GPU_TABLES, algo: {"batch_size": _GPU_BATCH_SIZES[algo]}}

@@ -13,7 +13,7 @@ from gin_agents.arena.play import play_pairs
 from gin_agents.loading.loader import load_player
 from gin_agents.models.checkpoints import read_checkpoint
 from gin_agents.models.torch_player import TorchPlayer
-from gin_agents.parallel.group import SLOW_TIMEOUT
+from gin_agents.parallel.group import SLOW_SECONDS
 from gin_agents.parallel.interrupts import deferred_interrupts
 from gin_agents.training.runs.logs import Saver
 from gin_agents.training.session import Session
@@ -97,7 +97,7 @@ class Trainer:
         self._has_callback = group.share(callback is not None)
         self._callbacks: Any = _NoCallbacks()
         if self._has_callback:
-            group.step_timeout = SLOW_TIMEOUT  # a callback takes as long as it likes
+            group.step_seconds = SLOW_SECONDS  # a callback takes as long as it likes
         if callback is not None and saver:
             from gin_agents.sb3.callbacks import CallbackAdapter  # late, as only callbacks need SB3
 
@@ -176,7 +176,7 @@ class Trainer:
         """Set the run's `seconds`, and say by how much they grew."""
         session = self._session
         before = session.seconds
-        session.seconds = session.group.share(time.monotonic() - self._clock_zero, timeout=session.group.step_timeout)
+        session.seconds = session.group.share(time.monotonic() - self._clock_zero, session.group.step_seconds)
         return session.seconds - before
 
     def _agree_on_stopping(self, signals: list[int]) -> _Stop | None:

@@ -4,6 +4,8 @@ With SOAP, each matrix's part of the gradient is first rotated to axes of its ow
 back. torch's own optimisers would also take seconds to import.
 """
 
+import itertools
+
 import torch
 from torch import Tensor, nn
 
@@ -80,12 +82,15 @@ class Optimizer:
         """The workers share the matrices out. Each finding its own axes might round differently, and drift apart."""
         group = self._group
         largest_first = sorted(self._axes, key=lambda name: -self.parameters[name].numel())
-        mine = {name: self._axes[name].find() for name in largest_first[group.rank :: group.size]}
+        shares = [largest_first[rank :: group.size] for rank in range(group.size)]
+        mine = [self._axes[name] for name in shares[group.rank]]
+        found_here = soap.find_axes([side for axes in mine for side in (axes.rows, axes.columns)])
+        found_by_all = itertools.chain(*group.gather(found_here, group.step_seconds))
+        found = iter(soap.moved_together(list(found_by_all), self._first_moment.device))
         first_moments = self._parts(self._first_moment)
         second_moments = self._parts(self._second_moment)
-        for found in group.gather(mine, timeout=group.step_timeout):
-            for name, axes in found.items():
-                self._axes[name].turn(axes, first_moments[name], second_moments[name])
+        for name in itertools.chain(*shares):
+            self._axes[name].turn(next(found), next(found), first_moments[name], second_moments[name])
 
     def _tensors(self) -> dict[str, Tensor]:
         """Name each part of the state after its parameter."""

@@ -43,16 +43,26 @@ class Axes:
     def rotate_back(self, matrix: Tensor) -> None:
         torch.mm(self.rows_axes @ matrix, self.columns_axes.T, out=matrix)
 
-    def find(self) -> list[Tensor]:
-        """Work in float64, where the solver does not fail on the many equal eigenvalues that unused units leave."""
-        return [torch.linalg.eigh(each.cpu().double()).eigenvectors.float() for each in (self.rows, self.columns)]
-
-    def turn(self, found: list[Tensor], mean: Tensor, square: Tensor) -> None:
-        """Take up the axes that `find` gave, and carry Adam's moments over to them in place."""
-        rows_axes, columns_axes = (each.to(mean.device).contiguous() for each in found)
+    def turn(self, rows_axes: Tensor, columns_axes: Tensor, mean: Tensor, square: Tensor) -> None:
+        """Take up new axes, and carry Adam's moments over to them in place."""
         from_left = rows_axes.T @ self.rows_axes
         from_right = self.columns_axes.T @ columns_axes
         mean.copy_(from_left @ mean @ from_right)
         square.copy_(from_left.square() @ square @ from_right.square())
         self.rows_axes = rows_axes
         self.columns_axes = columns_axes
+
+
+def find_axes(covariances: list[Tensor]) -> list[Tensor]:
+    """Work in float64, where the solver does not fail on the many equal eigenvalues that unused units leave."""
+    on_the_cpu = moved_together(covariances, "cpu")  # Apple's GPUs have no float64
+    return [torch.linalg.eigh(each.double()).eigenvectors.float() for each in on_the_cpu]
+
+
+def moved_together(matrices: list[Tensor], device: torch.device | str) -> list[Tensor]:
+    """Move them all in one copy, since each copy waits for a GPU to finish its work."""
+    if not matrices:
+        return []
+    moved = torch.cat([each.flatten() for each in matrices]).to(device)
+    parts = moved.split([each.numel() for each in matrices])
+    return [part.view(each.shape).clone() for part, each in zip(parts, matrices, strict=True)]

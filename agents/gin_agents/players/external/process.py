@@ -2,14 +2,17 @@
 
 import contextlib
 import os
-import selectors
+import queue
+import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 import uuid
 import weakref
 from pathlib import Path
+from typing import IO, Any
 
 from gin_env.game.player import PlayerError
 from gin_env.io.errors import brief
@@ -17,52 +20,97 @@ from gin_env.io.text import MAX_LINE, from_pipe
 
 _WATCHER = Path(__file__).with_name("watcher.py")
 _POLL_SECONDS = 0.05
+_MOST_UNREAD_CHUNKS = 64
+# Ctrl-C is ours to handle. POSIX reads the first of these options, and Windows the second.
+_OWN_GROUP: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+}
 
 
 class TimeUpError(PlayerError):
     pass
 
 
-def search_path() -> str:
+def _search_path() -> str:
     """Add this environment's scripts, so that `exec:okgin serve ...` works where it is not activated."""
     return os.pathsep.join([os.environ.get("PATH", os.defpath), os.path.dirname(sys.executable)])
 
 
-def _end(process: subprocess.Popen[bytes], watcher: subprocess.Popen[bytes]) -> None:
-    for pipe in (process.stdin, process.stdout):
-        if pipe:
-            pipe.close()
+def find_program(name: str) -> str | None:
+    """On Windows, this also finds scripts such as `npx.cmd`, which `Popen` would not."""
+    return shutil.which(name, path=_search_path())
+
+
+class _Pipes:
+    """Each pipe has a thread, since that is the only way to wait on one with a time limit on every system."""
+
+    def __init__(self, program: subprocess.Popen[bytes]) -> None:
+        self.to_send = queue.SimpleQueue[bytes]()
+        self.received = queue.SimpleQueue[bytes]()  # an empty chunk is the end
+        self.input_is_broken = False
+        self._is_closed = threading.Event()
+        threading.Thread(target=self._write, args=[program.stdin], daemon=True).start()
+        threading.Thread(target=self._read, args=[program.stdout], daemon=True).start()
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        try:
+            with pipe:
+                for lines in iter(self.to_send.get, b""):
+                    while lines:
+                        lines = lines[pipe.write(lines) :]
+        except OSError:
+            self.input_is_broken = True
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe, contextlib.suppress(OSError):
+            while not self._is_closed.is_set() and (chunk := pipe.read(MAX_LINE)):
+                self.received.put(chunk)
+                while self.received.qsize() > _MOST_UNREAD_CHUNKS and not self._is_closed.wait(0.001):
+                    pass  # a flood of output must not fill the memory
+        self.received.put(b"")
+
+    def close(self) -> None:
+        self._is_closed.set()
+        self.to_send.put(b"")
+
+
+def _end(program: subprocess.Popen[bytes], pipes: _Pipes, watcher: subprocess.Popen[bytes]) -> None:
+    pipes.close()
     with contextlib.suppress(subprocess.TimeoutExpired):
-        process.wait(0.5)  # a moment to finish by itself at the end of its input
+        program.wait(0.5)  # a moment to finish by itself at the end of its input
     watcher.communicate()
-    process.kill()
-    process.wait()
+    program.kill()
+    program.wait()
 
 
 class Process:
     def __init__(self, command: list[str]) -> None:
-        mark = uuid.uuid4().hex
         # Each program has a variable of its own, so that one which starts another does not lose track of it.
-        variables = os.environ | {"PATH": search_path(), f"OKGIN_PROGRAM_{mark}": "1"}
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=variables, start_new_session=True
-        )
-        watching = [sys.executable, "-I", "-S", str(_WATCHER), str(self._process.pid), mark]
-        watcher = subprocess.Popen(watching, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True)
-        assert self._process.stdin and self._process.stdout
-        self._input = self._process.stdin.fileno()
-        self._output = self._process.stdout.fileno()
+        mark = f"OKGIN_PROGRAM_{uuid.uuid4().hex.upper()}"
+        variables = os.environ | {"PATH": _search_path(), mark: "1"}
+        command = [find_program(command[0]) or command[0], *command[1:]]
+        options: dict[str, Any] = {"stdin": subprocess.PIPE, "bufsize": 0} | _OWN_GROUP
+        watcher = subprocess.Popen([sys.executable, "-P", str(_WATCHER), mark], stdout=subprocess.DEVNULL, **options)
+        try:
+            self._program = subprocess.Popen(command, stdout=subprocess.PIPE, env=variables, **options)
+        except OSError:
+            watcher.communicate()
+            raise
+        assert watcher.stdin
+        watcher.stdin.write(b"%d\n" % self._program.pid)
+        self._pipes = _Pipes(self._program)
         self._unread = b""
-        os.set_blocking(self._input, False)
-        self.end = weakref.finalize(self, _end, self._process, watcher)
+        self._output_has_ended = False
+        self.end = weakref.finalize(self, _end, self._program, self._pipes, watcher)
 
-    def send(self, lines: bytes, deadline: float) -> None:
-        while lines:
-            self._wait_for(self._input, selectors.EVENT_WRITE, deadline)
-            try:
-                lines = lines[os.write(self._input, lines) :]
-            except BrokenPipeError:
-                raise self._crash("closed its input") from None
+    def is_running(self) -> bool:
+        return self._program.poll() is None and not self._pipes.input_is_broken
+
+    def send(self, lines: bytes) -> None:
+        """This never waits. A program that does not read them fails when its answer is due."""
+        if lines:
+            self._pipes.to_send.put(lines)
 
     def receive(self, deadline: float) -> str:
         """Return the next line that is not blank."""
@@ -83,35 +131,37 @@ class Process:
 
     def unasked_output(self, seconds: float = 0.0) -> str:
         """Return whatever it has printed beyond its answers, or prints within this time."""
-        if not self._unread and self._is_ready(self._output, selectors.EVENT_READ, seconds):
-            self._unread = os.read(self._output, MAX_LINE).lstrip()
+        if not self._unread:
+            self._take_chunk(seconds)
         return from_pipe(self._unread).strip()
 
-    def _read(self, deadline: float) -> None:
-        self._wait_for(self._output, selectors.EVENT_READ, deadline)
-        if not (chunk := os.read(self._output, MAX_LINE)):
-            raise self._crash("closed its output")
+    def _take_chunk(self, seconds: float) -> bool:
+        """Say whether the program printed anything within this time."""
+        try:
+            chunk = self._pipes.received.get(timeout=seconds)
+        except queue.Empty:
+            return False
+        self._output_has_ended = not chunk
         self._unread = (self._unread + chunk).lstrip()
+        return bool(chunk)
 
-    def _is_ready(self, pipe: int, event: int, seconds: float) -> bool:
-        with selectors.PollSelector() as selector:
-            selector.register(pipe, event)
-            return bool(selector.select(seconds))
-
-    def _wait_for(self, pipe: int, event: int, deadline: float) -> None:
+    def _read(self, deadline: float) -> None:
         """A child of the program may hold its pipes open, so they cannot be trusted to tell of its end."""
+        has_ended = False
         while (left := deadline - time.monotonic()) > 0:
-            has_ended = self._process.poll() is not None
-            if self._is_ready(pipe, event, 0 if has_ended else min(left, _POLL_SECONDS)):
+            if self._output_has_ended:
+                raise self._crash("closed its output")
+            if self._take_chunk(min(left, _POLL_SECONDS)):
                 return
-            if has_ended:
-                raise self._crash("ended")
+            if has_ended:  # since before that wait, so its last words have had time to arrive
+                raise self._crash("closed its input")
+            has_ended = not self.is_running()
         raise TimeUpError
 
     def _crash(self, if_running: str) -> PlayerError:
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(0.5)
-        status = self._process.returncode
+            self._program.wait(0.5)
+        status = self._program.returncode
         self.end()
         if status is None:
             return PlayerError(f"{if_running} without answering")

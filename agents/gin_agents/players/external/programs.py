@@ -6,13 +6,12 @@ They run in a child process, where a hang or a crash can be contained.
 import contextlib
 import json
 import math
-import shutil
 import sys
 import time
 from typing import Any
 
 from gin_agents.players.external.guarded import GuardedPlayer
-from gin_agents.players.external.process import Process, TimeUpError, search_path
+from gin_agents.players.external.process import Process, TimeUpError, find_program
 from gin_agents.players.names import Name
 from gin_env import Position
 from gin_env.game.events import Event
@@ -126,7 +125,7 @@ class ProgramPlayer(GuardedPlayer):
         try:
             if lines:
                 self._refuse_extra(self._process)
-            self._process.send(lines.encode(), deadline)
+            self._process.send(lines.encode())
             answers = [_parse_answer(self._process.receive(deadline)) for _ in range(count)]
             self._refuse_extra(self._process)
             return answers
@@ -164,10 +163,9 @@ class StatefulProgram(ProgramPlayer):
         if event["event"] == "result":
             lines = self._lines_before()
             self._unsent = ()
-            try:
-                if self._process:
-                    self._process.send(lines.encode(), time.monotonic() + self._move_seconds)
-            except PlayerError:
+            if self._process and self._process.is_running():
+                self._process.send(lines.encode())
+            else:
                 self._stop()
 
     def _lines_before(self) -> str:
@@ -219,7 +217,7 @@ def start_now(player: ProgramPlayer) -> ProgramPlayer:
 
 
 def load_command(name: Name, move_seconds: float) -> ProgramPlayer:
-    if not shutil.which(name.parts[0], path=search_path()):
+    if not find_program(name.parts[0]):
         raise InputError(f"cannot run {name.text}: {name.parts[0]!r} is not an executable program")
     kind = StatefulProgram if name.kind == "stateful" else ProgramPlayer
     return kind(name.text, list(name.parts), move_seconds, greets=False)

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
+from gin_agents.parallel.interrupts import result_of
 from gin_agents.players.external.guarded import GuardedPlayer
 from gin_agents.players.external.replies import UnreadableReplyError, read_move
 from gin_agents.players.external.service import Ask, Service
@@ -77,7 +78,8 @@ class TextPlayer(GuardedPlayer):
 
         pool = ThreadPoolExecutor(self.in_flight)
         try:
-            return list(pool.map(answer, positions))
+            asked = [pool.submit(answer, position) for position in positions]
+            return list(map(result_of, asked))
         finally:
             cancelled.set()  # after Ctrl-C, no thread goes on waiting to ask again
             pool.shutdown(wait=False, cancel_futures=True)

@@ -1,31 +1,52 @@
-"""End an outside program and all that it started, once this process's input closes: watcher.py GROUP MARK
+"""End an outside program and all that it started, once this process's input closes: watcher.py MARK
 
-The input closes when the player is closed, and also when the process that held it is killed outright. This runs as a
-script without site packages, so that it starts quickly.
+The input gives the program's process number. It closes when the player is closed, and also when the process that held
+it is killed outright. This runs as a script, without importing the package, so that it starts quickly.
 """
 
 import contextlib
-import glob
 import os
 import signal
 import sys
 
+import psutil
 
-def kill_marked(mark: bytes) -> bool:
-    """On Linux, a child that left the program's process group is still known by the variable that it inherited."""
+_GONE_OR_NOT_OURS = (psutil.Error, OSError)
+
+
+def kill_family(program: psutil.Process) -> None:
+    with contextlib.suppress(*_GONE_OR_NOT_OURS):
+        for process in [program, *program.children(recursive=True)]:
+            with contextlib.suppress(*_GONE_OR_NOT_OURS):
+                process.kill()
+
+
+def kill_marked(mark: str) -> bool:
+    """A process whose parent has ended is still known by the variable that it inherited."""
+    began = psutil.Process().create_time()
     found = False
-    for path in glob.glob("/proc/[0-9]*/environ"):
-        with contextlib.suppress(OSError), open(path, "rb") as variables:
-            if mark in variables.read():
-                os.kill(int(path.split("/")[2]), signal.SIGKILL)
+    for process in psutil.process_iter():
+        with contextlib.suppress(*_GONE_OR_NOT_OURS):
+            if process.create_time() >= began and mark in process.environ():
+                process.kill()
                 found = True
     return found
 
 
-if __name__ == "__main__":
-    sys.stdin.buffer.read()
-    with contextlib.suppress(OSError):
-        os.killpg(int(sys.argv[1]), signal.SIGKILL)
+def main(mark: str) -> None:
+    number = sys.stdin.readline()
+    with contextlib.suppress(ValueError, *_GONE_OR_NOT_OURS):  # it may never have started, or be over already
+        program = psutil.Process(int(number))
+        sys.stdin.read()
+        kill_family(program)
+    sys.stdin.read()
+    if number and sys.platform != "win32":  # its process group also has the orphans that dropped their variables
+        with contextlib.suppress(OSError):
+            os.killpg(int(number), signal.SIGKILL)
     for _ in range(20):  # one may start another as it dies
-        if not kill_marked(sys.argv[2].encode()):
+        if not kill_marked(mark):
             break
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

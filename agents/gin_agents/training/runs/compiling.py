@@ -1,6 +1,5 @@
 """From an empty cache, a second core compiles half of a run's kernels. The first loads torch and compiles the rest."""
 
-import concurrent.futures
 import contextlib
 import io
 from collections.abc import Callable, Iterator
@@ -8,6 +7,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from gin_agents.parallel.executors import ProcessExecutor, available_cores
+from gin_agents.parallel.interrupts import first_done
 from gin_agents.players.baselines import BaselinePlayer
 from gin_agents.players.sampling import sample_actions
 from gin_agents.players.strangers import load_crowd
@@ -33,7 +33,7 @@ def compiling_on_two_cores(config: TrainConfig) -> Iterator[Callable[[], None]]:
 
         def finish() -> None:
             _compile_play()
-            concurrent.futures.wait([job])
+            first_done([job])
             executor.close()
 
         yield finish

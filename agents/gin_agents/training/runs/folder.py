@@ -39,6 +39,7 @@ class RunFolder:
         self.summary = path / "summary.json"
         self.best = path / run_files.BEST
         self.metrics = path / "metrics.csv"
+        self.spare_metrics = path / "metrics-newer.csv"  # only while a spreadsheet holds the usual file
         self.curve = path / "curve.png"
         self.tensorboard = path / "tensorboard"
 
@@ -48,6 +49,11 @@ class RunFolder:
         stem = Path("runs") / f"{algo}-{time.strftime('%Y%m%d-%H%M%S')}"
         paths = (stem if number == 1 else Path(f"{stem}-{number}") for number in range(1, 1000))
         return cls(next(path for path in paths if not path.exists()))
+
+    @property
+    def fullest_metrics(self) -> Path:
+        written = filter(Path.exists, [self.metrics, self.spare_metrics])
+        return max(written, key=lambda path: path.stat().st_size, default=self.metrics)
 
     def checkpoint_path(self, steps: int) -> Path:
         return run_files.checkpoint_path(self.path, steps)
@@ -105,7 +111,8 @@ class RunFolder:
         """Keep the newest checkpoints. Any that claim to be newer still are damaged ones that a resume passed over."""
         newest = self.checkpoint_path(newest_steps)
         for path in [path for path in self.checkpoints() if path <= newest][keep:]:
-            path.unlink()
+            with contextlib.suppress(PermissionError):  # on Windows, one that is being read waits for the next time
+                path.unlink()
         for path in [path for path in self.checkpoints() if path > newest]:
             path.rename(path.with_suffix(".damaged"))
 

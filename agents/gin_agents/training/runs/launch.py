@@ -19,6 +19,7 @@ from gin_agents.training.runs.compiling import compiling_on_two_cores
 from gin_agents.training.runs.folder import RunFolder
 from gin_env.io.errors import Failure, InputError
 from gin_env.io.files import PathLike, user_path
+from gin_env.io.shell import for_pasting
 from gin_env.io.versions import DamagedFileError
 
 if TYPE_CHECKING:
@@ -44,9 +45,9 @@ class TrainingError(Failure):
     """A run could not go on. Its last good checkpoint is untouched."""
 
     def __init__(self, reason: object, folder: RunFolder | None = None, can_resume: bool = False) -> None:
-        advice = (
-            f". The last good checkpoint is intact: go on with --resume {folder.path}" if folder and can_resume else ""
-        )
+        advice = ""
+        if folder and can_resume:
+            advice = f". The last good checkpoint is intact: go on with --resume {for_pasting(folder.path)}"
         super().__init__(f"training stopped: {reason}{advice}" if folder else reason)
         self.can_resume = can_resume
 
@@ -193,7 +194,7 @@ def _follows_torchrun() -> bool:
 
 def _follow_torchrun() -> Run:
     """Only rank 0 has a folder, so the other ranks' `Run` names none."""
-    from gin_agents.parallel.launching import torchrun_group
+    from gin_agents.parallel.cluster import torchrun_group
     from gin_agents.training.runs.startup import follow
 
     with torchrun_group() as group:
@@ -204,7 +205,7 @@ def _follow_torchrun() -> Run:
 def _dismiss_torchrun() -> None:
     """Its other ranks are waiting to be told what to do."""
     if "TORCHELASTIC_RUN_ID" in os.environ:
-        from gin_agents.parallel.launching import torchrun_group
+        from gin_agents.parallel.cluster import torchrun_group
 
         with torchrun_group() as group:
             group.share(None)

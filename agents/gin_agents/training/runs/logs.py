@@ -1,5 +1,6 @@
 """The leading worker writes checkpoints, a summary, and its measurements in three forms into the run's folder."""
 
+import contextlib
 import csv
 import dataclasses
 import io
@@ -24,7 +25,7 @@ _CURVE_SECONDS = 30.0  # drawing is slow, so frequent checkpoints do not each re
 
 
 def read_metrics(folder: RunFolder) -> list[dict[str, float]]:
-    rows = csv.DictReader(io.StringIO(read_text(folder.metrics, "a run's metrics", _MAX_CSV_BYTES)))
+    rows = csv.DictReader(io.StringIO(read_text(folder.fullest_metrics, "a run's metrics", _MAX_CSV_BYTES)))
     return [{name: float(value) for name, value in row.items() if value} for row in rows]
 
 
@@ -34,12 +35,13 @@ class RunLog:
     def __init__(self, folder: RunFolder, steps: int) -> None:
         self._folder = folder
         self.rows: list[dict[str, float]] = []
-        if folder.metrics.exists():
+        path = folder.fullest_metrics
+        if path.exists():
             try:
                 self.rows = [row for row in read_metrics(folder) if row["steps"] <= steps]
             except (ValueError, KeyError, TypeError, csv.Error) as error:
-                kept = folder.metrics.rename(folder.metrics.with_name(f"metrics-{time.time_ns()}.csv"))
-                warnings.warn(f"cannot continue {folder.metrics} ({error}); it is now {kept.name}", stacklevel=2)
+                kept = path.rename(path.with_name(f"metrics-{time.time_ns()}.csv"))
+                warnings.warn(f"cannot continue {path} ({error}); it is now {kept.name}", stacklevel=2)
         folder.tensorboard.mkdir(exist_ok=True)
         self._events = folder.tensorboard / f"events.out.tfevents.{time.time_ns()}"
         self._write(Event(file_version="brain.Event:2"))
@@ -59,7 +61,26 @@ class RunLog:
         self.rows.append(earlier | {"steps": steps, "seconds": round(seconds, 2), **metrics})
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
         self._write(Event(step=steps, summary=Summary(value=values)))
-        write_atomically(self._folder.metrics, to_csv([row | {"steps": int(row["steps"])} for row in self.rows]))
+        self._write_table()
+
+    def _write_table(self) -> None:
+        folder = self._folder
+        table = to_csv([row | {"steps": int(row["steps"])} for row in self.rows])
+        try:
+            write_atomically(folder.metrics, table)
+        except PermissionError:
+            self._write_spare_table(table)
+        else:
+            with contextlib.suppress(PermissionError):
+                folder.spare_metrics.unlink(missing_ok=True)
+
+    def _write_spare_table(self, table: str) -> None:
+        folder = self._folder
+        if not folder.spare_metrics.exists():
+            where = f"its rows go to {folder.spare_metrics.name} until it is closed"
+            warnings.warn(f"{folder.metrics} is open in another program, so {where}", stacklevel=2)
+        with contextlib.suppress(PermissionError):  # the rows are also in memory, and in TensorBoard's files
+            write_atomically(folder.spare_metrics, table)
 
     def add_events(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -76,7 +97,10 @@ class RunLog:
         axes.grid(alpha=0.3)
         if axes.get_legend_handles_labels()[0]:
             axes.legend()
-        save_figure(figure, self._folder.curve)
+        try:
+            save_figure(figure, self._folder.curve)
+        except PermissionError as error:
+            warnings.warn(f"the curve was not drawn again: {error.strerror}", stacklevel=2)
 
 
 class Saver:

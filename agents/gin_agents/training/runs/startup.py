@@ -14,9 +14,10 @@ from gin_agents.loading.loader import borrowed_player
 from gin_agents.loading.packing import PackedPlayer, pack
 from gin_agents.models.checkpoints import Checkpoint, read_first_sound
 from gin_agents.models.compute import Compute, keep_freed_memory, torch_threads
+from gin_agents.parallel.cluster import torchrun_size
 from gin_agents.parallel.executors import available_cores
 from gin_agents.parallel.group import WorkerGroup
-from gin_agents.parallel.launching import lead_group, torchrun_size
+from gin_agents.parallel.launching import lead_group
 from gin_agents.training.config import ALGORITHMS, TrainConfig, make_config
 from gin_agents.training.league import tables_for
 from gin_agents.training.loop import Trainer
