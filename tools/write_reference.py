@@ -50,6 +50,7 @@ def members(kind: type) -> Iterator[tuple[str, Any]]:
     own = [each for each in kind.__mro__ if each.__module__.startswith("gin_")]
     foreign = {name for each in kind.__mro__ if each not in own for name in vars(each)}
     own = [each for each in own if "is internal" not in (each.__doc__ or "")]
+    foreign |= {"text_blocks", "page_blocks"}  # which are how a result shows itself
     for name in dict.fromkeys(name for each in own for name in vars(each)):
         member = inspect.getattr_static(kind, name)
         is_code = inspect.isfunction(member) or isinstance(member, property | cached_property | classmethod)
@@ -121,7 +122,7 @@ def _setting_rows(section: type, prefix: str = "") -> Iterator[list[str]]:
     for field in sorted(dataclasses.fields(section), key=lambda each: dataclasses.is_dataclass(each.type)):
         if isinstance(field.type, type) and dataclasses.is_dataclass(field.type):
             yield from _setting_rows(field.type, f"{field.name}.")
-        else:
+        elif field.name in meanings:
             default = field.default_factory() if callable(field.default_factory) else field.default
             shown = "" if default in (None, (), {}) else f"`{str(default).lower()}`"
             yield [f"`{prefix}{field.name}`", shown, _allowed(field.type), meanings[field.name]]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -84,6 +85,16 @@ def side_of(estimate: Estimate, level: float = 0.0) -> int:
     An interval of no width comes from a few samples that happened to agree, and shows nothing.
     """
     return int(estimate.low > level) - int(estimate.high < level) if estimate.margin > 0 else 0
+
+
+def as_columns(**estimates: Estimate | None) -> dict[str, Any]:
+    """Return each as NAME, NAME_low and NAME_high."""
+    parts = {"": "mean", "_low": "low", "_high": "high"}
+    return {
+        name + ending: each and getattr(each, part)
+        for name, each in estimates.items()
+        for ending, part in parts.items()
+    }
 
 
 def show(estimate: Estimate | None, form: str, separator: str = " ") -> str:

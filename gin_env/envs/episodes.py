@@ -1,5 +1,6 @@
 """The Gymnasium and SB3 forms share a simulator with a learner in seat 0 and an opponent in seat 1."""
 
+import os
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from gin_env.game.seating import Seating
 from gin_env.game.simulator import MAX_TABLES, Simulator
 from gin_env.io.arguments import as_actions, choose, whole_number
 from gin_env.io.errors import InputError, brief
+from gin_env.io.extensions import extension
 from gin_env.observations import get_encoding
 from gin_env.positions.rules import Rules, RulesLike, as_rules
 from gin_env.positions.views import legal_masks, live_views
@@ -21,7 +23,6 @@ from gin_env.stepping.baselines import BASELINES
 
 LEARNER = 0
 _FIRST_DEALERS = {"random": None, "dealer": LEARNER, "non-dealer": 1 - LEARNER}
-_OPPONENT_ADVICE = f"Name one of {', '.join(BASELINES)}, or pass gin_agents.load_player(name) for any other player"
 
 # What a table needs before the learner can be shown it. They are bits, so that one number sums up all the tables.
 _NEXT_HAND = 1
@@ -101,11 +102,13 @@ class _PlainOpponent(Player):
 
 
 def _as_opponent(player: Any, rules: Rules) -> Player:
+    if isinstance(player, str | os.PathLike):
+        player = extension("load_player")(player)
     if isinstance(player, Player):
         player.check_rules(rules)
         return player
     if not is_player(player):
-        raise InputError(f"an opponent is a baseline's name or an object with move(position), not {brief(player)}")
+        raise InputError(f"an opponent is a player's name or an object with move(position), not {brief(player)}")
     return _PlainOpponent(player)
 
 
@@ -135,8 +138,8 @@ class Episodes:
         dealer = _FIRST_DEALERS[choose("seat", seat, _FIRST_DEALERS)]
         self._simulator = Simulator(self.count, as_rules(rules), threads=threads, dealer=dealer)
         self._seating = Seating(self._simulator)
-        if isinstance(opponent, str):
-            self._simulator.autoplay(choose("opponent", opponent, BASELINES, _OPPONENT_ADVICE), 1 - LEARNER)
+        if isinstance(opponent, str) and opponent.strip().lower() in BASELINES:
+            self._simulator.autoplay(opponent, 1 - LEARNER)
         else:
             self._seating.add(_as_opponent(opponent, as_rules(rules)), 1 - LEARNER)
         self._has_stepped = False  # and that step is not yet accounted for

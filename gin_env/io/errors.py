@@ -2,6 +2,9 @@
 
 import difflib
 from collections.abc import Collection
+from contextvars import ContextVar
+
+IN_A_COMMAND = ContextVar("in a command", default=False)
 
 
 class InputError(ValueError):
@@ -10,6 +13,16 @@ class InputError(ValueError):
 
 class Failure(RuntimeError):
     """The work failed, although what was asked for was sound."""
+
+
+def worded(flags: str, arguments: str) -> str:
+    """Choose the words that suit the caller: a command's, or Python's."""
+    return flags if IN_A_COMMAND.get() else arguments
+
+
+def option(name: str) -> str:
+    """Name an argument as the caller writes it."""
+    return worded("--" + name.replace("_", "-"), f"{name}=")
 
 
 def brief(value: object) -> str:

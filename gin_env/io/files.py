@@ -44,7 +44,7 @@ def _replace(new: Path, old: Path) -> None:
         stop=tenacity.stop_after_delay(_BUSY_SECONDS),
     )
     try:
-        retrying(os.replace, new, old)
+        retrying(new.replace, old)
     except tenacity.RetryError:
         raise PermissionError(errno.EACCES, "it is open in another program, or is protected") from None
 

@@ -4,11 +4,11 @@ import inspect
 import re
 import traceback
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from gin_env.io.arguments import choose
-from gin_env.io.errors import InputError, brief
+from gin_env.io.errors import InputError, brief, worded
 
 Entry = TypeVar("Entry")
 REGISTRIES: dict[str, "Registry[Any]"] = {}
@@ -17,7 +17,8 @@ REGISTRIES: dict[str, "Registry[Any]"] = {}
 def origin(definition: Any) -> str:
     """Return where a function or class is defined, for a message."""
     own = vars(definition) if inspect.isclass(definition) else {}  # an inherited method would name another file
-    function = own.get("forward", own.get("__init__", getattr(definition, "py_func", definition)))
+    methods = filter(inspect.isfunction, [own.get("forward"), own.get("__init__"), *own.values()])
+    function = next(methods, getattr(definition, "py_func", definition))
     code = getattr(inspect.unwrap(function), "__code__", None)
     return f"{code.co_filename}, line {code.co_firstlineno}" if code else brief(definition)
 
@@ -53,8 +54,12 @@ class Registry(Mapping[str, Entry], Generic[Entry]):
             self.plugins.add(name)
 
     def proper_name(self, name: object) -> str:
-        advice = f"Choose from {', '.join(self)}, or load the plug-in that registers it, with --plugin FILE"
-        return choose(self.kind, name, self, advice)
+        return choose(self.kind, name, self, self.advice(self))
+
+    @staticmethod
+    def advice(choices: Iterable[str]) -> str:
+        how = worded("--plugin FILE", "gin_agents.load_plugin(FILE)")
+        return f"Choose from {', '.join(choices)}, or load the plug-in that registers it, with {how}"
 
     def find(self, name: object) -> Entry:
         return self._entries[self.proper_name(name)]

@@ -60,6 +60,16 @@ class HandRecord:
 
         return Game.from_deal(self.hands, self.upcard, self.stock, self.dealer, self.rules, scores=self.scores)
 
+    def __str__(self) -> str:
+        from gin_env.render.display import record_text  # late, as drawing needs records
+
+        return record_text(self)
+
+    def _repr_html_(self) -> str:
+        from gin_env.render.display import record_html
+
+        return record_html(self)
+
 
 def record_hand(table: Record, players: tuple[str, str] = ("seat 0", "seat 1")) -> HandRecord:
     """Record the hand on a table, finished or not."""

@@ -197,6 +197,16 @@ class Position(Mapping[str, Any]):
     def __repr__(self) -> str:
         return f"Position.from_dict({self.to_dict()})"
 
+    def __str__(self) -> str:
+        from gin_env.render.display import position_text  # late, as drawing needs positions
+
+        return position_text(self)
+
+    def _repr_html_(self) -> str:
+        from gin_env.render.display import position_html
+
+        return position_html(self)
+
 
 PositionLike: TypeAlias = Position | Mapping[str, Any]
 

@@ -10,8 +10,8 @@ from helpers import DATA, POSITION
 
 import gin_agents
 from benchmarks.intervals import FIGURES, check_advice, sample_positions
-from gin_agents.analysis.review import ReviewPlan, review_hands
-from gin_agents.arena.report import verdicts
+from gin_agents.analysis.mistakes import ReviewPlan, review_hands
+from gin_agents.arena.report import cross_table, leads, verdicts
 from gin_env import MOVES, Rules, read_records
 from gin_env.io import shell
 
@@ -29,17 +29,16 @@ def results_of(gaps, dice):
 
 def test_among_equal_players_one_report_in_twenty_finds_a_real_gap():
     dice = np.random.default_rng(0)
-    reports = [" ".join(verdicts(results_of([0] * 6, dice))) for _ in range(200)]
-    assert 0 < np.mean(["is real" in report for report in reports]) < 0.09
-    assert np.mean(["could be chance" in report for report in reports]) > 0.3
+    assert 0 < np.mean([any(leads(results_of([0] * 6, dice)).values()) for _ in range(200)]) < 0.09
 
 
-def test_every_clear_gap_is_named_and_a_best_player_only_where_it_beats_them_all():
-    lines = verdicts(results_of([20, 20, 0, 0], np.random.default_rng(1)))
-    beaten = {found.groups() for line in lines if (found := re.match(r"(p\d) beats (p\d)", line))}
-    assert beaten == {("p0", "p2"), ("p0", "p3"), ("p1", "p2"), ("p1", "p3")} and lines[0].startswith("No player")
+def test_every_clear_gap_is_marked_and_a_best_player_named_only_where_it_beats_them_all():
+    results = results_of([20, 20, 0, 0], np.random.default_rng(1))
+    marks = ["".join(cell[-1] for cell in row[1:]) for row in cross_table(results, intervals=False).rows]
+    assert marks == ["– ▲▲", " –▲▲", "▼▼– ", "▼▼ –"] and verdicts(results)[0].startswith("No player")
     assert verdicts(results_of([0, 20, 0], np.random.default_rng(1)))[0].startswith("p1 has the best result")
-    assert verdicts(gin_agents.evaluate(["expert", "expert"], hands=20))[0].startswith("No player")
+    assert "cannot be told apart" in verdicts(gin_agents.evaluate(["expert", "expert"], hands=20))[0]
+    assert "p1 beats p0, and the gap is real" in verdicts(results_of([0, 20], np.random.default_rng(1)))[0]
 
 
 def test_the_command_in_a_report_from_python_plays_the_same_tournament(cli, tmp_path):

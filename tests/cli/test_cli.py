@@ -188,7 +188,7 @@ def test_a_stopped_match_is_resumed_where_it_stood(cli, tmp_path, monkeypatch):
     then = list(read_records(path))
     assert then[: len(first) - 1] == first[:-1] != [] and then[-1].players == ("you", "level:2")
     assert then[len(first) - 1].moves[: len(first[-1].moves)] == first[-1].moves and then != first
-    path.write_text(path.read_text().replace("level:2", f"exec:touch {tmp_path / 'ran'}"))
+    path.write_text(path.read_text().replace("level:2", f"exec:touch {(tmp_path / 'ran').as_posix()}"))
     assert "name your opponent again" in cli("play", "--resume", path)[2] and not (tmp_path / "ran").exists()
 
 

@@ -104,7 +104,7 @@ def test_whatever_record_we_write_we_read(tmp_path):
 def test_a_review_of_ten_times_the_hands_takes_no_more_memory(tmp_path, monkeypatch):
     peaks = []
     monkeypatch.setattr(review, "HANDS_AT_ONCE", 32)
-    monkeypatch.setattr(review, "MOST_HANDS_LISTED", 10)
+    monkeypatch.setattr("gin_agents.analysis.review_summary.MOST_HANDS_LISTED", 10)
     for hands in (8, 64, 640):  # the first loads what is loaded once
         evaluate(["greedy", "greedy"], hands=hands, rules="standard", record=tmp_path / "hands.jsonl")
         tracemalloc.start()

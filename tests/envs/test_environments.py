@@ -207,7 +207,7 @@ def test_results_do_not_share_memory_between_steps():
     ("options", "message"),
     [
         ({"opponent": "gready"}, "did you mean 'greedy'"),
-        ({"opponent": "expert"}, "pass gin_agents.load_player"),
+        ({"opponent": "expret"}, "did you mean 'expert'"),
         ({"opponent": 3}, "an opponent is"),
         ({"observation": "pixels"}, "unknown observation 'pixels'"),
         ({"episode": "game"}, "unknown episode 'game'"),

@@ -14,7 +14,7 @@ import gin_agents
 from gin_agents import advise, evaluate, load_player, sample_worlds
 from gin_agents.analysis import advice, review
 from gin_agents.analysis.luck import luck_of
-from gin_agents.analysis.review import ReviewPlan, review_hands
+from gin_agents.analysis.mistakes import ReviewPlan, review_hands
 from gin_agents.search.playouts import play_out
 from gin_env import CARDS, MOVES, Simulator, read_records
 from gin_env.beliefs.network import LARGE

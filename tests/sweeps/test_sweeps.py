@@ -53,9 +53,9 @@ def test_a_sweep_compares_settings_goes_on_past_a_failure_and_skips_what_is_fini
 
 def test_a_run_is_not_scored_on_forfeits(tmp_path):
     plan = read_plan(write(tmp_path, evaluate={"opponent": f"py:{BOTS}:Cheats", "hands": 4}))
-    packed_players = {name: PackedPlayer(name) for name in ("greedy", plan.evaluation["opponent"])}
+    packed_players = {name: PackedPlayer(name) for name in ("greedy", *plan.opponents)}
     with pytest.raises(Failure, match=r"forfeited.*illegal move"):
-        train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.evaluation, packed_players)
+        train_and_evaluate(tmp_path / "run", plan.runs[0].config, plan.opponents, plan.terms, packed_players)
 
 
 @pytest.mark.slow
@@ -132,3 +132,29 @@ def test_a_sweep_may_be_a_dictionary(tmp_path):
     with pytest.raises(ValueError, match="give out"):
         gin_agents.sweep(plan)
     assert [each.seeds for each in gin_agents.sweep(plan, out=tmp_path).settings] == [[1]]
+
+
+def test_a_sweep_meets_several_opponents_and_its_arms_meet_each_other(tmp_path):
+    def sweep(**evaluation):
+        arms = {"ppo": {}, "dqn": {"algo": "dqn"}}
+        plan = {"seeds": [1, 2], "base": TINY | {"steps": 256}, "arms": arms, "evaluate": {"hands": 8, **evaluation}}
+        events.clear()
+        return gin_agents.sweep(plan, out=tmp_path, workers=1, on_event=events.append)
+
+    events = []
+    results = sweep(opponents=["greedy", "random"], head_to_head=True)
+    assert [(each.setting, each.opponent) for each in results.settings] == [
+        (arm, opponent) for opponent in ("greedy", "random") for arm in ("ppo", "dqn")
+    ]
+    assert [each.opponent for each in results.differences] == ["greedy", "random"]
+    rows = results.rows()
+    folders = [tmp_path / row["folder"] for row in rows[:4]]
+    assert (
+        rows[4]["points_per_hand"] == gin_agents.evaluate([folders[0], "random"], hands=8).rows()[0]["points_per_hand"]
+    )
+    met = [gin_agents.evaluate(folders[seed::2], hands=8).rows()[0]["points_per_hand"] for seed in (0, 1)]
+    (meeting,) = results.head_to_head
+    assert (meeting.setting, meeting.opponent) == ("ppo", "dqn")
+    assert meeting.points_per_hand.mean == pytest.approx(sum(met) / 2)
+    assert "Head to head" in str(results) and results._repr_html_().count("data:image/png") == 2
+    assert sweep(opponents=["greedy", "random"], head_to_head=True) == results and len(events) == 1

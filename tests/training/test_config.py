@@ -22,7 +22,7 @@ from gin_agents.training.config_files import find_recipe, parse_override, read_t
         ({"ppo": {"gae_lambda": 1.5}}, "ppo.gae_lambda should be less than or equal to 1"),
         ({"minutes": float("nan")}, "minutes should be a finite number"),
         ({"ppo": {"learning_rate": 1e300}}, "ppo.learning_rate should be at most 1e30"),
-        ({"network": {"kind": "mine"}}, "unknown network 'mine'.*--plugin"),
+        ({"network": {"kind": "mine"}}, "unknown network 'mine'.*load_plugin"),
         ({"objective": "mach"}, "unknown reward 'mach': did you mean 'match'"),
         ({"ppo": 3}, "ppo should be a table"),
         ({"algo": "sac"}, "unknown algo 'sac'"),
@@ -96,6 +96,7 @@ def recipe(name, **changes):
 
 def test_the_default_is_the_strong_recipe_and_the_last_one_is_exploit():
     assert TrainConfig().to_dict() == recipe("strong") == recipe("ppo")
+    assert TrainConfig(algo="dqn").to_dict() == recipe("dqn-strong") == recipe("dqn")
     assert TrainConfig(version=3).to_dict()["ppo"] == recipe("exploit")["ppo"]
     for key in ("objective", "observation", "tables", "opponents", "network", "validation"):
         assert TrainConfig(version=3).to_dict()[key] == recipe("exploit")[key] != recipe("strong")[key]

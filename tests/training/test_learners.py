@@ -14,8 +14,6 @@ from gin_agents.parallel.group import ALONE
 from gin_agents.players.sampling import MOST_LEGAL, sample_actions
 from gin_agents.search.equity import MatchEquity
 from gin_agents.training.config import make_config
-from gin_agents.training.dqn import Replay
-from gin_agents.training.env import Inputs
 from gin_agents.training.league import share_tables
 from gin_agents.training.optimizers import Optimizer
 from gin_agents.training.ppo import Rollout, _knock_balance, draw_by_importance
@@ -24,7 +22,6 @@ from gin_agents.training.session import Session
 from gin_agents.training.validation import Best
 from gin_env import Rules
 from gin_env.game.player import draw_noise
-from gin_env.observations.critic import CRITIC
 
 SMALL = {"steps": 150_000, "tables": 256, "network": {"width": 24}, "validation": {"hands": 100}}
 
@@ -109,7 +106,7 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
         tables=256,
         dqn=TINY["dqn"] | {"replay_size": 4000, "target_update_steps": 10**6, "learning_rate": 0.02},
     )
-    iterate(run)
+    iterate(run, 2)
     learner, batch = run.learner, run.learner.replay.sample(200, np.random.default_rng(0))
     inputs = torch.from_numpy(batch.next_observations) / 255, torch.from_numpy(batch.next_masks)
     with torch.no_grad():
@@ -121,24 +118,32 @@ def test_dqn_is_double_and_flips_a_coin_for_each_table():
     assert 0.2 < changed.mean() < 0.55
 
 
-def test_the_replay_buffer_gives_n_step_returns_across_its_seam():
-    buffer = Replay(20, tables=2, observation_size=1, bounded=True, n_step=3)
-    for step in range(25):
-        inputs = Inputs(
-            np.full((2, 1), step / 255, np.float32),
-            np.tile(np.arange(107) == step, (2, 1)),
-            np.zeros((2, CRITIC.size), np.float32),
-        )
-        buffer.add(inputs, np.array([0, 1]), np.array([step, step]), np.array([step == 18, False]))
-    batch = buffer.sample(500, np.random.default_rng(0))
-    steps = batch.observations[:, 0].astype(int)
-    assert set(steps) == set(range(15, 22))
-    assert np.array_equal(batch.next_observations[:, 0], steps + 3) and np.array_equal(
-        batch.next_masks.argmax(1), steps + 3
-    )
-    for step, table, total, continues in zip(steps, batch.actions, batch.returns, batch.continues, strict=True):
-        cut = table == 0 and step <= 18 <= step + 2
-        assert (total, continues) == (sum(range(step, 19 if cut else step + 3)), not cut)
+@pytest.mark.parametrize("n_step", [1, 2, 3, 4])
+def test_a_transition_follows_its_seats_own_decisions_across_the_replays_seam(n_step):
+    run = session(algo="dqn", opponents={"self": 1}, tables=4, dqn={"n_step": n_step, "replay_size": 600})
+    env, replay, log = run.env, run.learner.replay, []
+    for step in range(400):
+        inputs = env.inputs
+        env.step(gin_agents.load_player("greedy").act(env.simulator))
+        inputs.observations[:, :3] = np.c_[[divmod(step, 200)] * 4, np.arange(4)] / 255  # say which step and table
+        replay.add(inputs, np.zeros(4), env.rewards * [1, 2], env.done)
+        log.append((inputs.seats, env.rewards * [1, 2], env.done))
+    batch = replay.sample(1000, np.random.default_rng(0))
+    assert 0 < batch.continues.mean() < 1
+    for at, (high, low, table) in enumerate(batch.observations[:, :3].tolist()):
+        step = 200 * high + low
+        seat, own, total, done = log[step][0][table], 0, 0.0, False
+        assert step >= 250
+        while not done and (own := own + (log[step][0][table] == seat)) <= n_step:
+            _, rewards, done = (each[table] for each in log[step])
+            total, step = total + rewards[seat], step + 1
+        assert batch.returns[at] == pytest.approx(total) and batch.continues[at] != done
+        assert done or batch.next_observations[at, :3].tolist() == [*divmod(step, 200), table]
+
+
+def test_dqn_learns_from_both_seats_of_self_play():
+    iterate(run := session(algo="dqn", opponents={"self": 1}), 4)
+    assert 0.3 < run.learner.replay.arrays["seats"][:16].mean() < 0.7
 
 
 def test_advantages_follow_each_seats_own_decisions():
@@ -165,14 +170,14 @@ def test_a_luck_adjusted_learner_notes_its_draws_and_hides_the_next_card_from_it
     rollout = run.learner.rollout
     drew, surprised = rollout.legal_actions[..., 0] == 104, rollout.draw_luck.any(axis=2)
     assert surprised.any() == adjusted and not surprised[~drew].any()
-    observations, _, hidden = map(torch.from_numpy, run.env.inputs)
+    observations, _, hidden, _ = map(torch.from_numpy, run.env.inputs)
     values = [run.learner.evaluate(observations, hidden + step * (torch.arange(24) == 12))[1] for step in (0, 1)]
     assert torch.equal(*values) == adjusted
 
 
 def test_hidden_features_reach_the_critic_and_not_the_policy():
     learner = session().learner
-    observations, _, hidden = map(torch.from_numpy, learner.env.inputs)
+    observations, _, hidden, _ = map(torch.from_numpy, learner.env.inputs)
     (output, value), (other_output, other_value) = (
         learner.evaluate(observations, auxiliary) for auxiliary in (hidden, 1 - hidden)
     )

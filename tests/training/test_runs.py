@@ -26,7 +26,7 @@ from gin_agents.models.weights import read_weights
 from gin_agents.training.learner import Learner
 from gin_agents.training.runs.folder import RunFolder
 from gin_agents.training.runs.launch import TrainingError
-from gin_agents.training.runs.logs import read_metrics
+from gin_agents.training.runs.metrics import read_metrics
 from gin_env.io.files import write_atomically
 
 
@@ -40,7 +40,7 @@ def test_a_run_folder_is_complete(runs, algo):
     folder = RunFolder(runs[algo])
     summary = json.loads(folder.summary.read_text())
     assert (summary["steps"], summary["finished"], summary["seed"]) == (1024, True, 0) and summary["seconds"] > 0
-    assert summary["libraries"]["torch"] == torch.__version__
+    assert torch.__version__.startswith(summary["libraries"]["torch"])
     assert (
         folder.read_config().algo == algo
         and len(folder.checkpoints()) == 3
@@ -91,7 +91,7 @@ def test_the_budget_on_resume_is_the_total(run):
 def test_the_best_checkpoint_is_chosen_afresh_against_a_new_panel(tmp_path):
     run = gin_agents.train(TINY, steps=256, out=tmp_path / "run", validation={"panel": ["random"], "hands": 200})
     gin_agents.resume(run, steps=512, validation={"panel": ["expert"], "hands": 200})
-    first, last = read_metrics(RunFolder(run.folder))
+    _, first, last = read_metrics(RunFolder(run.folder))
     assert (
         last["validation/score"] < first["validation/score"] - 20 and read_weights(run.folder).metadata["steps"] == 512
     )
@@ -99,7 +99,7 @@ def test_the_best_checkpoint_is_chosen_afresh_against_a_new_panel(tmp_path):
 
 def test_a_run_without_its_checkpoints_is_not_restarted_over_its_bot(run):
     shutil.rmtree(run / "checkpoints")
-    with pytest.raises(ValueError, match="--init"):
+    with pytest.raises(ValueError, match="init="):
         gin_agents.resume(run, steps=2048)
     assert read_weights(run).metadata["steps"] > 0
 
@@ -176,7 +176,7 @@ def test_a_full_disk_stops_the_run_and_spares_its_checkpoints(run, monkeypatch):
     def full(descriptor):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with pytest.raises(TrainingError, match=r"No space left on device.*--resume"):
+    with pytest.raises(TrainingError, match=r"No space left on device.*gin_agents.resume"):
         gin_agents.resume(run, steps=4096, on_status=lambda status: monkeypatch.setattr(os, "fsync", full))
     monkeypatch.undo()
     assert not any(run.rglob("*.partial")) and gin_agents.resume(run).steps == 4096
@@ -210,7 +210,7 @@ def test_files_that_are_open_elsewhere_stop_no_run_and_lose_no_row(run, monkeypa
         assert gin_agents.resume(run, steps=1536).steps == newest(run).metadata["steps"] == 1536
     assert sum("metrics-newer.csv" in str(each.message) for each in caught) == 1
     gin_agents.resume(run, steps=1792)
-    assert [row["steps"] for row in read_metrics(folder)] == list(range(256, 1793, 256))
+    assert [row["steps"] for row in read_metrics(folder)] == list(range(0, 1793, 256))
     assert not folder.spare_metrics.exists() and len(folder.checkpoints()) == 3
 
 

@@ -124,7 +124,7 @@ def test_three_workers_average_gather_and_share():
 
 
 def test_a_cluster_for_one_worker_is_refused(tmp_path):
-    with pytest.raises(ValueError, match="give --workers 2"):
+    with pytest.raises(ValueError, match="workers= must be 2"):
         gin_agents.train(TINY, ray="auto", out=tmp_path / "run")
 
 

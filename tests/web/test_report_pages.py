@@ -26,8 +26,8 @@ def test_the_arenas_report_says_who_is_best_and_steps_through_hands(device, rule
     gin_agents.write_report(results, tmp_path / "report.html")
     with opened((tmp_path / "report.html").as_uri(), device) as page:
         text = page.inner_text("main")
-        assert "expert has the best result" in text and "greedy and greedy cannot be told apart" in text
-        assert f"greedy beats {CARELESS.__name__}, and the gap is real" in text and gin_env.__version__ in text
+        assert "expert has the best result" in text and text.count("▲") == text.count("▼") == 1 + 5
+        assert CARELESS.__name__ in text and gin_env.__version__ in text
         assert "hands=600, seed=0" in page.inner_text(".command") and page.inner_text("td") == "1. expert"
         page.select_option(".viewer select", index=20)  # the last pairing's first
         page.focus(".viewer select")

@@ -3,17 +3,19 @@
 import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from gin_agents.analysis.reasons import REASONS, SENTENCES, give_reasons
-from gin_agents.estimates import Estimate
+from gin_agents.estimates import Estimate, as_columns, show
 from gin_agents.loading.loader import borrowed_player
 from gin_agents.loading.packing import PackedPlayer, received
 from gin_agents.parallel.executors import Executor
 from gin_agents.players.scoring import ScoringPlayer, best_actions
+from gin_agents.reporting.blocks import Block, Prose, TextTable
+from gin_agents.reporting.display import Displayed
+from gin_agents.reporting.progress import progress_reporter
 from gin_agents.search.player import SearchPlayer
 from gin_agents.search.playouts import Playouts, play_out
 from gin_agents.search.race import ADVICE
@@ -26,6 +28,7 @@ from gin_env.kernels import LARGE, aligned_record, load_world_weights
 from gin_env.positions.cards import parse_move
 from gin_env.positions.position import PositionLike, to_positions, to_views
 from gin_env.positions.views import legal_masks
+from gin_env.render.words import position_line, spread_text
 
 _WORLDS_A_JOB = 512
 
@@ -44,8 +47,8 @@ class Option:
     worlds: int | None = None
 
 
-@dataclass(frozen=True)
-class Advice:
+@dataclass(frozen=True, repr=False)
+class Advice(Displayed):
     """This is what `advise` gives."""
 
     move: str  # the player's own
@@ -55,11 +58,34 @@ class Advice:
     reasons: list[str] = dataclasses.field(default_factory=list)  # for the recommended move
     as_good: list[str] = dataclasses.field(default_factory=list)  # after playouts: as the recommended move, perhaps
     better_for_the_match: str | None = None  # after playouts: it clearly gives up points, and may win more matches
+    position: Position | None = None
+    adviser: str = "the bot"
 
     @property
     def too_close_to_call(self) -> list[str]:
         """Return the moves that the playouts cannot tell from the best one."""
         return [option.move for option in self.options[1:] if option.cost and option.cost.low <= 0]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a plain dictionary for each legal move, as for `pandas.DataFrame`."""
+        return [
+            {"move": each.move, "preference": each.preference, "deadwood": each.hand.deadwood}
+            | (as_columns(points=each.points, cost=each.cost, match_win=each.match_win) if each.points else {})
+            for each in self.options
+        ]
+
+    def text_blocks(self) -> list[Block]:
+        blocks: list[Block] = []
+        if self.position:
+            blocks += [spread_text(arrange(self.position.hand)), position_line(self.position), ""]
+        blocks.append(preference_table(self.options))
+        if worlds := self.options[0].worlds:
+            blocks.append(worth_table(self.options, f"Played out on up to {worlds:,} worlds, with 95% intervals"))
+            if safer := self.better_for_the_match:
+                blocks.append(Prose(f"{safer} gives up points, but may have the best chance of the match."))
+            blocks.append(Prose(f"The figures assume that {self.adviser} plays on for both sides."))
+        worth = "" if self.value is None else f", and puts the hand at {self.value:+.1f} points"
+        return [*blocks, f"{self.adviser} plays {self.move}{worth}.", "", *recommendation(self)]
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints."""
@@ -69,6 +95,27 @@ class Advice:
         ]
         verdict = {"recommended": self.recommended, "reasons": self.reasons}
         return {"schema": 1, "move": self.move, "value": self.value, "options": options} | verdict
+
+
+def preference_table(options: list[Option]) -> TextTable:
+    rows = [[each.move, spread_text(each.hand), str(each.hand.deadwood), f"{each.preference:.1%}"] for each in options]
+    return TextTable("", ["move", "hand after it", "deadwood", "preference"], rows, left_columns=2)
+
+
+def worth_table(options: list[Option], title: str) -> TextTable:
+    rows = [
+        [each.move, show(each.points, "+.1f"), show(each.cost, ".1f"), show(each.match_win, ".0%")] for each in options
+    ]
+    return TextTable(title, ["move", "points", "cost", "match won"], rows)
+
+
+def recommendation(advice: Advice) -> list[Block]:
+    blocks: list[Block] = [f"Recommended: {advice.recommended}", *map(Prose, advice.reasons)]
+    if advice.recommended != advice.move:
+        blocks.append(Prose(f"Played out, it clearly beats the bot's first thought, {advice.move}."))
+    if close := advice.as_good:
+        blocks.append(Prose(f"It is close: {', '.join(close[:3])} may be as good."))
+    return blocks
 
 
 def preferences_of(player: Player, views: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -105,8 +152,14 @@ def reasons_for(views: np.ndarray, action: int) -> list[str]:
 
 def advise(player: Any, position: PositionLike, worlds: int | None = None, seed: int = 0) -> Advice:
     """Rank the legal moves of a position by any player; with `worlds`, by playing each out with it in both seats."""
-    with borrowed_player(player) as adviser:
-        return advice_from(adviser, position, worlds, seed, partial(play_out, playout_player(adviser)))
+    with borrowed_player(player) as adviser, progress_reporter("playing out") as on_progress:
+
+        def play(playouts: Playouts) -> np.ndarray:
+            returns = play_out(playout_player(adviser), playouts)
+            on_progress(playouts.worlds.stop / (worlds or 1))
+            return returns
+
+        return advice_from(adviser, position, worlds, seed, play)
 
 
 def advice_from(player: Player, position: PositionLike, worlds: int | None, seed: int, play: Play) -> Advice:
@@ -124,7 +177,7 @@ def advice_from(player: Player, position: PositionLike, worlds: int | None, seed
     ]
     options.sort(key=lambda option: (option.move != own, -option.preference, option.hand.deadwood))
     if worlds is None:
-        return Advice(own, worth, options, own, reasons_for(views, int(action)))
+        return Advice(own, worth, options, own, reasons_for(views, int(action)), position=checked, adviser=player.name)
 
     entrants = legal_from(int(action), legal_masks(views)[0])
     known = known_of_values(playout_player(player), views)
@@ -141,6 +194,8 @@ def advice_from(player: Player, position: PositionLike, worlds: int | None, seed
         reasons=reasons_for(views, race.recommended),
         as_good=[move for move in ranked if values[move].as_good],
         better_for_the_match=max(safer, key=lambda move: values[move].match_win.mean, default=None),
+        position=checked,
+        adviser=player.name,
     )
 
 

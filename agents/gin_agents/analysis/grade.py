@@ -23,7 +23,10 @@ from gin_agents.loading.loader import MOVE_SECONDS, borrowed_player
 from gin_agents.loading.packing import PackedPlayer, received, send
 from gin_agents.parallel.executors import open_executor
 from gin_agents.players.names import parse_name
+from gin_agents.reporting.blocks import Block
+from gin_agents.reporting.display import Displayed
 from gin_agents.reporting.outputs import check_output
+from gin_agents.reporting.progress import progress_reporter
 from gin_env import MOVES, Position, Rules, Simulator
 from gin_env.game.player import NoAnswerError, Player, PlayerError
 from gin_env.io.arguments import whole_number
@@ -68,8 +71,8 @@ class Slip:
     cost: float
 
 
-@dataclass(frozen=True)
-class Grade:
+@dataclass(frozen=True, repr=False)
+class Grade(Displayed):
     """This is what `grade` gives.
 
     Each rate is in points lost a decision of ordinary play; None if too few were asked.
@@ -119,6 +122,22 @@ class Grade:
     def minus(self, other: "Grade") -> Estimate:
         """Return its error rate less another's, paired on the positions that both were asked about."""
         return gap_between(self, other)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a plain dictionary for each position. The error rate is the mean `cost`, weighted by `weight`."""
+        rows = []
+        for row, cost in self._costs.items():
+            priced = priced_positions()[row]
+            entry = {"player": self.name, "position": row + 1}
+            entry |= {"kind": kind_of(priced.position), "stage": stage_of(priced.position)}
+            entry |= {"played": self.answers[row].move, "best": priced.best, "cost": cost, "weight": priced.weight}
+            rows.append(entry)
+        return rows
+
+    def text_blocks(self) -> list[Block]:
+        from gin_agents.analysis.grade_report import describe_grades  # late, as it reads grades
+
+        return describe_grades([self])
 
     def to_dict(self) -> dict[str, Any]:
         """Return what `--json` prints for it."""
@@ -210,7 +229,8 @@ def grade(
     """
     kept = _unfinished.pop(id(player), {})
     try:
-        return grade_keeping(kept, player, positions, answers, workers, move_seconds, on_progress)
+        with progress_reporter("grading", workers, on_progress) as report:
+            return grade_keeping(kept, player, positions, answers, workers, move_seconds, report)
     except BaseException:
         with contextlib.suppress(TypeError):  # a name, or an object that cannot be referred to weakly
             weakref.finalize(player, _unfinished.pop, id(player), None)
@@ -225,7 +245,7 @@ def grade_keeping(
     path: PathLike | None,
     workers: int,
     move_seconds: float,
-    on_progress: Callable[[float], None] | None,
+    on_progress: Callable[[float], None],
 ) -> Grade:
     """Do as `grade` does, using the moves in `kept` and adding to them, however it ends."""
     priced = priced_positions()
@@ -255,8 +275,7 @@ def grade_keeping(
                 _refuse_if_many(player, unanswered, len(wanted))
                 if path is not None and player.slow:
                     add_answers(path, author, moves)
-                if on_progress:
-                    on_progress((len(given) + len(unanswered)) / len(wanted))
+                on_progress((len(given) + len(unanswered)) / len(wanted))
         except KeyboardInterrupt:
             raise GradingInterrupted(_as_grade(player, given, unanswered) if len(given) > 1 else None) from None
         finally:

@@ -1,5 +1,6 @@
 """Present results for people to read: as lines and tables of plain text, and as one HTML page."""
 
+import dataclasses
 import itertools
 import json
 import math
@@ -7,15 +8,19 @@ from html import escape
 
 from gin_agents.arena import statistics
 from gin_agents.arena.results import Results
-from gin_agents.estimates import Estimate, show, side_of
+from gin_agents.estimates import Estimate, show
+from gin_agents.reporting.blocks import Block, Drawing, Hands, Note, Prose, TextTable
 from gin_agents.reporting.outputs import check_output
-from gin_agents.reporting.pages import TextTable, for_viewer, html_table, paragraph, write_report_page
-from gin_env import HandRecord, __version__
-from gin_env.io.errors import InputError, brief
-from gin_env.io.files import PathLike
+from gin_agents.reporting.pages import for_viewer, report_page, title_of
+from gin_env import __version__
+from gin_env.io.errors import InputError, brief, counted
+from gin_env.io.files import PathLike, write_atomically
 
 _EXTRA_COLUMNS = {"luck_adjusted": "without luck", "settled_per_match": "settled, a match"}
 _MAX_REPLAYS = 24
+_MOST_COLUMNS = 8  # of players, with their names or their intervals
+_MOST_PLOTTED = 28  # pairings
+_MARKS = {1: "▲", 0: " ", -1: "▼"}
 _STYLE_PARTS = ("gin", "knock", "undercut", "draw")
 
 
@@ -25,36 +30,40 @@ def describe_rules(results: Results) -> str:
 
 
 def ranking(results: Results) -> list[int]:
-    """Return the players' indices, the best rated first."""
+    """Return the players' indices: the best rated first, or a run's past selves in order of time."""
+    if results.in_order:
+        return list(range(len(results.players)))
     ratings = [rating.mean if rating else -math.inf for rating in results.ratings()]
     return sorted(range(len(ratings)), key=lambda index: -ratings[index])
 
 
-def verdicts(results: Results) -> list[str]:
-    """Return who is best, and for each pairing whether its gap is real, allowing for how many pairings there are."""
-    if not results.pairings:
-        return []
-    order = ranking(results)
-    names = results.players
-    lead: dict[tuple[int, int], int] = {}  # +1 where the first clearly beats the second
+def leads(results: Results) -> dict[tuple[int, int], int]:
+    """Return +1 where the first clearly beats the second, and -1 or 0, allowing for how many pairings there are."""
+    lead: dict[tuple[int, int], int] = {}
     for pairing in results.pairings:
         comparisons = max(pairing.comparisons, len(results.pairings))
         lead[pairing.indices] = statistics.verdict(pairing.tally, comparisons, anytime=pairing.sequential)
         lead[pairing.indices[::-1]] = -lead[pairing.indices]
-    lines = [_who_is_best(results, lead)]
-    for first, second in itertools.combinations(order, 2):
-        if not (gap := results.versus(first, second)):
-            continue
-        if lead[first, second]:
-            winner, loser = (first, second)[:: lead[first, second]]
-            verdict = f"{names[winner]} beats {names[loser]}, and the gap is real"
-        elif len(results.pairings) > 1 and side_of(gap, 0.5 if results.by_matches else 0):
-            verdict = f"{names[first]} and {names[second]} may differ, but among so many pairings that could be chance"
-        else:
-            verdict = f"{names[first]} and {names[second]} cannot be told apart yet"
-        figure = f"{show(gap, '.1%')} of their matches" if results.by_matches else f"{show(gap, '+.2f')} points a hand"
-        lines.append(f"{verdict}: {names[first]} won {figure}.")
-    return lines
+    return lead
+
+
+def verdicts(results: Results) -> list[str]:
+    """Return who is best, or whether a run went backward. A lone pairing also has its gap in words."""
+    if not results.pairings:
+        return []
+    lead = leads(results)
+    if results.in_order:
+        return [_whether_it_cycles(results, lead)]
+    if len(results.pairings) > 1:
+        return [_who_is_best(results, lead)]
+    first, second = (index for index in ranking(results) if index in results.pairings[0].indices)
+    names = results.players
+    gap = results.versus(first, second)
+    figure = f"{show(gap, '.1%')} of their matches" if results.by_matches else f"{show(gap, '+.2f')} points a hand"
+    verdict = f"{names[first]} and {names[second]} cannot be told apart yet"
+    if lead[first, second]:
+        verdict = f"{names[first]} beats {names[second]}, and the gap is real"
+    return [f"{verdict}: {names[first]} won {figure}."]
 
 
 def _who_is_best(results: Results, lead: dict[tuple[int, int], int]) -> str:
@@ -62,7 +71,18 @@ def _who_is_best(results: Results, lead: dict[tuple[int, int], int]) -> str:
     for index in everyone:
         if all(lead.get((index, other)) == 1 for other in everyone if other != index):
             return f"{results.players[index]} has the best result: it clearly beats every other player."
+    if len(lead) < len(everyone) * (len(everyone) - 1):
+        return "Not every pair of players met, so none is named the best."
     return "No player clearly beats every other."
+
+
+def _whether_it_cycles(results: Results, lead: dict[tuple[int, int], int]) -> str:
+    selves = [index for index in range(len(results.players)) if index not in results.field]
+    upsets = [pair for pair in itertools.combinations(selves, 2) if lead.get(pair) == 1]
+    if not upsets:
+        return "No past self clearly beats a later one, so these games show no sign of cycling."
+    listed = "; ".join(f"{results.players[early]} beats {results.players[late]}" for early, late in upsets[:5])
+    return f"In {counted(len(upsets), 'pairing')}, a past self clearly beats a later one: {listed}."
 
 
 def pairings_table(results: Results) -> TextTable:
@@ -80,22 +100,30 @@ def pairings_table(results: Results) -> TextTable:
     matches = {pairing.matches for pairing in results.pairings}
     count = f", {max(matches):,} matches each" if results.by_matches and len(matches) == 1 else ""
     title = f"Results with 95% intervals{count} (rules: {describe_rules(results)})"
-    return TextTable(title, columns, [row[: len(columns)] for row in rows])
+    return TextTable(title, columns, [row[: len(columns)] for row in rows], left_columns=2)
 
 
 def cross_table(results: Results, intervals: bool = True) -> TextTable:
-    form = ".1%" if results.by_matches else "+.2f"
-    players = ranking(results)
+    order = ranking(results)
+    rows = [index for index in order if index not in results.field]
+    columns = order if results.in_order or not results.field else results.field
+    lead = leads(results)
+    is_wide = len(columns) > _MOST_COLUMNS
+    form = (".0%" if is_wide else ".1%") if results.by_matches else ("+.1f" if is_wide else "+.2f")
 
-    def cell(estimate: Estimate | None) -> str:
-        return show(estimate, form, "\n") if intervals or not estimate else format(estimate.mean, form)
+    def cell(row: int, column: int) -> str:
+        if not (estimate := results.versus(row, column)):
+            return "–"
+        mark = _MARKS[lead[row, column]]
+        return show(estimate, form, f"{mark}\n") if intervals else f"{estimate.mean:{form}}{mark}"
 
-    rows = [
-        [f"{place}. {results.players[a]}", *(cell(results.versus(a, b)) for b in players)]
-        for place, a in enumerate(players, 1)
-    ]
-    title = f"Cross table: the row's {'matches won' if results.by_matches else 'points a hand'} against the column"
-    return TextTable(title, ["player", *(str(place + 1) for place in range(len(players)))], rows)
+    def heading(index: int) -> str:
+        return str(rows.index(index) + 1) if index in rows else results.players[index]
+
+    cells = [[f"{heading(row)}. {results.players[row]}", *(cell(row, each) for each in columns)] for row in rows]
+    measure = "matches won" if results.by_matches else "points a hand"
+    title = f"Cross table: the row's {measure} against the column, with ▲ or ▼ where the gap is real"
+    return TextTable(title, ["player", *map(heading, columns)], cells)
 
 
 def ratings_table(results: Results) -> TextTable:
@@ -148,44 +176,59 @@ def notes(results: Results) -> list[str]:
     return lines
 
 
+def text_blocks(results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    if results.pairings and results.in_order:
+        against_the_field = [each for each in results.pairings if each.indices[1] in results.field]
+        blocks += [cross_table(results, intervals=False), *map(Prose, verdicts(results)), ""]
+        blocks += [pairings_table(dataclasses.replace(results, pairings=against_the_field))] if results.field else []
+    elif results.pairings:
+        blocks.append(style_table(results))
+        entrants = len(results.players) - len(results.field)
+        if entrants > 1 and len(results.players) > 2:
+            by_limit = limits_table(results)
+            blocks += [by_limit] if len(by_limit.rows) > 1 and len(results.players) <= _MOST_COLUMNS else []
+            blocks += [cross_table(results, intervals=False), ratings_table(results)]
+        blocks.append(pairings_table(results))
+    return [*blocks, *notes(results)]
+
+
+def page_blocks(results: Results, command: str | None = None) -> list[Block]:
+    pairings = results.pairings
+    order = ranking(results)
+    blocks: list[Block] = [*map(Note, notes(results)), *map(Prose, verdicts(results))]
+    unit, form = ("Elo", "+.0f") if results.by_matches else ("points a hand", "+.2f")
+    names = [results.players[index] for index in order]
+    ratings = results.ratings()
+    blocks.append(_intervals(f"Ratings, in {unit}", names, [ratings[index] for index in order], 0, form))
+    blocks += [cross_table(results, intervals=len(order) <= _MOST_COLUMNS), pairings_table(results)]
+    if len(pairings) <= _MOST_PLOTTED:
+        labels = [" against ".join(pairing.players) for pairing in pairings]
+        blocks.append(_intervals("Points a hand", labels, [each.points_per_hand for each in pairings], 0, "+.2f"))
+        blocks.append(_intervals("Matches won", labels, [each.match_win_rate for each in pairings], 0.5, ".1%"))
+    blocks += [style_table(results), _style_bars(results), limits_table(results), Drawing("<h2>How this was made</h2>")]
+    made = f"Duplicate deals, seed {results.seed}, rules: {describe_rules(results)}."
+    blocks.append(f"{made} Written by oklahoma-gin {__version__}.")
+    if command := command or results.command:
+        blocks.append(Drawing(f'<p class="command">{escape(command)}</p>'))
+    each_shows = max(_MAX_REPLAYS // max(len(pairings), 1), 1)
+    hands = [hand for pairing in pairings for hand in pairing.sample_hands[:each_shows]][:_MAX_REPLAYS]
+    return [*blocks, Hands([for_viewer(hand, f"{number}. {title_of(hand)}") for number, hand in enumerate(hands, 1)])]
+
+
 def write_report(results: Results, path: PathLike, *, command: str | None = None) -> None:
     """Write a tournament as a page: who is best, the tables and plots, and some hands to step through."""
     if not isinstance(results, Results):
         raise InputError(f"expected the results of evaluate or of Results.load, not {brief(results)}")
     check_output(path)
-    pairings = results.pairings
-    order = ranking(results)
-    sections = [paragraph(line, "note") for line in notes(results)]
-    sections += [paragraph(line) for line in verdicts(results)]
-    unit, form = ("Elo", "+.0f") if results.by_matches else ("points a hand", "+.2f")
-    names = [results.players[index] for index in order]
-    ratings = results.ratings()
-    sections.append(_intervals(f"Ratings, in {unit}", names, [ratings[index] for index in order], 0, form))
-    sections += [html_table(cross_table(results)), html_table(pairings_table(results))]
-    labels = [" against ".join(pairing.players) for pairing in pairings]
-    sections.append(_intervals("Points a hand", labels, [each.points_per_hand for each in pairings], 0, "+.2f"))
-    sections.append(_intervals("Matches won", labels, [each.match_win_rate for each in pairings], 0.5, ".1%"))
-    sections += [html_table(style_table(results)), _style_bars(results)]
-    sections += [html_table(limits_table(results)), "<h2>How this was made</h2>"]
-    made = f"Duplicate deals, seed {results.seed}, rules: {describe_rules(results)}."
-    sections.append(paragraph(f"{made} Written by oklahoma-gin {__version__}."))
-    if command := command or results.command:
-        sections.append(paragraph(command, "command"))
-    each_shows = max(_MAX_REPLAYS // max(len(pairings), 1), 1)
-    hands = [hand for pairing in pairings for hand in pairing.sample_hands[:each_shows]][:_MAX_REPLAYS]
-    viewed = [for_viewer(hand, f"{number}. {_title(hand)}") for number, hand in enumerate(hands, 1)]
-    write_report_page(path, "Oklahoma Gin tournament", sections, viewed)
+    write_atomically(path, report_page("Oklahoma Gin tournament", page_blocks(results, command)))
 
 
-def _title(hand: HandRecord) -> str:
-    return f"{' and '.join(hand.players)}: {hand.result.kind if hand.result else 'unfinished'}"
-
-
-def _intervals(title: str, labels: list[str], estimates: list[Estimate | None], level: float, form: str) -> str:
+def _intervals(title: str, labels: list[str], estimates: list[Estimate | None], level: float, form: str) -> Drawing:
     """Draw a dot and a whisker for each estimate, with a dashed line at `level`."""
     shown = [(label, each) for label, each in zip(labels, estimates, strict=True) if each]
     if not shown:
-        return ""
+        return Drawing("")
     low = min(level, *(each.low for _, each in shown))
     high = max(level, *(each.high for _, each in shown))
 
@@ -199,10 +242,11 @@ def _intervals(title: str, labels: list[str], estimates: list[Estimate | None], 
         f'<circle cx="{x(each.mean)}" cy="13" r="3"/></svg><div class="figure">{show(each, form)}</div>'
         for label, each in shown
     ]
-    return f'<h2>{escape(title)} <small>dashed line: {level:{form}}</small></h2><div class="plot">{"".join(rows)}</div>'
+    heading = f"<h2>{escape(title)} <small>dashed line: {level:{form}}</small></h2>"
+    return Drawing(f'{heading}<div class="plot">{"".join(rows)}</div>')
 
 
-def _style_bars(results: Results) -> str:
+def _style_bars(results: Results) -> Drawing:
     rows = []
     for index in ranking(results):
         if style := results.style(index):
@@ -214,4 +258,4 @@ def _style_bars(results: Results) -> str:
                 f'<div>{escape(results.players[index])}</div><div class="bar">{"".join(parts)}</div><div></div>'
             )
     key = "".join(f'<i class="won-{kind}"></i>{kind}' for kind in (*_STYLE_PARTS, "lost"))
-    return f'<div class="plot">{"".join(rows)}<div></div><div class="key">{key}</div></div>'
+    return Drawing(f'<div class="plot">{"".join(rows)}<div></div><div class="key">{key}</div></div>')

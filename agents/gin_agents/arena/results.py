@@ -2,20 +2,24 @@
 
 import dataclasses
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from gin_agents.arena import statistics
+from gin_agents.arena.entrants import Entrant
+from gin_agents.arena.schedule import Terms, agree_terms
 from gin_agents.arena.statistics import FORFEIT, LIMITS, LUCK_STEPS, Tally
-from gin_agents.estimates import Estimate
+from gin_agents.estimates import Estimate, as_columns, show
+from gin_agents.reporting.blocks import Block
+from gin_agents.reporting.display import Displayed
 from gin_agents.reporting.outputs import check_output
 from gin_agents.reporting.spreadsheets import to_csv
 from gin_env import ENDINGS, HandRecord
 from gin_env.game.player import Fault
 from gin_env.game.record import from_line, to_line
-from gin_env.io.errors import InputError
+from gin_env.io.errors import InputError, worded
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.io.text import parse_json, read_text
 from gin_env.io.versions import check_version
@@ -25,15 +29,15 @@ RESULTS_VERSION = 1
 MAX_RESULTS_BYTES = 1 << 26
 
 
-@dataclass
+@dataclass(repr=False)
 class Pairing:
     """A pairing is two players' result, seen from the first."""
 
     players: tuple[str, str]
     indices: tuple[int, int]  # in the tournament's list of players
     sequential: bool = False
-    tally: Tally = field(default_factory=Tally, repr=False)
-    sample_hands: list[HandRecord] = field(default_factory=list, repr=False)
+    tally: Tally = dataclasses.field(default_factory=Tally)
+    sample_hands: list[HandRecord] = dataclasses.field(default_factory=list)
     comparisons: int = 1  # the tournament's pairings, which share the 5% chance of a wrong verdict
     duplicate: bool = True  # False where a player could not be copied, so that each game had a deal of its own
 
@@ -91,6 +95,11 @@ class Pairing:
         """Return each player's first fault, with its reason and position."""
         return self.tally.first_faults
 
+    def __repr__(self) -> str:
+        wins = f", and {show(self.match_win_rate, '.1%')} of {self.matches:,} matches" if self.matches else ""
+        points = f": {show(self.points_per_hand, '+.2f')} points a hand" if self.hands else ""
+        return f"<{self.players[0]!r} against {self.players[1]!r}{points}{wins}>"
+
     def to_dict(self) -> dict[str, Any]:
         """Return its entry in `--json`."""
         wins = self.match_win_rate
@@ -120,8 +129,8 @@ class Style:
     by_knock_limit: dict[int, tuple[int, float]]  # hands, and points a hand
 
 
-@dataclass
-class Results:
+@dataclass(repr=False)
+class Results(Displayed):
     """This is what `evaluate` gives."""
 
     players: list[str]
@@ -130,6 +139,10 @@ class Results:
     pairings: list[Pairing]
     interrupted: bool = False
     command: str | None = None  # that plays the same tournament
+    field: list[int] = dataclasses.field(default_factory=list)  # those that the others were played against
+    in_order: bool = False  # whether the others are a run's past selves
+    terms: Terms | None = None  # this and the entrants are what it takes to extend the results
+    entrants: list[Entrant] = dataclasses.field(default_factory=list)
 
     @property
     def by_matches(self) -> bool:
@@ -199,6 +212,9 @@ class Results:
             "seed": self.seed,
             "command": self.command,
         }
+        if self.terms:
+            full |= {"field": self.field, "in_order": self.in_order, "terms": vars(self.terms)}
+            full["entrants"] = [entrant.to_dict() for entrant in self.entrants]
         full["ratings"] = [rating and vars(rating) for rating in self.ratings()]
         full["styles"] = [style and vars(style) for style in map(self.style, range(len(self.players)))]
         for entry, pairing in zip(full["pairings"], self.pairings, strict=True):
@@ -220,28 +236,40 @@ class Results:
             pairings = [_load_pairing(entry) for entry in full["pairings"]]
             rules = as_rules(full["rules"])
             interrupted = "interrupted" in full
-            return cls(full["players"], rules, full["seed"], pairings, interrupted, full.get("command"))
-        except (KeyError, TypeError, AttributeError) as error:
-            raise InputError(f"{path} is not a file from --save: it lacks {error}") from None
+            results = cls(full["players"], rules, full["seed"], pairings, interrupted, full.get("command"))
+            if "terms" in full:
+                results.field = full["field"]
+                results.in_order = full["in_order"]
+                results.terms = agree_terms(full["terms"], None)
+                results.entrants = [Entrant(**full["entrants"][index]) for index in range(len(results.players))]
+            return results
+        except (KeyError, IndexError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{path} is not a file from {worded('--save', 'Results.save')}: it lacks {error}"
+            ) from None
+
+    def rows(self) -> list[dict[str, Any]]:
+        """Return a plain dictionary for each pairing, as for `pandas.DataFrame`."""
+        return [
+            {"player": each.players[0], "opponent": each.players[1], "hands": each.hands, "matches": each.matches}
+            | as_columns(points_per_hand=each.points_per_hand, match_win_rate=each.match_win_rate, **each.extras)
+            | {"faults": each.faults[0], "opponent_faults": each.faults[1]}
+            for each in self.pairings
+        ]
 
     def to_csv(self) -> str:
         """Return a row for each pairing."""
-        rows = []
-        for pairing in self.pairings:
-            row: dict[str, Any] = {
-                "schema": RESULTS_VERSION,
-                "player": pairing.players[0],
-                "opponent": pairing.players[1],
-            }
-            row |= {"hands": pairing.hands, "matches": pairing.matches}
-            for name in ("points_per_hand", "match_win_rate", *pairing.extras):
-                estimate = getattr(pairing, name)
-                row |= {name + suffix: estimate and getattr(estimate, part) for part, suffix in _CSV_PARTS}
-            rows.append(row | {"faults": pairing.faults[0], "opponent_faults": pairing.faults[1]})
-        return to_csv(rows)
+        return to_csv([{"schema": RESULTS_VERSION} | row for row in self.rows()])
 
+    def text_blocks(self) -> list[Block]:
+        from gin_agents.arena import report  # late, as it reads results
 
-_CSV_PARTS = (("mean", ""), ("low", "_low"), ("high", "_high"))
+        return report.text_blocks(self)
+
+    def page_blocks(self) -> list[Block]:
+        from gin_agents.arena import report
+
+        return report.page_blocks(self)
 
 
 def _load_pairing(entry: dict[str, Any]) -> Pairing:

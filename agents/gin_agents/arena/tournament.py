@@ -1,37 +1,33 @@
 """Run tournaments: choose the pairings and their batches, stop them, and keep what they found."""
 
 import contextlib
-import itertools
-import json
+import copy
+import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any, Self
 
+from gin_agents.arena.command import command_for
+from gin_agents.arena.entrants import Entry, Lineup, player_files, read_entries
 from gin_agents.arena.play import Batch, play_batch, twin_of
 from gin_agents.arena.results import Pairing, Results
-from gin_agents.loading.loader import MOVE_SECONDS, borrowed_player
+from gin_agents.arena.schedule import MAX_PLAYERS, Meeting, Terms, agree_terms, first_deal, meetings_of
 from gin_agents.loading.packing import send
 from gin_agents.parallel.executors import Executor, open_executor
-from gin_agents.players.names import BUILT_IN, parse_name
+from gin_agents.players import run_files
+from gin_agents.players.names import BUILT_IN
 from gin_agents.reporting.outputs import check_output
+from gin_agents.reporting.progress import OnProgress, progress_reporter
 from gin_env import HandRecord
-from gin_env.game.player import NoAnswerError, Player
+from gin_env.game.player import NoAnswerError
 from gin_env.game.record import to_line
-from gin_env.io.arguments import flag, known_keys, whole_number
-from gin_env.io.errors import InputError
-from gin_env.io.files import PathLike, atomic_file
-from gin_env.io.shell import for_pasting
+from gin_env.io.arguments import whole_number
+from gin_env.io.errors import InputError, brief, option
+from gin_env.io.files import PathLike, atomic_file, user_path
 from gin_env.positions.rules import RulesLike, as_rules
-from gin_env.positions.settlement import Bonuses
 
-DEFAULT_MATCHES = 2000
-MAX_GAMES = 10**9
-MAX_PLAYERS = 64
 _SAMPLE_HANDS = 4
-_PAIRING_STRIDE = 1 << 40  # each pairing has deals of its own, so that ratings combine independent results
-_DEFAULTS = {"sequential": False, "luck_adjusted": False, "settle": False, "move_seconds": MOVE_SECONDS}
+_HISTORY_MATCHES = 400  # a dozen past selves make 66 pairings
 
 
 class RecordFile:
@@ -83,103 +79,69 @@ class RecordError(OSError):
         self.results = results
 
 
-@dataclass(frozen=True)
-class _Plan:
-    pairs: int
-    matches: bool
-    record_file: RecordFile | None
-    on_progress: Callable[[float], None]
-    luck: bool
-    bonuses: Bonuses | None
-
-
 def evaluate(
-    players: Sequence[Any],
+    players: Any = (),
     *,
+    against: Any = None,
+    extend: Results | PathLike | None = None,
+    history: PathLike | None = None,
     hands: int | None = None,
     matches: int | None = None,
-    rules: RulesLike = "oklahoma",
-    seed: int = 0,
-    sequential: bool = False,
+    rules: RulesLike | None = None,
+    seed: int | None = None,
+    sequential: bool | None = None,
     workers: int = 1,
     ray: str | None = None,
-    move_seconds: float = MOVE_SECONDS,
+    move_seconds: float | None = None,
     record: PathLike | None = None,
-    on_progress: Callable[[float], None] | None = None,
-    luck_adjusted: bool = False,
-    settle: bool | Mapping[str, Any] = False,
+    on_progress: OnProgress | None = None,
+    luck_adjusted: bool | None = None,
+    settle: bool | Mapping[str, Any] | None = None,
 ) -> Results:
-    """Play a round robin on duplicate deals; a single player meets the baselines. See docs/arena.md.
+    """Play a round robin on duplicate deals, or each player `against` a field. A single player meets the baselines.
 
-    A player is a name, a path, or any object with `move` or `moves`. `hands` or `matches` is the number for each
-    pairing, rounded up to whole pairs. Ctrl-C raises a KeyboardInterrupt whose `results` holds what was known.
+    `players` is a list, or a dictionary of names to players. A player is a name, a path, or any object with `move` or
+    `moves`. `extend` adds them to earlier results, and `history` enters a run's past selves. See docs/arena.md.
+
+    `hands` or `matches` is the number for each pairing, rounded up to whole pairs. The defaults are 2,000 matches of
+    `oklahoma` on seed 0. Ctrl-C raises a KeyboardInterrupt whose `results` holds what was known.
     """
-    sources = list(players) if isinstance(players, list | tuple) else [players]
-    whole_number("the number of players", len(sources), 1, MAX_PLAYERS)
-    if hands is not None and matches is not None:
-        raise InputError("give hands or matches, not both")
-    unit, games = (
-        ("hands", hands) if hands is not None else ("matches", DEFAULT_MATCHES if matches is None else matches)
-    )
-    pairs = max((whole_number(unit, games, 1, MAX_GAMES) + 1) // 2, 2)  # an interval needs two pairs
-    rules = as_rules(rules)
-    seed = whole_number("seed", seed, 0, (1 << 63) - 1)
-    bonuses = _as_bonuses(settle)
-    if bonuses and unit == "hands":
-        raise InputError("only whole matches can be settled, so give matches and not hands")
+    entries = read_entries(players)
+    opponents = None if against is None else read_entries(against)
+    earlier = _extendable(extend)
+    if history is not None:
+        if entries or earlier:
+            raise InputError(f"{option('history')} enters the run's past selves: name others with {option('against')}")
+        entries = _past_selves(history)
+        opponents = read_entries("expert") if opponents is None else opponents
+        matches = _HISTORY_MATCHES if matches is None and hands is None else matches
+    given: dict[str, Any] = {"hands": hands, "matches": matches, "seed": seed, "rules": rules, "sequential": sequential}
+    given |= {"luck_adjusted": luck_adjusted, "settle": settle, "move_seconds": move_seconds}
+    terms = agree_terms(given, earlier.terms if earlier else None)
+    if opponents == [] and history is None:
+        raise InputError(f"{option('against')} needs one or more players")
+    whole_number("the number of players", len(entries), 0 if earlier else 1, MAX_PLAYERS)
     if record is not None:
-        check_output(record, player_files(sources))
+        check_output(record, player_files([*entries, *(opponents or ())]))
+
+    results = _copy_of(earlier) if earlier else Results([], as_rules(terms.rules), terms.seed, [], terms=terms)
+    results.in_order |= history is not None
     with contextlib.ExitStack() as stack:
-        loaded = _open_each(sources, move_seconds, stack)
-        entrants = len(loaded)
-        meetings = list(itertools.combinations(range(len(sources)), 2))
-        if len(sources) == 1:
-            sources += [name for name in BUILT_IN if name != loaded[0].name]
-            loaded += _open_each(sources[1:], move_seconds, stack)
-            meetings = [(0, other) for other in range(1, len(sources))]
-        for player in loaded:
-            player.check_rules(rules)
-        twins = [stack.enter_context(twin_of(player)) for player in loaded]
-        names = [player.name for player in loaded]
-        sequential = flag("sequential", sequential)
-        pairings = [
-            Pairing(
-                (names[a], names[b]),
-                (a, b),
-                sequential,
-                comparisons=len(meetings),
-                duplicate=bool(twins[a] and twins[b]),
-            )
-            for a, b in meetings
-        ]
-        command = command_for(
-            loaded[:entrants],
-            **{unit: games},
-            seed=seed,
-            rules=rules.to_json(),
-            sequential=sequential,
-            luck_adjusted=flag("luck_adjusted", luck_adjusted),
-            settle=settle if isinstance(settle, Mapping) else bool(settle),
-            move_seconds=move_seconds,
-        )
-        results = Results(names, rules, seed, pairings, command=command)
+        lineup = Lineup(results.players, results.entrants, results.rules, terms.move_seconds, stack)
+        meetings = _enter(results, lineup, entries, opponents)
+        tournament = _Tournament(results, terms, lineup, meetings, stack)
         executor = stack.enter_context(open_executor(workers, ray))
         record_file = None if record is None else stack.enter_context(RecordFile(record))
-        plan = _Plan(
-            pairs,
-            unit == "matches",
-            record_file,
-            on_progress or (lambda share: None),
-            flag("luck_adjusted", luck_adjusted),
-            bonuses,
-        )
+        report = stack.enter_context(progress_reporter("playing", 0 if ray else workers, on_progress))
         stopped_by: BaseException | None = None
         try:
-            _play(results, plan, loaded, twins, executor)
+            tournament.play(executor, record_file, report)
         except (KeyboardInterrupt, NoAnswerError) as error:
             stopped_by = error
-            results.interrupted = True
-            results.pairings = [pairing for pairing in results.pairings if pairing.hands]
+        results.interrupted = stopped_by is not None
+        results.pairings = [pairing for pairing in results.pairings if pairing.hands]
+        results.entrants = lineup.entrants()
+        results.command = command_for(results, terms, lineup.players, history)
     if isinstance(stopped_by, NoAnswerError):
         raise ServiceDownError(stopped_by, results) from stopped_by
     if stopped_by:
@@ -189,91 +151,130 @@ def evaluate(
     return results
 
 
-def _as_bonuses(settle: bool | Mapping[str, Any]) -> Bonuses | None:
-    if isinstance(settle, Mapping):
-        return Bonuses(**known_keys("bonus", settle, ("box_bonus", "game_bonus", "shutout")))
-    return Bonuses() if flag("settle", settle) else None
+def _extendable(extend: Results | PathLike | None) -> Results | None:
+    if extend is None:
+        return None
+    if not isinstance(extend, Results | str | os.PathLike):
+        raise InputError(f"extend takes the results of evaluate, or their file, not {brief(extend)}")
+    results = extend if isinstance(extend, Results) else Results.load(extend)
+    if not results.terms:
+        raise InputError("these results do not record how their players were made, so they cannot be extended")
+    return results
 
 
-def player_files(sources: Sequence[Any]) -> list[Path]:
-    named = (each.loaded.name if isinstance(each, Player) and each.loaded else each for each in sources)
-    return [file for name in named if isinstance(name, str | os.PathLike) for file in parse_name(name).files()]
+def _copy_of(results: Results) -> Results:
+    return dataclasses.replace(results, pairings=copy.deepcopy(results.pairings), field=list(results.field))
 
 
-def _open_each(sources: list[Any], move_seconds: float, stack: contextlib.ExitStack) -> list[Player]:
-    """An object that is entered twice plays as a copy the second time, or it would see both hands of its own table."""
-    players = []
-    for at, source in enumerate(sources):
-        player: Player | None = stack.enter_context(borrowed_player(source, move_seconds))
-        assert player
-        if not isinstance(source, str | os.PathLike) and any(source is other for other in sources[:at]):
-            name = player.name
-            player = stack.enter_context(twin_of(player))
-            if player is None:
-                raise InputError(f"{name} is entered twice and cannot be copied: give two instances of it")
-        players.append(player)
-    return players
+def _past_selves(run: PathLike) -> list[Entry]:
+    kept = run_files.history(user_path(run))
+    if len(kept) < 2:
+        raise InputError(f"{os.fspath(run)} is not a run with two or more past selves in its history folder")
+    return [Entry(f"step {steps:,}", path) for steps, path in kept]
 
 
-def _batches(results: Results, plan: _Plan, players: list[Player]) -> Iterator[Batch]:
-    """Batch sizes depend on the players alone, never on the workers, so neither can the result."""
-    for number, pairing in enumerate(results.pairings):
-        size = 128 if pairing.sequential else 512
-        if plan.luck and not pairing.sequential:
-            size = 16 if plan.matches else 128
-        if any(players[index].slow for index in pairing.indices):
-            size = 2 if plan.matches else 8
-        numbers = range(number * _PAIRING_STRIDE, number * _PAIRING_STRIDE + plan.pairs)
-        for start in range(0, plan.pairs, size):
-            if pairing.decided_for is not None:
-                break
-            pairs = numbers[start : start + size]
-            recorded = 2 * len(pairs) if plan.record_file else _SAMPLE_HANDS * (start == 0)
-            luck = plan.luck
-            bonuses = plan.bonuses
-            yield Batch(
-                number, pairing.players, results.rules, results.seed, pairs, plan.matches, recorded, luck, bonuses
+def _enter(results: Results, lineup: Lineup, entries: list[Entry], opponents: list[Entry] | None) -> list[Meeting]:
+    """Add the players to the results, and return the pairings that are still to be played."""
+    is_new = not results.players
+    entered = lineup.enter(entries)
+    if is_new and len(entries) == 1 and opponents is None:
+        own = [player.name for player in lineup.players.values()]
+        opponents = read_entries([name for name in BUILT_IN if name not in own])
+    known = len(lineup.names)
+    others = lineup.enter(opponents or ())
+    whole_number("the number of players", len(lineup.names), 0, MAX_PLAYERS)
+    results.players = lineup.names
+    if is_new or results.field:
+        results.field += [index for index in others if index >= known]
+
+    everyone = range(len(lineup.names))
+    if results.interrupted or not entries:
+        entered = list(everyone)
+    if results.in_order:
+        others = list(everyone)
+    wanted = meetings_of(entered, others or results.field or everyone, results.field)
+    assert results.terms
+    finished = {pairing.indices for pairing in results.pairings if pairing.tally.pairs >= results.terms.pairs}
+    meetings = sorted(wanted - finished)
+    lineup.recall(index for meeting in meetings for index in meeting)
+    lineup.finish()
+    return meetings
+
+
+class _Tournament:
+    """It adds a pairing to the results for each meeting, and plays them."""
+
+    def __init__(
+        self, results: Results, terms: Terms, lineup: Lineup, meetings: list[Meeting], stack: contextlib.ExitStack
+    ) -> None:
+        self._results = results
+        self._terms = terms
+        self._players = lineup.players
+        self._twins = {index: stack.enter_context(twin_of(player)) for index, player in lineup.players.items()}
+        self._pairings = [
+            Pairing(
+                (lineup.names[first], lineup.names[second]),
+                (first, second),
+                terms.sequential,
+                duplicate=bool(self._twins[first] and self._twins[second]),
             )
+            for first, second in meetings
+        ]
+        kept = [pairing for pairing in results.pairings if pairing.indices not in meetings]
+        results.pairings = sorted([*kept, *self._pairings], key=lambda pairing: pairing.indices)
+        for pairing in results.pairings:
+            pairing.comparisons = len(results.pairings)
 
+    def play(self, executor: Executor, record_file: RecordFile | None, on_progress: OnProgress) -> None:
+        sent = {index: send(executor, player) for index, player in self._players.items()}
+        sent_twins = {
+            index: sent[index] if twin is self._players[index] else twin and send(executor, twin)
+            for index, twin in self._twins.items()
+        }
 
-def _play(results: Results, plan: _Plan, players: list[Player], twins: list[Player | None], executor: Executor) -> None:
-    sent = [send(executor, player) for player in players]
-    sent_twins = [
-        same if twin is player else twin and send(executor, twin)
-        for player, twin, same in zip(players, twins, sent, strict=True)
-    ]
+        def arguments_for(batch: Batch) -> tuple[Any, ...]:
+            first, second = self._pairings[batch.pairing].indices
+            return batch, sent[first], sent[second], sent_twins[first], sent_twins[second]
 
-    def arguments_for(batch: Batch) -> tuple[Any, ...]:
-        first, second = results.pairings[batch.pairing].indices
-        return batch, sent[first], sent[second], sent_twins[first], sent_twins[second]
+        calls = map(arguments_for, self._batches(is_recorded=bool(record_file)))
+        for number, tally, hands in executor.map(play_batch, calls):
+            pairing = self._pairings[number]
+            if pairing.decided_for is None:
+                if record_file:
+                    record_file.add(hands)
+                pairing.tally.add(tally)
+                pairing.sample_hands = pairing.sample_hands or hands[:_SAMPLE_HANDS]
+                on_progress((number + pairing.tally.pairs / self._terms.pairs) / len(self._pairings))
+        on_progress(1.0)
 
-    calls = map(arguments_for, _batches(results, plan, players))
-    for number, tally, hands in executor.map(play_batch, calls):
-        pairing = results.pairings[number]
-        if pairing.decided_for is None:
-            if plan.record_file:
-                plan.record_file.add(hands)
-            pairing.tally.add(tally)
-            pairing.sample_hands = pairing.sample_hands or hands[:_SAMPLE_HANDS]
-            plan.on_progress((number + pairing.tally.pairs / plan.pairs) / len(results.pairings))
-    plan.on_progress(1.0)
+    def _batches(self, is_recorded: bool) -> Iterator[Batch]:
+        terms = self._terms
+        for number, pairing in enumerate(self._pairings):
+            size = self._batch_size(pairing)
+            first = first_deal(pairing.indices, self._results.field)
+            for start in range(0, terms.pairs, size):
+                if pairing.decided_for is not None:
+                    break
+                pairs = range(first, first + terms.pairs)[start : start + size]
+                yield Batch(
+                    pairing=number,
+                    names=pairing.players,
+                    rules=self._results.rules,
+                    seed=terms.seed,
+                    pairs=pairs,
+                    matches=bool(terms.matches),
+                    recorded_tables=2 * len(pairs) if is_recorded else _SAMPLE_HANDS * (start == 0),
+                    luck=terms.luck_adjusted,
+                    bonuses=terms.bonuses,
+                )
 
-
-def command_for(players: Sequence[Player], **settings: Any) -> str:
-    """Return the command, or a call in Python where a shell's command could not give these players or bonuses."""
-    settings = {key: value for key, value in settings.items() if key not in _DEFAULTS or value != _DEFAULTS[key]}
-    usual_options = (None, settings.get("move_seconds", MOVE_SECONDS))
-    names = [
-        os.fspath(each.loaded.name)
-        for each in players
-        if each.loaded and (each.loaded.seed, each.loaded.move_seconds) == usual_options
-    ]
-    if len(names) < len(players) or isinstance(settings.get("settle"), Mapping):
-        arguments = ", ".join(f"{key}={value!r}" for key, value in settings.items())
-        return f"gin_agents.evaluate({list(players)}, {arguments})"
-    words = ["okgin", "evaluate", *names]
-    for key, value in settings.items():
-        words.append("--" + key.replace("_", "-"))
-        if value is not True:
-            words.append(value if isinstance(value, str) else json.dumps(value))
-    return for_pasting(*words)
+    def _batch_size(self, pairing: Pairing) -> int:
+        """It depends on the players alone, never on the workers, so neither can the result."""
+        terms = self._terms
+        if any(self._players[index].slow for index in pairing.indices):
+            return 2 if terms.matches else 8
+        if terms.sequential:
+            return 128
+        if terms.luck_adjusted:
+            return 16 if terms.matches else 128
+        return 512

@@ -14,11 +14,11 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from gin_agents.cli import advise, evaluate, export, grade, play, review, serve, sweep, train
-from gin_agents.cli.output import printable
+from gin_agents.cli import advise, evaluate, exploit, export, grade, play, review, serve, sweep, train
 from gin_agents.parallel.interrupts import OTHER_STOP_SIGNALS
+from gin_agents.reporting.terminal import printable
 from gin_env import __version__
-from gin_env.io.errors import Failure, InputError
+from gin_env.io.errors import IN_A_COMMAND, Failure, InputError
 from gin_env.io.shell import for_pasting
 
 app = typer.Typer(
@@ -44,7 +44,7 @@ def _keeping_tracebacks(command: Callable[..., None]) -> Callable[..., None]:
 
 
 for command in (
-    *(train.train, evaluate.evaluate, grade.grade, export.export, serve.serve),
+    *(train.train, evaluate.evaluate, grade.grade, exploit.exploit, export.export, serve.serve),
     *(advise.advise, play.play, review.review, sweep.sweep),
 ):
     app.command()(_keeping_tracebacks(command))
@@ -70,6 +70,12 @@ def _fail(message: object, status: int) -> NoReturn:
     sys.exit(status)
 
 
+def _is_closed_pipe(error: OSError) -> bool:
+    """Windows calls it an invalid argument."""
+    is_windows_form = os.name == "nt" and error.errno == errno.EINVAL and error.strerror == os.strerror(errno.EINVAL)
+    return isinstance(error, BrokenPipeError) or (is_windows_form and not error.filename)
+
+
 def _show_warning(message: Any, *_: Any, **__: Any) -> None:
     print(f"okgin: warning: {printable(str(message))}", file=sys.stderr)
 
@@ -81,20 +87,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
         signal.signal(number, signal.default_int_handler)  # so that they too clean up
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="replace")
+    outside = IN_A_COMMAND.set(True)
     try:
         app(
             args=arguments,
             prog_name="okgin",
             obj=for_pasting("okgin", *(sys.argv[1:] if arguments is None else arguments)),
         )
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
     except InputError as error:
         _fail(error, 2)
     except OSError as error:
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(1)
         message = f"{error.strerror}: {error.filename}" if error.filename else error.strerror or error
         _fail(message, 1 if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EIO) else 2)
     except MemoryError:
@@ -103,3 +110,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _fail(f"this needs the package {error.name!r}, which is not installed", 2)
     except Failure as error:
         _fail(error, 1)
+    finally:
+        IN_A_COMMAND.reset(outside)

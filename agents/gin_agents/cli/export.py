@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gin_agents.cli.options import PluginOption
-from gin_agents.cli.output import say
+from gin_agents.reporting.terminal import say
 from gin_env.io.errors import InputError
 from gin_env.io.files import read_bytes
 from gin_env.io.shell import for_pasting

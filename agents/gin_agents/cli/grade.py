@@ -7,19 +7,17 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from gin_agents.analysis.grade import KINDS, STAGES, Grade, gap_between, grade_keeping
+from gin_agents.analysis.grade import Grade, grade_keeping
+from gin_agents.analysis.grade_report import describe_grades
 from gin_agents.analysis.priced_set import SET_VERSION, Author, Moves, unused_path, write_answers
 from gin_agents.cli.options import JsonOption, MoveSecondsOption, PluginOption, WorkersOption
-from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped, tell
-from gin_agents.estimates import ALPHA, show, side_of
 from gin_agents.loading.loader import MOVE_SECONDS
 from gin_agents.players.names import parse_name
 from gin_agents.reporting.outputs import check_output
-from gin_agents.reporting.pages import TextTable
-from gin_env import arrange
+from gin_agents.reporting.progress import progress_reporter
+from gin_agents.reporting.terminal import say, tell
 from gin_env.io.errors import Failure
 from gin_env.io.shell import for_pasting
-from gin_env.render.words import position_line, spread_text
 
 
 def grade(
@@ -58,40 +56,8 @@ def grade(
         ]
         print(json.dumps(document | {"differences": differences} | ({"interrupted": True} if stopped_by else {})))
     elif grades:
-        _print_grades(grades)
+        say(*describe_grades(grades))
     if isinstance(stopped_by, Failure):
         raise stopped_by
     if stopped_by:
         raise typer.Exit(130)
-
-
-def _print_grades(grades: list[Grade]) -> None:
-    for each in grades:
-        _print_costliest(each, 3 if len(grades) == 1 else 1)
-    rates = [each.by_kind | each.by_stage for each in grades]
-    rows = [[part, *(show(each[part], "z.2f") for each in rates)] for part in (*KINDS, *STAGES)]
-    print_table(TextTable("By kind of decision, and by stage of the hand", ["", *(each.name for each in grades)], rows))
-    rows = [
-        [each.name, f"{each.positions:,}", str(len(each.failures)), show(each.error_rate, "z.2f")] for each in grades
-    ]
-    title = "Points lost a decision, with 95% intervals"
-    print_table(TextTable(title, ["player", "positions", "failed", "error rate"], rows))
-    for each in grades[1:]:
-        gap = each.minus(grades[0])
-        strict = gap_between(each, grades[0], ALPHA / (len(grades) - 1))
-        verdict = {1: "is worse than", -1: "is better than", 0: "cannot be told from"}[side_of(strict)]
-        say_wrapped(f"{each.name} {verdict} {grades[0].name}: the gap in error rate is {show(gap, '+.2f')}.")
-    for each in grades:
-        if each.replies:
-            say_wrapped(f"Replies of {each.name}: " + ", ".join(f"{n:,} {kind}" for kind, n in each.replies.items()))
-        if each.unanswered:
-            say_wrapped(f"The service of {each.name} never answered {each.unanswered:,} more, which are left out.")
-        if each.failures:
-            say_wrapped(f"A failed answer costs what the worst move does. The first of {each.name}: {each.failures[0]}")
-
-
-def _print_costliest(graded: Grade, count: int) -> None:
-    for slip in graded.costliest[:count]:
-        say(f"A costly decision, at position {slip.number}, under {slip.position.rules.to_json()} rules:")
-        say(f"  {position_line(slip.position)}", f"  {spread_text(arrange(slip.position.hand))}")
-        say(f"  {graded.name} played {slip.played}; {slip.better} is better by {slip.cost:.1f} points.", "")

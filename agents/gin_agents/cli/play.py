@@ -12,10 +12,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gin_agents.cli.options import RULES_HELP, PluginOption, SettleOption, parse_rules
-from gin_agents.cli.output import say
 from gin_agents.cli.terminal_match import HUMAN, YOU, SavedMatch, TerminalMatch
 from gin_agents.loading.loader import load_player
 from gin_agents.players.names import WRAPPERS, parse_name
+from gin_agents.reporting.terminal import say
 from gin_env import Game, read_records, settle
 from gin_env.io.arguments import whole_number
 from gin_env.io.errors import InputError

@@ -1,15 +1,15 @@
 """This is the command `okgin review`."""
 
 import json
-import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from gin_agents.analysis.review import Disagreement, ReviewPlan, ReviewSummary, review_record
-from gin_agents.analysis.review_page import write_review_page
+from gin_agents.analysis.mistakes import ReviewPlan
+from gin_agents.analysis.review import review_record
+from gin_agents.analysis.review_report import page_blocks, text_blocks
 from gin_agents.cli.options import (
     AdviserOption,
     JsonOption,
@@ -19,12 +19,12 @@ from gin_agents.cli.options import (
     WorldSeedOption,
     WorldsOption,
 )
-from gin_agents.cli.output import print_table, progress_reporter, say, say_wrapped
-from gin_agents.estimates import show
 from gin_agents.players.names import parse_name
 from gin_agents.reporting.outputs import check_output
-from gin_env import arrange
-from gin_env.render.words import position_line, spread_text
+from gin_agents.reporting.pages import report_page
+from gin_agents.reporting.progress import progress_reporter
+from gin_agents.reporting.terminal import say
+from gin_env.io.files import write_atomically
 
 
 def review(
@@ -53,34 +53,8 @@ def review(
         summary = review_record(record, player, plan, top, workers, on_progress)
     try:
         if report:
-            write_review_page(summary, report)
+            write_atomically(report, report_page("Oklahoma Gin review", page_blocks(summary, top)))
     finally:
-        print(json.dumps(summary.to_dict())) if as_json else _print_summary(summary)
+        print(json.dumps(summary.to_dict())) if as_json else say(*text_blocks(summary, top))
     if summary.interrupted:
         raise typer.Exit(130)
-
-
-def _print_summary(summary: ReviewSummary) -> None:
-    for line in summary.findings():
-        say_wrapped(line)
-    if summary.listed:
-        say()
-        print_table(summary.hand_table())
-    for each in summary.strongest:
-        say("", f"Hand {each.hand}, move {each.move_number}: {position_line(each.position)}")
-        say(f"  {spread_text(arrange(each.position.hand))}")
-        opinion = "the playouts favour" if each.cost else f"{summary.adviser} prefers"
-        say(f"  {each.player} played {each.played}; {opinion} {each.suggested}{_strength(each)}")
-        for reason in each.reasons:
-            say(f"    {reason}")
-    if summary.disagreements > len(summary.strongest):
-        say("", f"Those are {len(summary.strongest)} of {summary.disagreements:,}; --top lists more.")
-
-
-def _strength(each: Disagreement) -> str:
-    if each.cost:
-        return f", by {show(each.cost, '.1f')} points"
-    if not math.isfinite(each.gap):
-        return ""
-    times = math.exp(min(each.gap, 20))
-    return f" ({'over 1,000' if times > 1000 else f'{times:,.1f}'} to 1)"

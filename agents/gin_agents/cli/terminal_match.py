@@ -8,9 +8,9 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from gin_agents.analysis.advice import advise
-from gin_agents.cli.advise import print_recommendation, worth_table
-from gin_agents.cli.output import print_table, say, say_wrapped
+from gin_agents.analysis.advice import advise, recommendation, worth_table
+from gin_agents.reporting.blocks import Prose
+from gin_agents.reporting.terminal import say
 from gin_env import MOVES, Game, HandRecord, Position, write_records
 from gin_env.game.player import NoAnswerError, Player, PlayerError
 from gin_env.io.errors import InputError
@@ -111,7 +111,7 @@ class TerminalMatch:
         except NoAnswerError:
             raise  # the match is saved, and nobody has lost a hand
         except PlayerError as error:
-            say_wrapped(f"Your opponent forfeits the hand: {error}")
+            say(Prose(f"Your opponent forfeits the hand: {error}"))
             self._play(None)
             return
         self._play(move)
@@ -138,7 +138,7 @@ class TerminalMatch:
                     return
                 say("There is nothing to undo.")
             elif words == ["pile"]:
-                say_wrapped("Discard pile, from the bottom: " + (" ".join(position.discard_pile) or "empty"))
+                say(Prose("Discard pile, from the bottom: " + (" ".join(position.discard_pile) or "empty")))
             elif words in ([], ["?"], ["help"]):
                 say(*_HELP)
             elif self._try(words, knocks):
@@ -151,19 +151,19 @@ class TerminalMatch:
         """A program that is asked move by move would take minutes over the playouts."""
         advice = advise(self._adviser, position, None if self._adviser.slow else _HINT_WORLDS)
         if with_figures and advice.options[0].points:
-            print_table(worth_table(advice.options, f"If {self._adviser.name} plays on for both, with 95% intervals"))
-        print_recommendation(advice)
+            say(worth_table(advice.options, f"If {self._adviser.name} plays on for both, with 95% intervals"))
+        say(*recommendation(advice))
 
     def _try(self, words: list[str], knocks: list[str]) -> bool:
         words = [_SHORT.get(words[0], words[0]), *words[1:]]
         if words == ["knock"] and knocks:
-            say_wrapped(f"Say which card to discard: {', '.join(knocks)}")
+            say(Prose(f"Say which card to discard: {', '.join(knocks)}"))
             return False
         try:
             is_card = len(words) == 1 and words[0] not in _SHORT.values() and len(words[0]) <= 3
             self._play(" ".join(["discard", *words] if is_card else words))
         except InputError as error:
-            say_wrapped(f"{error}. Type ? for help.")
+            say(Prose(f"{error}. Type ? for help."))
             return False
         return True
 

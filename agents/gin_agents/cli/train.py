@@ -1,6 +1,7 @@
 """This is the command `okgin train`."""
 
 import atexit
+import contextlib
 import gc
 import os
 from pathlib import Path
@@ -10,7 +11,8 @@ import typer
 from typer import Option
 
 from gin_agents.cli.options import RULES_HELP, PluginOption, parse_rules
-from gin_agents.cli.output import printable, progress_bar, say, tell
+from gin_agents.reporting.progress import Bar
+from gin_agents.reporting.terminal import say, tell
 from gin_env.io.errors import InputError
 from gin_env.io.shell import for_pasting
 
@@ -56,18 +58,13 @@ def train(
         make_config({key: overrides[key]})
     if not plugin:  # whose objects may have files to close
         atexit.register(gc.freeze)  # or Python spends a second at exit on collecting torch's and numba's objects
-    with progress_bar() as bar:
-        task = bar.add_task("starting", total=1)
-        shown = dict[str, float]()
+    with contextlib.closing(Bar("training")) as bar:
 
         def show(status: Any) -> None:
-            nonlocal shown
-            strength = "".join(f", {points:+.1f} a hand vs {name}" for name, points in status.strength.items())
-            line = printable(f"{status.steps:,} steps, {status.steps_per_second:,.0f}/s{strength}")
-            bar.update(task, completed=status.progress, description=line)
-            if bar.disable and status.strength != shown:
-                shown = status.strength
-                tell(f"{status.progress:4.0%} {line}")
+            if bar.is_drawn:
+                bar(status.progress, str(status))
+            elif status.score:
+                tell(f"{status.progress:4.0%} {status}")
 
         run = (
             runs.resume(resume, on_status=show, ray=ray, **overrides)

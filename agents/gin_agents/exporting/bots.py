@@ -8,6 +8,7 @@ from typing import Any
 from gin_agents.loading.identity import source_of
 from gin_agents.players.model import ModelPlayer
 from gin_agents.players.names import parse_name
+from gin_agents.players.sampling import SampledPlayer
 from gin_agents.reporting.outputs import check_output
 from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike, user_path
@@ -22,6 +23,8 @@ def export(source: Any, out: PathLike) -> Path:
         *others, last = _SUFFIXES
         raise InputError(f"the exported file's name must end in {', '.join(others)} or {last}, not {out.name!r}")
     source = source_of(source)
+    if isinstance(source, SampledPlayer):
+        raise InputError("an exported bot plays its best move, so export the model_player without a temperature")
     if isinstance(source, ModelPlayer):
         if out.suffix.lower() != ".onnx" or not source.is_torch:
             raise InputError("a model_player can be exported only as .onnx, and only if its model is a torch module")

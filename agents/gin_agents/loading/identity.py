@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from gin_agents.players.external.guarded import ObjectPlayer
 from gin_agents.players.model import ModelPlayer
 from gin_agents.players.names import parse_name
+from gin_agents.players.sampling import SampledPlayer
 from gin_env.game.player import Player
 from gin_env.io.errors import InputError
 from gin_env.io.fingerprints import fingerprint_of, is_users
@@ -26,6 +27,9 @@ class Identity(NamedTuple):
 def identity_of(player: Player) -> Identity:
     if player.loaded:
         return Identity(player.loaded.fingerprint, is_whole=True, is_named=True)
+    if isinstance(player, SampledPlayer):
+        inner = identity_of(player.bot)
+        return inner._replace(fingerprint=fingerprint_of(inner.fingerprint, player.temperature))
     is_named = getattr(player, "is_named", player.name != type(player).__name__)
     if isinstance(player, ModelPlayer) and player.is_torch:
         parts: tuple[Any, ...] = (

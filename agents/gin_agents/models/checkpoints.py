@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,24 +74,31 @@ def _checksum(tensor: Tensor, version: int = CHECKPOINT_VERSION) -> int:
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     # A plug-in's weights may share memory, which safetensors refuses.
-    tensors = {
-        name: value.detach().cpu().contiguous().clone()
-        if name.startswith(("network/", "learner/target/"))
-        else value.cpu().contiguous()
-        for name, value in checkpoint.tensors.items()
-    }
+    tensors = {name: value.detach().cpu().contiguous() for name, value in checkpoint.tensors.items()}
+    tensors = {name: value if "/replay/" in name else value.clone() for name, value in tensors.items()}
     checksums = {name: _checksum(value) for name, value in tensors.items()}
     metadata = json.dumps({**checkpoint.metadata, "version": CHECKPOINT_VERSION, "checksums": checksums})
     header = {_METADATA_KEY: metadata, _CHECKSUM_KEY: str(zlib.crc32(metadata.encode()))}
     write_atomically(path, safetensors.torch.save(tensors, header))
 
 
+def drop_tensors(path: Path, is_unwanted: Callable[[str], bool]) -> None:
+    """Write a checkpoint again, without some of its tensors."""
+    lighter = _read(path, lambda name: not is_unwanted(name))
+    if len(lighter.tensors) < len(lighter.metadata["checksums"]):
+        write_checkpoint(path, lighter)
+
+
 def read_checkpoint(path: Path, prefix: str = "") -> Checkpoint:
     """Return the file's metadata, and those of its tensors whose names start with `prefix`."""
+    return _read(path, lambda name: name.startswith(prefix))
+
+
+def _read(path: Path, is_wanted: Callable[[str], bool]) -> Checkpoint:
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = _read_metadata(path, file.metadata() or {})
-            tensors = {name: file.get_tensor(name).clone() for name in metadata["checksums"] if name.startswith(prefix)}
+            tensors = {name: file.get_tensor(name).clone() for name in metadata["checksums"] if is_wanted(name)}
     except (safetensors.SafetensorError, OSError) as error:
         raise DamagedFileError(f"checkpoint {path} is truncated or damaged: {error}") from None
     for name, value in tensors.items():

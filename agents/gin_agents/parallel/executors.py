@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 
 from gin_agents.parallel.interrupts import OTHER_STOP_SIGNALS, result_of
 from gin_env.io.arguments import whole_number
-from gin_env.io.errors import Failure, InputError
+from gin_env.io.errors import Failure, InputError, option
 
 MAX_WORKERS = 256
 RETRIES = 3  # of a job whose worker died; a job's own exception is never retried
@@ -193,7 +193,9 @@ class RayExecutor(Executor):
         try:
             import ray
         except ImportError:
-            raise InputError("--ray needs the optional extra `ray`: in a clone, pip install '.[ray]'") from None
+            raise InputError(
+                f"{option('ray')} needs the optional extra `ray`: in a clone, pip install '.[ray]'"
+            ) from None
         self._ray = ray
         self._cores = cores
         self._owns_connection = not ray.is_initialized()

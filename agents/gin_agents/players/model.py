@@ -3,14 +3,17 @@
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from gin_agents.players.constants import ILLEGAL_SCORE
+from gin_agents.players.sampling import SampledPlayer
 from gin_agents.players.scoring import ScoringPlayer
 from gin_env import MOVES, get_encoding
-from gin_env.io.arguments import flag
+from gin_env.game.player import Player
+from gin_env.io.arguments import check_seed, flag
 from gin_env.io.errors import InputError, brief
 
 
@@ -74,13 +77,23 @@ def _as_array(output: Any) -> np.ndarray:
 
 
 def model_player(
-    model: Callable[..., Any], observation: str = "lookahead", *, name: str | None = None, sure_wins: bool = False
-) -> ModelPlayer:
+    model: Callable[..., Any],
+    observation: str = "lookahead",
+    *,
+    name: str | None = None,
+    sure_wins: bool = False,
+    temperature: float = 0.0,
+    seed: int | None = None,
+) -> Player:
     """Make a player whose move is the legal one that `model(observations, masks)` scores highest.
 
     The model gives scores of shape (batch, 107), or (scores, values in points). A torch module is handed tensors, and
     any other callable numpy arrays. With `sure_wins`, the player never declines one, like the bots trained here.
+    With a `temperature` above 0, it draws its moves from the softmax of the scores divided by that.
     """
     if isinstance(model, type) or not callable(model):
         raise InputError(f"a model is a torch module or a function of (observations, masks), not {brief(model)}")
-    return ModelPlayer(model, observation, name, flag("sure_wins", sure_wins))
+    if isinstance(temperature, bool) or not isinstance(temperature, Real) or not 0 <= float(temperature) <= 1000:
+        raise InputError(f"temperature must be a number from 0 to 1,000, not {brief(temperature)}")
+    player = ModelPlayer(model, observation, name, flag("sure_wins", sure_wins))
+    return SampledPlayer(player.name, player, float(temperature), check_seed(seed)) if temperature else player

@@ -16,6 +16,16 @@ def checkpoints(run: Path) -> list[Path]:
     return sorted(run.glob("checkpoints/step-*.safetensors"), reverse=True)
 
 
+def history_path(run: Path, steps: int) -> Path:
+    return run / "history" / f"step-{steps:012d}.safetensors"
+
+
+def history(run: Path) -> list[tuple[int, Path]]:
+    """Return (steps, path) of the weights that it kept, oldest first."""
+    paths = sorted(run.glob(f"history/step-{'[0-9]' * 12}.safetensors"))
+    return [(int(path.stem.removeprefix("step-")), path) for path in paths]
+
+
 def playable(run: Path) -> list[Path]:
     """Return the best checkpoint, then the others in case it is damaged."""
     paths = [path for path in (run / BEST, *checkpoints(run)) if path.exists()]

@@ -63,15 +63,16 @@ class SampledPlayer(Player):
 
     def __init__(self, name: str, bot: ScoringPlayer, temperature: float, seed: int | None) -> None:
         super().__init__(name, seed)
-        self._bot = bot
-        self._temperature = temperature * bot.temperature
+        self.bot = bot
+        self.is_users_code = bot.is_users_code
+        self.temperature = temperature * bot.temperature
 
     def decide_views(self, views: np.ndarray, noise: np.ndarray) -> Decisions:
         def draw(scores: np.ndarray) -> np.ndarray:
             allowed = scores > 0.75 * ILLEGAL_SCORE
             behind = scores - scores.max(axis=1, keepdims=True)
             return sample_actions(
-                np.maximum(behind, -100 * self._temperature) / self._temperature, allowed, noise
+                np.maximum(behind, -100 * self.temperature) / self.temperature, allowed, noise
             ).actions
 
-        return self._bot.choose(views, draw if self._temperature > 1e-9 else best_actions)
+        return self.bot.choose(views, draw if self.temperature > 1e-9 else best_actions)

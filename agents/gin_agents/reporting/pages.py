@@ -1,4 +1,4 @@
-"""Write HTML pages that are one file each, and need nothing else."""
+"""Lay results out as HTML that needs nothing else: a page in one file, or a notebook's output."""
 
 import base64
 import hashlib
@@ -8,20 +8,15 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 from string import Template
-from typing import Any, NamedTuple
+from typing import Any
 
+from gin_agents.reporting.blocks import Block, Drawing, Hands, Note, Prose, TextTable
 from gin_env import MOVES, HandRecord, arrange
 from gin_env.game.record import to_line
-from gin_env.io.files import PathLike, write_atomically
 
 WEB = Path(__file__).parent.parent / "web"
+_FIGURES_STYLE = WEB / "report" / "figures.css"
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
-
-
-class TextTable(NamedTuple):
-    title: str
-    columns: list[str]
-    rows: list[list[str]]
 
 
 def bundle(entry: Path) -> str:
@@ -51,30 +46,73 @@ def fill_page(template: Path, script: str, **parts: str) -> str:
     )
 
 
-def write_report_page(path: PathLike, title: str, sections: Sequence[str], hands: Sequence[dict[str, Any]]) -> None:
-    """`sections` are HTML, and `hands` come from `for_viewer`."""
-    page = fill_page(
+def report_page(title: str, blocks: Sequence[Block]) -> str:
+    hands = [hand for block in blocks if isinstance(block, Hands) for hand in block.viewed]
+    return fill_page(
         WEB / "report" / "report.html",
         bundle(WEB / "report" / "report.mjs"),
         title=escape(title),
-        sections="\n".join(sections),
+        figures_style=_FIGURES_STYLE.read_text(encoding="utf-8"),
+        sections="\n".join(map(_html_of, blocks)),
         hands=json.dumps(hands).replace("<", "\\u003c"),  # no tag can open or close
     )
-    write_atomically(path, page)
 
 
-def paragraph(text: str, kind: str = "") -> str:
-    return f'<p class="{kind}">{escape(text)}</p>'
+def notebook_html(blocks: Sequence[Block]) -> str:
+    """The viewer has a frame of its own, so that its script and its styles stay out of the notebook."""
+    style = f"<style>{_FIGURES_STYLE.read_text(encoding='utf-8')}</style>"
+    frames = [_frame(block) for block in blocks if isinstance(block, Hands) and block.viewed]
+    # The other two classes stop a notebook from reading dollar signs as mathematics.
+    classes = "okgin tex2jax_ignore mathjax_ignore"
+    return f'<div class="{classes}">{style}{"".join([*map(_html_of, blocks), *frames])}</div>'
 
 
-def html_table(table: TextTable) -> str:
+def viewer_frame(hands: Sequence[HandRecord]) -> str:
+    return _frame(Hands([for_viewer(hand, title_of(hand)) for hand in hands]))
+
+
+def _frame(hands: Hands) -> str:
+    page = escape(report_page("Oklahoma Gin", [hands]).replace("<body>", '<body class="framed">', 1))
+    size = "width:100%;max-width:58rem;height:34rem;border:0"
+    return f'<iframe title="Hands to step through" sandbox="allow-scripts" style="{size}" srcdoc="{page}"></iframe>'
+
+
+def _html_of(block: Block) -> str:
+    match block:
+        case str(text) | Prose(text):
+            return f"<p>{escape(text)}</p>" if text else ""
+        case Note(text):
+            return f'<p class="note">{escape(text)}</p>'
+        case TextTable():
+            return _html_table(block)
+        case Drawing(html):
+            return html
+    return ""
+
+
+def _html_table(table: TextTable) -> str:
     def row(cells: list[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        kinds = ("words" if at < table.left_columns else "figure" for at in range(len(cells)))
+        parts = (f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
+        return f"<tr>{''.join(parts)}</tr>"
 
     body = row(table.columns, "th") + "".join(row(cells, "td") for cells in table.rows)
     title = escape(table.title)
-    scrolled = f'class="scroll" tabindex="0" role="group" aria-label="{title}"'
-    return f"<h2>{title}</h2><div {scrolled}><table>{body}</table></div>"
+    scrolled = f'class="scroll" tabindex="0" role="group" aria-label="{title or "Table"}"'
+    return (f"<h2>{title}</h2>" if title else "") + f"<div {scrolled}><table>{body}</table></div>"
+
+
+def picture(path: Path, words: str) -> Drawing:
+    """Show a PNG file, if there is one."""
+    if not path.exists():
+        return Drawing("")
+    return Drawing(
+        f'<img alt="{escape(words)}" src="data:image/png;base64,{base64.b64encode(path.read_bytes()).decode()}">'
+    )
+
+
+def title_of(hand: HandRecord) -> str:
+    return f"{' and '.join(hand.players)}: {hand.result.kind if hand.result else 'unfinished'}"
 
 
 def for_viewer(hand: HandRecord, title: str, seat: int = 0, notes: Sequence[dict[str, Any]] = ()) -> dict[str, Any]:

@@ -5,36 +5,31 @@ the adapter copies the learner's state into it, and reads back the hyperparamete
 """
 
 import dataclasses
-import tempfile
 import warnings
-from numbers import Real
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import numpy as np
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from stable_baselines3 import DQN
 from stable_baselines3.common.base_class import BaseAlgorithm
-from stable_baselines3.common.logger import Figure, HParam, Image, KVWriter, Logger, TensorBoardOutputFormat, Video
+from stable_baselines3.common.callbacks import CallbackList, EvalCallback
+from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.save_util import load_from_pkl
 from stable_baselines3.common.utils import LinearSchedule
-from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
-from torch import Tensor
 
 from gin_agents.sb3.policies import GinPolicy, GinQPolicy
 from gin_agents.sb3.vec_env import TablesVecEnv
 from gin_env.io.errors import InputError
+from gin_env.observations import Encoding
 
 if TYPE_CHECKING:
     from gin_agents.training.env import TrainingEnv
     from gin_agents.training.learner import Learner
-    from gin_agents.training.runs.logs import RunLog, Saver
 
 
 # SB3 reads these two hyperparameters from functions of the progress that remains.
 _SCHEDULES = {"learning_rate": "lr_schedule", "exploration_rate": "exploration_schedule"}
-_UNKNOWN_TOTAL = 1 << 60  # of steps, for a budget in minutes
-_RICH = (str, Tensor, np.ndarray, Figure, HParam, Image, Video)
 
 
 class _TrainingVecEnv(TablesVecEnv):
@@ -68,6 +63,11 @@ class _WatchedModel(BaseAlgorithm):
     hyperparameters: ClassVar[tuple[str, ...]]  # SB3's, whether or not a learner follows them
     changed: set[str]
 
+    def set_logger(self, logger: Logger) -> None:
+        if "_logger" in vars(self):
+            raise InputError("the run keeps its own logger: add your writers to model.logger.output_formats")
+        super().set_logger(logger)
+
     def __setattr__(self, name: str, value: Any) -> None:
         if "changed" in vars(self):
             self.changed.add(name)
@@ -81,14 +81,14 @@ class _WatchedModel(BaseAlgorithm):
 class _PPOModel(_WatchedModel, MaskablePPO):
     hyperparameters = (
         *("gamma", "learning_rate", "n_steps", "clip_range", "clip_range_vf"),
-        *("ent_coef", "target_kl", "normalize_advantage"),
+        *("ent_coef", "target_kl", "normalize_advantage", "vf_coef", "gae_lambda", "n_epochs", "batch_size"),
     )
 
     def __init__(self, learner: Any, **arguments: Any) -> None:
         super().__init__(
             GinPolicy,
-            n_steps=learner.rollout.steps,
-            rollout_buffer_class=lambda *_, **__: learner.rollout,  # type: ignore[arg-type]
+            n_steps=learner.settings.rollout_steps,
+            rollout_buffer_class=lambda *_, **__: getattr(learner, "rollout", None),  # type: ignore[arg-type]
             **arguments,
         )
         self.policy.network = learner.network
@@ -143,14 +143,14 @@ class _DQNModel(_WatchedModel, DQN):
 class CallbackAdapter:
     """The training loop calls it where SB3's `learn` would call a callback."""
 
-    def __init__(self, learner: "Learner", callback: Any, saver: "Saver") -> None:
+    def __init__(self, learner: "Learner", callback: Any, logger: Logger) -> None:
+        _check_evaluations(CallbackList(callback) if isinstance(callback, list) else callback, learner.env.encoding)
         self.wants_to_stop = False  # once the rollout in progress is learned
         self._learner = learner
         self._callback = callback
         self._env = _TrainingVecEnv(learner.env)
-        self._log = CallbackLog(saver.log)
         self._model = self._make_model()
-        self._model.set_logger(Logger(str(saver.folder.path), [self._log]))
+        self._model.set_logger(logger)
         self._usual: dict[str, Any] = {}  # what a callback cannot change, as it was last seen
         learner.env.keeps_last_observations = True
         learner.on_step = self._on_step
@@ -167,7 +167,7 @@ class CallbackAdapter:
         rates = [learner.scheduled_learning_rate(progress) for progress in (0, 1)]
         hparams = {name: value for name, value in vars(learner.hparams).items() if name not in _SCHEDULES}
         # No seed is passed on: SB3 would use it to reseed every global generator.
-        model = (_DQNModel if learner.gives_q_values else _PPOModel)(
+        model = (_DQNModel if config.algo == "dqn" else _PPOModel)(
             learner,
             env=self._env,
             gamma=1.0,
@@ -184,20 +184,25 @@ class CallbackAdapter:
         """Set attributes of the model, without that counting as a callback's change."""
         vars(self._model).update(attributes)
 
-    def on_training_start(self) -> None:
+    def on_training_start(self, total_steps: int) -> None:
         model = self._model
-        budget = self._learner.config.steps
-        steps_left = budget - self._learner.steps if budget else _UNKNOWN_TOTAL
-        total, self._callback = model._setup_learn(steps_left, self._callback, reset_num_timesteps=False)
+        steps_left = total_steps - self._learner.steps
+        _, self._callback = model._setup_learn(steps_left, self._callback, reset_num_timesteps=False)
         self._usual = self._fixed_values()
         self._show(changed=set())
-        variables = {"self": model, "total_timesteps": total, "callback": self._callback, "reset_num_timesteps": False}
-        self._callback.on_training_start(variables | {"log_interval": None, "progress_bar": False}, {})
+        variables = {"self": model, "total_timesteps": total_steps, "callback": self._callback}
+        options = {"reset_num_timesteps": False, "log_interval": None, "progress_bar": False}
+        self._callback.on_training_start(variables | options, {})
 
-    def on_rollout_start(self, progress: float) -> None:
+    def on_rollout_start(self, progress: float, total_steps: int) -> None:
         self._show(_current_progress_remaining=1 - progress)
+        self._show_total(total_steps)
         self.hparams(self._learner.scheduled_hparams(progress))
         self._callback.on_rollout_start()
+
+    def _show_total(self, total_steps: int) -> None:
+        self._show(_total_timesteps=total_steps)
+        self._callback.update_locals({"total_timesteps": total_steps})
 
     def _on_step(self, learners_locals: dict[str, Any]) -> None:
         variables = self._env.last_step() | learners_locals | {"actions": learners_locals["actions"].copy()}
@@ -256,50 +261,21 @@ class CallbackAdapter:
                     f"a callback changed model.{name}, which has no effect in this trainer{advice}", stacklevel=2
                 )
 
-    def take_metrics(self) -> dict[str, float]:
-        """Give the numbers that callbacks have logged since the last report."""
-        self._model.logger.dump(self._learner.steps)
-        return self._log.take_numbers()
 
-
-class CallbackLog(KVWriter):
-    """Numbers join the run's next report, and everything else that a callback logs goes to its TensorBoard file."""
-
-    def __init__(self, log: "RunLog") -> None:
-        self._log = log
-        self._numbers = dict[str, float]()
-
-    def write(self, key_values: dict[str, Any], key_excluded: dict[str, tuple[str, ...]], step: int = 0) -> None:
-        rich = {}
-        for name, value in key_values.items():
-            if isinstance(value, Real | np.bool_) or (isinstance(value, Tensor | np.ndarray) and value.ndim == 0):
-                self._numbers[name if "/" in name else f"callback/{name}"] = float(
-                    value
-                )  # or it could pass for `steps`
-            elif isinstance(value, _RICH):
-                rich[name] = value
-            else:
-                warnings.warn(
-                    f"a callback logged {name!r} as a {type(value).__name__}, which no log can hold", stacklevel=1
-                )
-        if rich:
-            self._write_rich(rich, {name: key_excluded[name] for name in rich}, step)
-
-    def _write_rich(self, values: dict[str, Any], excluded: dict[str, tuple[str, ...]], step: int) -> None:
-        """SB3's writer makes the events. They are copied, since TensorBoard follows only one file of a run."""
-        with tempfile.TemporaryDirectory() as scratch:
-            writer = TensorBoardOutputFormat(scratch)
-            try:
-                writer.write(values, excluded, step)
-            finally:
-                writer.close()
-            for path in Path(scratch).iterdir():
-                self._log.add_events(
-                    each for each in LegacyEventFileLoader(str(path)).Load() if each.HasField("summary")
-                )
-
-    def take_numbers(self) -> dict[str, float]:
-        """Return the last of each since the last report."""
-        numbers = self._numbers
-        self._numbers = {}
-        return numbers
+def _check_evaluations(callback: Any, encoding: Encoding) -> None:
+    """Refuse an evaluation whose figures would mean nothing, wherever it is among the callbacks."""
+    if isinstance(callback, EvalCallback):
+        if not (isinstance(callback, MaskableEvalCallback) and callback.use_masking):
+            raise InputError(
+                f"{type(callback).__name__} plays without action masks, so it would score only forfeits: "
+                "use sb3_contrib's MaskableEvalCallback"
+            )
+        env = callback.eval_env
+        theirs = env.get_attr("encoding", 0)[0] if env.has_attr("encoding") else None
+        if env.observation_space.shape != (encoding.size,) or (theirs and theirs.name != encoding.name):
+            raise InputError(
+                f"the callback's environment has other observations than the run: give it observation={encoding.name!r}"
+            )
+    inner = [getattr(callback, name, None) for name in ("callback", "callback_on_new_best")]
+    for each in filter(None, [*getattr(callback, "callbacks", ()), *inner]):
+        _check_evaluations(each, encoding)

@@ -7,14 +7,14 @@ import math
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from gin_agents.arena.tournament import DEFAULT_MATCHES, MAX_GAMES
-from gin_agents.training.config import SECTIONS, TrainConfig, apply_overrides, make_config
+from gin_agents.arena.schedule import DEFAULT_MATCHES, MAX_GAMES
+from gin_agents.training.config import TrainConfig, apply_overrides, is_section, make_config
 from gin_agents.training.config_files import find_recipe, read_toml
-from gin_env.io.arguments import known_keys, whole_number
+from gin_env.io.arguments import known_keys, true_or_false, whole_number
 from gin_env.io.errors import InputError, brief
 from gin_env.io.files import PathLike, user_path
 from gin_env.io.versions import check_version
@@ -23,22 +23,38 @@ from gin_env.positions.rules import as_rules
 SWEEP_VERSION = 1
 MAX_RUNS = 10_000
 _KEYS = ("version", "out", "seeds", "base", "grid", "arms", "evaluate")
-_EVALUATE_KEYS = ("opponent", "hands", "matches", "rules", "seed")
+_EVALUATE_KEYS = ("opponent", "opponents", "head_to_head", "hands", "matches", "rules", "seed")
+_MOST_HEAD_TO_HEAD = 16  # settings
 
 
 @dataclass(frozen=True)
 class PlannedRun:
     name: str  # of its folder
     setting: str  # its values on the grid, as text
-    config: TrainConfig
+    config: TrainConfig = field(compare=False)
     reference: str = ""  # the setting that it is compared with
+
+
+class Meeting(NamedTuple):
+    first: PlannedRun
+    second: PlannedRun
+
+    @property
+    def name(self) -> str:
+        return f"{self.first.name} against {self.second.name}"
 
 
 @dataclass(frozen=True)
 class Plan:
     out: Path
     runs: list[PlannedRun]
-    evaluation: dict[str, Any]  # "opponent", and arguments of `evaluate`
+    opponents: list[str]
+    terms: dict[str, Any]  # arguments of `evaluate`
+    head_to_head: bool
+
+    def evaluation(self, opponent: str) -> dict[str, Any]:
+        """Return what a stored evaluation must have been made with."""
+        return {"opponent": opponent, **self.terms}
 
 
 def read_plan(source: PathLike | Mapping[str, Any], out: PathLike | None = None) -> Plan:
@@ -70,10 +86,10 @@ def read_plan(source: PathLike | Mapping[str, Any], out: PathLike | None = None)
         base = _version_in_use(folder) | data.get("base", {})
         arms = _read_arms(data.get("arms"))
         runs = _expand(base, arms, _flatten(data.get("grid", {})), data.get("seeds", [0]))
-        evaluation = _evaluation(data.get("evaluate", {}), runs)
+        evaluation = known_keys("key of [evaluate]", data.get("evaluate", {}), _EVALUATE_KEYS)
+        return Plan(folder, runs, _opponents(evaluation), _terms(evaluation, runs), _head_to_head(evaluation, runs))
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
-    return Plan(folder, runs, evaluation)
 
 
 def _version_in_use(folder: Path) -> dict[str, Any]:
@@ -104,10 +120,10 @@ def _read_arms(given: dict[str, Any] | None) -> dict[str, list[tuple[str, Any]]]
             raise InputError(f"arms.{name} must be a table of settings under a name of its own, as in [arms.baseline]")
         arms[name.strip()] = []
         for key, value in changes.items():
-            is_section = isinstance(value, dict) and key.strip().lower() in SECTIONS
-            arms[name.strip()] += (
-                [(f"{key}.{part}", item) for part, item in value.items()] if is_section else [(key, value)]
-            )
+            if isinstance(value, dict) and is_section(key.strip().lower()):
+                arms[name.strip()] += [(f"{key}.{part}", item) for part, item in value.items()]
+            else:
+                arms[name.strip()].append((key, value))
     return arms or {"": []}
 
 
@@ -147,19 +163,31 @@ def _expand(
     return list(runs.values())
 
 
-def _evaluation(given: dict[str, Any], runs: list[PlannedRun]) -> dict[str, Any]:
-    given = known_keys("key of [evaluate]", given, _EVALUATE_KEYS)
+def _opponents(given: dict[str, Any]) -> list[str]:
+    if "opponent" in given and "opponents" in given:
+        raise InputError("[evaluate] takes opponent or opponents, not both")
+    named = given.get("opponents", given.get("opponent", "greedy"))
+    names = named if isinstance(named, list) else [named]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise InputError(f"evaluate.opponent must be a player's name, or a list of them, not {brief(named)}")
+    return list(dict.fromkeys(names))
+
+
+def _head_to_head(given: dict[str, Any], runs: list[PlannedRun]) -> bool:
+    is_wanted = true_or_false("evaluate.head_to_head", given.get("head_to_head", False))
+    if is_wanted:
+        whole_number("for head_to_head, the settings", len({run.setting for run in runs}), 2, _MOST_HEAD_TO_HEAD)
+    return is_wanted
+
+
+def _terms(given: dict[str, Any], runs: list[PlannedRun]) -> dict[str, Any]:
     if "hands" in given and "matches" in given:
         raise InputError("[evaluate] takes hands or matches, not both")
-    opponent = given.get("opponent", "greedy")
-    if not isinstance(opponent, str):
-        raise InputError(f"evaluate.opponent must be a player's name, not {brief(opponent)}")
     trained_under = {run.config.rule_sets[0] for run in runs}
     if "rules" not in given and len(trained_under) > 1:
         raise InputError("the runs train under different rules: set evaluate.rules to those to compare them under")
     unit = "hands" if "hands" in given else "matches"
     return {
-        "opponent": opponent,
         unit: whole_number(f"evaluate.{unit}", given.get(unit, DEFAULT_MATCHES), 1, MAX_GAMES),
         "rules": as_rules(given.get("rules", trained_under.pop())).to_json(),
         "seed": whole_number("evaluate.seed", given.get("seed", 0), 0, (1 << 63) - 1),

@@ -9,22 +9,24 @@ from gin_agents.reporting.plots import new_figure, plain_label, save_figure
 from gin_agents.sweeps.plan import Plan
 from gin_agents.sweeps.summary import SettingResult
 from gin_agents.training.runs.folder import RunFolder
-from gin_agents.training.runs.logs import read_metrics
+from gin_agents.training.runs.metrics import read_metrics
 
 _MOST_CURVES = 10
 
 
 def plot_results(plan: Plan, settings: list[SettingResult]) -> None:
-    figure = new_figure(8, min(1.6 + 0.35 * len(settings), 100))
-    axes = figure.subplots()
-    estimates = [each.match_win_rate or each.points_per_hand for each in settings]
-    errors = [[each.mean - each.low for each in estimates], [each.high - each.mean for each in estimates]]
-    axes.errorbar([each.mean for each in estimates], range(len(settings)), xerr=errors, fmt="o", capsize=4)
-    axes.set_yticks(range(len(settings)), [plain_label(each.setting) for each in settings])
-    measure = "share of matches won" if settings[0].match_win_rate else "points a hand"
-    axes.set(xlabel=plain_label(f"{measure} against {plan.evaluation['opponent']}"), ylim=(len(settings) - 0.5, -0.5))
-    axes.set_title("Mean and 95% interval across seeds")
-    axes.grid(axis="x", alpha=0.3)
+    """Draw a panel for each opponent."""
+    figure = new_figure(8, min(1.6 * len(plan.opponents) + 0.35 * len(settings), 100))
+    for (axes,), opponent in zip(figure.subplots(len(plan.opponents), squeeze=False), plan.opponents, strict=True):
+        shown = [each for each in settings if each.opponent == opponent]
+        estimates = [each.match_win_rate or each.points_per_hand for each in shown]
+        errors = [[each.mean - each.low for each in estimates], [each.high - each.mean for each in estimates]]
+        axes.errorbar([each.mean for each in estimates], range(len(shown)), xerr=errors, fmt="o", capsize=4)
+        axes.set_yticks(range(len(shown)), [plain_label(each.setting) for each in shown])
+        measure = "share of matches won" if shown[0].match_win_rate else "points a hand"
+        axes.set(xlabel=plain_label(f"{measure} against {opponent}"), ylim=(len(shown) - 0.5, -0.5))
+        axes.grid(axis="x", alpha=0.3)
+    figure.suptitle("Mean and 95% interval across seeds")
     save_figure(figure, plan.out / "results.png")
 
 
@@ -52,13 +54,13 @@ def _draw(axes: Any, curves: list[np.ndarray], column: int, label: str) -> None:
     axes.fill_between(moments, values.min(axis=0), values.max(axis=0), color=line.get_color(), alpha=0.15, linewidth=0)
 
 
-def plot_curves(plan: Plan, settings: list[SettingResult]) -> None:
+def plot_curves(plan: Plan, settings: list[str]) -> None:
     figure = new_figure(10, 4.2)
     both = figure.subplots(1, 2, sharey=True)
     for each in settings[:_MOST_CURVES]:
-        curves = _curves_of(plan, each.setting)
+        curves = _curves_of(plan, each)
         for column, axes in enumerate(both if curves else ()):
-            _draw(axes, curves, column, plain_label(each.setting))
+            _draw(axes, curves, column, plain_label(each))
     for axes, label in zip(both, ("millions of steps", "minutes"), strict=True):
         axes.set(xlabel=label)
         axes.grid(alpha=0.3)

@@ -1,11 +1,12 @@
 """A run's settings have these defaults and ranges. Does not import torch."""
 
 import dataclasses
+import functools
 import math
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import field
-from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin, get_type_hints
 
 import tomli_w
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError, model_validator
@@ -15,7 +16,8 @@ from gin_agents.models.config import NetworkConfig, settings_class
 from gin_agents.training.defaults import CONFIG_VERSION, special_defaults
 from gin_agents.training.rewards import REWARDS
 from gin_env.io.arguments import choose, whole_if_exact
-from gin_env.io.errors import InputError, brief, unknown
+from gin_env.io.errors import InputError, brief, unknown, worded
+from gin_env.io.registry import Registry
 from gin_env.io.versions import check_version
 from gin_env.observations import WITH_CANDIDATES, get_encoding
 from gin_env.positions.rules import Rules, as_rules
@@ -28,18 +30,9 @@ POOL = "pool"
 _USUAL_OPPONENTS = {SELF: 0.65, "crowd": 0.35}
 
 
-class Algorithm(NamedTuple):
-    """This is what a config must know of a learner. Each also has a section of the config under its own name."""
-
-    fixed_on_resume: tuple[str, ...] = ()  # the keys of its section that shape what it stores
-    has_teacher: bool = False
-
-
-ALGORITHMS = {
-    "ppo": Algorithm(fixed_on_resume=("optimizer",)),
-    "dqn": Algorithm(fixed_on_resume=("optimizer", "replay_size", "n_step")),
-    "distill": Algorithm(fixed_on_resume=("optimizer",), has_teacher=True),
-}
+BUILT_IN_ALGORITHMS = ("ppo", "dqn", "distill")
+# The built-in ones are added only when that module is imported, as they need torch.
+ALGORITHMS = Registry[Any]("algo", "gin_agents.training.algorithms")
 
 
 def _fits_float32(value: float) -> float:
@@ -58,7 +51,19 @@ Flag = Annotated[bool, Field(strict=True)]
 
 
 @settings_class
-class PPOConfig:
+class LearnerConfig:
+    """Every learner's section has at least these."""
+
+    fixed_on_resume: ClassVar[tuple[str, ...]] = ("optimizer",)  # the keys that shape what it stores
+    has_teacher: ClassVar[bool] = False
+
+    optimizer: Literal["adam", "soap"] = "adam"
+    learning_rate: Rate = 1e-3
+    rollout_steps: Size = 16
+
+
+@settings_class
+class PPOConfig(LearnerConfig):
     optimizer: Literal["adam", "soap"] = "soap"
     """`soap` is Adam along the axes of each matrix's gradients."""
     learning_rate: Rate = 5e-3
@@ -90,10 +95,12 @@ class PPOConfig:
 
 
 @settings_class
-class DQNConfig:
-    optimizer: Literal["adam", "soap"] = "adam"
+class DQNConfig(LearnerConfig):
+    fixed_on_resume = ("optimizer", "replay_size", "n_step")
+
+    optimizer: Literal["adam", "soap"] = "soap"
     """As for PPO."""
-    learning_rate: Rate = 1e-3
+    learning_rate: Rate = 4e-3
     """The rate at the start of the run."""
     rollout_steps: Size = 4
     """Steps at every table between updates."""
@@ -105,9 +112,9 @@ class DQNConfig:
     """Steps kept for replay, at about 1,060 bytes each on `glimpse`."""
     warmup_steps: Annotated[int, Field(strict=True, ge=0)] = 8_000
     """Random steps before learning starts."""
-    n_step: Annotated[int, Field(strict=True, ge=1, le=32)] = 3
-    """Rewards added up before the target network's value is used."""
-    target_update_steps: Count = 16_384
+    n_step: Annotated[int, Field(strict=True, ge=1, le=32)] = 1
+    """A seat's decisions before the target network's value is used. More let exploring spoil the targets."""
+    target_update_steps: Count = 4096
     """Steps between updates of the target network."""
     tau: Annotated[float, Field(strict=True, gt=0, le=1)] = 1.0
     """At each update, the target moves this share of the way."""
@@ -118,7 +125,9 @@ class DQNConfig:
 
 
 @settings_class
-class DistillConfig:
+class DistillConfig(LearnerConfig):
+    has_teacher = True
+
     optimizer: Literal["adam", "soap"] = "soap"
     """As for PPO."""
     learning_rate: Rate = 4e-3
@@ -157,6 +166,8 @@ class CheckpointConfig:
     """The time between checkpoints. A run also saves at each sixth of its budget."""
     keep: Annotated[int, Field(strict=True, ge=2, le=100_000)] = 3
     """How many of the newest are kept."""
+    history: Annotated[int, Field(strict=True, ge=0, le=10_000)] = 12
+    """The most weights that are kept at even steps of the run. A long run has at least half as many."""
 
 
 @settings_class
@@ -164,7 +175,7 @@ class TrainConfig:
     """This is a run's settings. docs/reference/settings.md lists them all."""
 
     algo: str = "ppo"
-    """`ppo`, `dqn` or `distill`. Each has a section of its own."""
+    """`ppo`, `dqn`, `distill` or a plug-in's. Each has a section of its own."""
     minutes: Positive | None = None
     """The run's total budget in time. With no budget at all, it is 5."""
     steps: Count | None = None
@@ -190,11 +201,11 @@ class TrainConfig:
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the device has instructions for it. Weights and play are always float32."""
     final_learning_rate_share: Share = 0.08
-    """The learning rate falls linearly to this share."""
+    """The learning rate falls linearly to this share. The default for `dqn` is 0.02."""
     prediction_weight: Weight = 1.0
-    """The weight of the loss on the auxiliary targets."""
+    """The weight of the loss on the auxiliary targets. The default for `dqn` is 0.2."""
     opponents: dict[str, Weight] = field(default_factory=_USUAL_OPPONENTS.copy)
-    """A weight for each player, `self` or `pool`. The default for `dqn` is `crowd`, and for `distill` `self`."""
+    """A weight for each player, `self` or `pool`. The default for `distill` is `self`."""
     network: NetworkConfig = field(default_factory=NetworkConfig)
     ppo: PPOConfig = field(default_factory=PPOConfig)
     dqn: DQNConfig = field(default_factory=DQNConfig)
@@ -216,6 +227,7 @@ class TrainConfig:
     distill: DistillConfig = field(default_factory=DistillConfig)
     single_snapshots: Share = 0.0
     """The share of tables where the learner sees only snapshots. Half of those tell it the `opponent_cards`."""
+    plugin_sections: dict[str, dict[str, Any]] = field(default_factory=dict)  # each is written under its own name
 
     @model_validator(mode="before")
     @classmethod
@@ -230,9 +242,10 @@ class TrainConfig:
             object.__setattr__(self, "minutes", DEFAULT_MINUTES)
         object.__setattr__(self, "objective", REWARDS.proper_name(self.objective))
         object.__setattr__(self, "observation", get_encoding(self.observation).name)
-        object.__setattr__(self, "algo", choose("algo", self.algo, ALGORITHMS))
-        if (self.teacher is None) == ALGORITHMS[self.algo].has_teacher:
-            advice = "needs one, as in --set teacher=champion" if self.teacher is None else "has none: use algo distill"
+        object.__setattr__(self, "algo", _algo_named(self.algo))
+        if (self.teacher is None) == self.algorithm.has_teacher:
+            example = worded("--set teacher=champion", 'teacher="champion"')
+            advice = f"needs one, as in {example}" if self.teacher is None else "has none: use algo distill"
             raise InputError(f"teacher: the algo {self.algo} {advice}")
         own_selves = {name: name.strip().lower() for name in self.opponents if name.strip().lower() in (SELF, POOL)}
         object.__setattr__(self, "opponents", {own_selves.get(name, name): w for name, w in self.opponents.items()})
@@ -249,7 +262,9 @@ class TrainConfig:
     @property
     def algorithm(self) -> Any:
         """Return the section of the chosen `algo`."""
-        return getattr(self, self.algo)
+        if self.algo in BUILT_IN_ALGORITHMS:
+            return getattr(self, self.algo)
+        return section_of(ALGORITHMS[self.algo])(**self.plugin_sections[self.algo])
 
     @property
     def rule_sets(self) -> list[Rules]:
@@ -281,7 +296,8 @@ class TrainConfig:
 
     def to_dict(self) -> dict[str, Any]:
         """Return every setting that has a value, in types that TOML and JSON can hold."""
-        plain = dataclasses.asdict(self) | {"rules": [rules.to_json() for rules in self.rule_sets]}
+        plain: dict[str, Any] = dataclasses.asdict(self) | {"rules": [rules.to_json() for rules in self.rule_sets]}
+        plain |= plain.pop("plugin_sections")
         return {"version": self.version, **_without_nones(plain)}
 
     def to_toml(self) -> str:
@@ -292,9 +308,40 @@ class TrainConfig:
 SECTIONS = tuple(each.name for each in dataclasses.fields(TrainConfig) if dataclasses.is_dataclass(each.type))
 
 
+def is_section(key: str) -> bool:
+    return key in SECTIONS or key in ALGORITHMS.plugins
+
+
+def _algo_named(name: object) -> str:
+    choices = [*BUILT_IN_ALGORITHMS, *sorted(ALGORITHMS.plugins)]
+    return choose("algo", name, choices, ALGORITHMS.advice(choices))
+
+
+@functools.cache
+def section_of(learner: type) -> type[LearnerConfig]:
+    """Make the section for a learner's `Settings`, which may be a plain class of defaults."""
+    own = learner.Settings  # type: ignore[attr-defined]
+    defaults = {name: getattr(own, name) for name in dir(own) if not name.startswith("_")}
+    kinds = {name: type(value) for name, value in defaults.items()}
+    kinds |= get_type_hints(own, include_extras=True) | get_type_hints(LearnerConfig, include_extras=True)
+    kinds = {name: kind for name, kind in kinds.items() if name in defaults}
+    return settings_class(type("Settings", (LearnerConfig,), {"__annotations__": kinds, **defaults}))
+
+
+def plain_section(learner: type, given: Any, prefix: str = "") -> dict[str, Any]:
+    """Return all of a plug-in learner's settings, checked."""
+    section = section_of(learner)
+    checked = dataclasses.asdict(_validated(section, _tidy(given, section, prefix), prefix))
+    try:
+        tomli_w.dumps(_without_nones(checked))
+    except TypeError as error:
+        raise InputError(f"a setting must be of a type that TOML can hold: {error}") from None
+    return checked
+
+
 def _with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Fill in the defaults that depend on other settings. The fields have the rest."""
-    algo = choose("algo", settings.get("algo", TrainConfig.algo), ALGORITHMS)
+    algo = _algo_named(settings.get("algo", TrainConfig.algo))
     version = settings.get("version", CONFIG_VERSION)
     check_version("the config", version, CONFIG_VERSION)
     filled = dict(settings)
@@ -302,6 +349,10 @@ def _with_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
         given = filled.setdefault(key, default)
         if key in SECTIONS and isinstance(given, Mapping):
             filled[key] = default | dict(given)
+    for name in ALGORITHMS.plugins & {algo, *filled}:
+        sections = filled.get("plugin_sections", {})
+        given = filled.pop(name, sections.get(name, {}))
+        filled["plugin_sections"] = sections | {name: plain_section(ALGORITHMS[name], given, f"{name}.")}
     return filled
 
 
@@ -313,16 +364,19 @@ def _without_nones(value: Any) -> Any:
 
 def make_config(settings: Mapping[str, Any]) -> TrainConfig:
     """Make a checked config from nested settings, as a TOML file gives them. A dotted key reads like a nested one."""
-    settings = apply_overrides(settings, ())
+    return _validated(TrainConfig, apply_overrides(settings, ()))
+
+
+def _validated(section: type, settings: dict[str, Any], prefix: str = "") -> Any:
     try:
-        return TypeAdapter(TrainConfig).validate_python(settings)
+        return TypeAdapter(section).validate_python(settings)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = problem.get("ctx", {}).get("error")
         if isinstance(cause, ValueError) and not isinstance(cause, InputError):
             raise cause from None  # pydantic takes a bug in one of our checks for a bad value
-        key = ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ")
+        key = prefix + ".".join(map(str, problem["loc"]))
+        message = problem["msg"].removeprefix("Value error, ").removeprefix("config: ")
         if problem["type"] == "unexpected_keyword_argument":
             raise _misspelt(key) from None
         if key and not message.startswith("unknown"):
@@ -354,7 +408,7 @@ def _change(settings: dict[str, Any], key: str, value: Any) -> None:
         rest = "options"
         value = {key.split(".", 2)[2]: value}
     ((head, value),) = _tidy({head: {rest: value} if rest else value}, TrainConfig, "").items()
-    if head in SECTIONS:
+    if is_section(head):
         current = settings.get(head, {})
         settings[head] = _merged(dataclasses.asdict(current) if dataclasses.is_dataclass(current) else current, value)  # type: ignore[arg-type]
     elif head == "opponents" and rest:
@@ -397,7 +451,8 @@ def _tidy(settings: Any, section: type, prefix: str) -> dict[str, Any]:
     kinds: dict[str, Any] = {each.name: each.type for each in dataclasses.fields(section)}
     tidied: dict[str, Any] = {}
     for key, value in settings.items():
-        name = str(key).strip().lower().replace("-", "_")
+        name = str(key).strip().lower()
+        name = name if name in ALGORITHMS.plugins else name.replace("-", "_")
         if name == "optimizer" and str(value).strip().lower() == "muon":
             warnings.warn("Adam takes the place of Muon, which measured no better and has been removed", stacklevel=1)
             value = "adam"
@@ -417,4 +472,6 @@ def _misspelt(key: str) -> InputError:
     for each in dataclasses.fields(TrainConfig):
         inner = dataclasses.fields(each.type) if dataclasses.is_dataclass(each.type) else ()
         keys += [each.name, *(f"{each.name}.{setting.name}" for setting in inner)]
+    for algo in ALGORITHMS.plugins:
+        keys += [f"{algo}.{setting.name}" for setting in dataclasses.fields(section_of(ALGORITHMS[algo]))]
     return unknown("config key", key, keys, "docs/reference/settings.md lists them all")

@@ -10,7 +10,7 @@ from importlib import metadata
 from packaging.requirements import Requirement
 
 from gin_agents.models.config import BUILT_IN_NETWORKS
-from gin_agents.training.config import ALGORITHMS, POOL, LeagueConfig, TrainConfig, make_config
+from gin_agents.training.config import BUILT_IN_ALGORITHMS, POOL, LeagueConfig, TrainConfig, make_config
 from gin_agents.training.rewards import check_reward
 from gin_env.io.errors import InputError
 from gin_env.observations import ENCODINGS, get_encoding
@@ -27,6 +27,10 @@ def check_config(config: TrainConfig) -> None:
         from gin_agents.models.plugin_checks import check_network  # late, as it needs torch
 
         check_network(get_encoding(config.observation), config.network, extras=config.plugin_heads)
+    if config.algo not in BUILT_IN_ALGORITHMS:
+        from gin_agents.training.learner_checks import check_learner
+
+        check_learner(config)
     for reason in [*_idle_sections(config), *(_idle_for_plugin(config) if is_plugin else ())]:
         warnings.warn(reason, stacklevel=3)
 
@@ -44,7 +48,9 @@ def _check_libraries() -> None:
 
 def _idle_sections(config: TrainConfig) -> Iterator[str]:
     defaults = make_config({"version": config.version})
-    for algo in ALGORITHMS.keys() - {config.algo}:
+    for algo in config.plugin_sections.keys() - {config.algo}:
+        yield f"with algo {config.algo}, the settings of {algo} have no effect"
+    for algo in set(BUILT_IN_ALGORITHMS) - {config.algo}:
         usual = dataclasses.asdict(getattr(defaults, algo))
         if changed := [f"{algo}.{key}" for key, value in vars(getattr(config, algo)).items() if value != usual[key]]:
             yield f"with algo {config.algo}, these have no effect: {', '.join(changed)}"

@@ -16,8 +16,15 @@ _OLD_DEFAULTS: dict[int, dict[str, Any]] = {
         "objective": "points",
         "observation": "lookahead",
         "tables": 1024,
+        "prediction_weight": 1.0,
         "final_learning_rate_share": 0.03,
-        "dqn": {"replay_size": 200_000},
+        "dqn": {
+            "optimizer": "adam",
+            "learning_rate": 0.001,
+            "replay_size": 200_000,
+            "n_step": 3,
+            "target_update_steps": 16_384,
+        },
         "distill": {"optimizer": "adam"},
         "network": {"width": 64},
         "validation": {"panel": [], "hands": 12_000},
@@ -34,7 +41,7 @@ _OLD_DEFAULTS: dict[int, dict[str, Any]] = {
     },
 }
 _BY_ALGORITHM: dict[str, dict[str, Any]] = {
-    "dqn": {"opponents": {"crowd": 1.0}},  # it learns from one seat, so self-play would cost it twice as much
+    "dqn": {"prediction_weight": 0.2, "final_learning_rate_share": 0.02},
     "distill": {"opponents": {"self": 1.0}, "observation": "foresight"},  # the champion then shares its observations
 }
 # A GPU takes about as long over a large batch as over a small one, so it is given what four workers would have.
@@ -73,4 +80,5 @@ def _to_feed_a_gpu(algo: str, workers: object) -> dict[str, Any]:
     """The tables stay on the CPU, where they are the slow part."""
     cores_each = available_cores() // workers if isinstance(workers, int) and workers > 0 else 1
     threads = min(max(cores_each, 1), _MOST_GPU_THREADS)
-    return {"threads": threads, "tables": _GPU_TABLES, algo: {"batch_size": _GPU_BATCH_SIZES[algo]}}
+    batches = {algo: {"batch_size": _GPU_BATCH_SIZES[algo]}} if algo in _GPU_BATCH_SIZES else {}
+    return {"threads": threads, "tables": _GPU_TABLES} | batches

@@ -22,8 +22,8 @@ _OTHER_MOVES = 6.0  # a teacher without scores puts its move this far ahead, so 
 
 
 class DistillLearner(PPOLearner):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def set_up(self) -> None:
+        super().set_up()
         self.teacher = self.players[self.config.teacher or ""]
         self._teaches_values = isinstance(self.teacher, ScoringPlayer) and self.teacher.has_values
         shape = (self.rollout.steps, self.config.tables)

@@ -1,7 +1,9 @@
-"""This DQN is masked, double, duelling and n-step, and explores epsilon-greedily at each table."""
+"""This DQN is masked, double, duelling and n-step, and explores epsilon-greedily at each table.
+
+In self-play it learns from both seats, so a transition follows one seat's own decisions.
+"""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,16 +11,12 @@ from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from gin_agents.models.bot import q_values, run_network
-from gin_agents.models.building import build_network
 from gin_agents.models.checkpoints import section, with_prefix
-from gin_agents.models.networks import ACTIONS
 from gin_agents.players.sampling import sample_actions
 from gin_agents.training.env import Inputs
 from gin_agents.training.learner import Hparams, Learner, linear_schedule
+from gin_agents.training.replay import Replay, Transitions
 from gin_env.game.player import draw_noise
-from gin_env.observations.critic import CRITIC
-
-_TARGET = "target/network."  # starts the names of the target network's weights in a checkpoint
 
 
 @dataclass(frozen=True)
@@ -30,28 +28,14 @@ class DQNHparams(Hparams):
     batch_size: int
 
 
-class Transitions(NamedTuple):
-    observations: np.ndarray  # as bytes: 255 means 1
-    masks: np.ndarray
-    hidden: np.ndarray  # as bytes
-    actions: np.ndarray
-    returns: np.ndarray
-    continues: np.ndarray  # whether the hand is still on after the n steps
-    next_observations: np.ndarray
-    next_masks: np.ndarray
-
-
 class DQNLearner(Learner):
     gives_q_values = True
-    plays_both_seats = False
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        config = self.config
-        encoding = self.env.encoding
-        self.target = build_network(encoding, config.network, config.seed).to(self.compute.device).eval()
-        self.replay = Replay(config.dqn.replay_size, config.tables, encoding.size, encoding.bounded, config.dqn.n_step)
-        self.learning_starts = max(config.dqn.warmup_steps, config.dqn.n_step * self._all_tables)
+    def set_up(self) -> None:
+        settings = self.settings
+        self.target = self.extra_network("target")
+        self.replay = Replay(settings.replay_size, self.config.tables, self.env.encoding, settings.n_step)
+        self.learning_starts = max(settings.warmup_steps, self.replay.horizon * self._all_tables)
 
     @property
     def _all_tables(self) -> int:
@@ -79,20 +63,20 @@ class DQNLearner(Learner):
             is_warming_up = self.steps < self.learning_starts and not self.config.init
             actions = self.choose(inputs, epsilon=1.0 if is_warming_up else self.hparams.exploration_rate)
             self.step_env(actions, replay_buffer=self.replay)
-            self.replay.add(inputs, actions, env.rewards[:, 0], env.done)
+            self.replay.add(inputs, actions, env.rewards, env.done)
             if self.steps % self.hparams.target_update_interval < self._all_tables:
                 self._update_target()
 
     def _catch_up_replay(self) -> None:
-        """Fill the empty replay of a worker that joined on resume, without counting those steps."""
+        """Fill a replay that a resume left empty, without counting those steps."""
         settings = self.config.dqn
         env = self.env
         learns_next = self.steps + settings.rollout_steps * self._all_tables > self.learning_starts
-        while learns_next and self.replay.size() + settings.rollout_steps <= settings.n_step:
+        while learns_next and self.replay.size() + settings.rollout_steps <= self.replay.horizon:
             inputs = env.inputs
             actions = self.choose(inputs, self.hparams.exploration_rate)
             env.step(actions)
-            self.replay.add(inputs, actions, env.rewards[:, 0], env.done)
+            self.replay.add(inputs, actions, env.rewards, env.done)
 
     @torch.no_grad()
     def choose(self, inputs: Inputs, epsilon: float) -> np.ndarray:
@@ -146,103 +130,9 @@ class DQNLearner(Learner):
     def _floats(self, stored: np.ndarray) -> Tensor:
         return self.compute.tensor(stored).float().mul_(1 / 255 if stored.dtype == np.uint8 else 1)
 
-    def take_new_weights(self) -> None:
-        self.target.load_state_dict(self.network.state_dict())
-
     def state(self) -> dict[str, Tensor]:
-        return self.target.state_dict(prefix=_TARGET) | with_prefix("replay", self.replay.state())
+        return with_prefix("replay", self.replay.state())
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        weights = {name.removeprefix(_TARGET): value for name, value in state.items() if name.startswith(_TARGET)}
-        self.target.load_state_dict(weights)
         if replay := section("replay", state):
             self.replay.restore(replay)
-
-
-def _as_bytes(values: np.ndarray) -> np.ndarray:
-    return torch.from_numpy(values).mul(255).round_().byte().numpy()
-
-
-class Replay:
-    """The replay is a ring of rows, one a step, with a column for each table.
-
-    A step's successor is simply the next row.
-
-    Bounded observations take a byte an entry, and masks a bit: an eighth of what SB3's buffer would use.
-    """
-
-    def __init__(self, size: int, tables: int, observation_size: int, bounded: bool, n_step: int) -> None:
-        self.rows = max(size // tables, n_step + 1)
-        self.tables = tables
-        self.n_step = n_step
-        self.pos = 0  # the row that is written next
-        self.full = False
-        self._bounded = bounded
-        shape = (self.rows, tables)
-        mask_bytes = (ACTIONS + 7) // 8
-        self.arrays: dict[str, np.ndarray] = {
-            "observations": np.zeros((*shape, observation_size), np.uint8 if bounded else np.float32),
-            "masks": np.zeros((*shape, mask_bytes), np.uint8),
-            "hidden": np.zeros((*shape, CRITIC.size), np.uint8),
-            "actions": np.zeros(shape, np.uint8),
-            "rewards": np.zeros(shape, np.float32),
-            "done": np.zeros(shape, bool),
-        }
-
-    def size(self) -> int:
-        """Count the rows that are filled."""
-        return self.rows if self.full else self.pos
-
-    @property
-    def shapes(self) -> list[tuple[int, ...]]:
-        return [array.shape for array in self.arrays.values()]
-
-    def add(self, inputs: Inputs, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> None:
-        arrays = self.arrays
-        row = self.pos
-        arrays["observations"][row] = _as_bytes(inputs.observations) if self._bounded else inputs.observations
-        arrays["masks"][row] = np.packbits(inputs.masks, axis=1)
-        arrays["hidden"][row] = _as_bytes(inputs.hidden)
-        arrays["actions"][row] = actions
-        arrays["rewards"][row] = rewards
-        arrays["done"][row] = done
-        self.pos = (row + 1) % self.rows
-        self.full = self.full or self.pos == 0
-
-    def sample(self, count: int, random: np.random.Generator) -> Transitions:
-        """Draw transitions at random, from those whose n successors are stored."""
-        ages = random.integers(self.n_step + 1, self.size() + 1, count)
-        rows = self.pos - ages
-        tables = random.integers(self.tables, size=count)
-
-        def take(name: str, steps_later: int = 0) -> np.ndarray:
-            array = self.arrays[name]
-            places = (rows + steps_later) % self.rows * self.tables + tables
-            values = array.reshape(-1, *array.shape[2:]).take(places, axis=0)  # much quicker than two indices
-            return np.unpackbits(values, axis=1, count=ACTIONS).view(bool) if name == "masks" else values
-
-        returns = np.zeros(count, np.float32)
-        continues = np.ones(count, bool)
-        for later in range(self.n_step):
-            returns += continues * take("rewards", later)
-            continues &= ~take("done", later)
-        return Transitions(
-            observations=take("observations"),
-            masks=take("masks"),
-            hidden=take("hidden"),
-            actions=take("actions").astype(np.int64),
-            returns=returns,
-            continues=continues,
-            next_observations=take("observations", self.n_step),
-            next_masks=take("masks", self.n_step),
-        )
-
-    def state(self) -> dict[str, Tensor]:
-        stored = {name: torch.from_numpy(array[: self.size()]) for name, array in self.arrays.items()}
-        return stored | {"position": torch.tensor(self.pos)}
-
-    def restore(self, state: dict[str, Tensor]) -> None:
-        for name, array in self.arrays.items():
-            array[: len(state[name])] = state[name].numpy()
-        self.pos = int(state["position"])
-        self.full = len(state["done"]) == self.rows

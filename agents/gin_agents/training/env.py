@@ -8,7 +8,7 @@ import torch
 
 from gin_agents.models.networks import STOCK
 from gin_agents.players.constants import POINTS_PER_UNIT
-from gin_agents.training.config import TrainConfig
+from gin_agents.training.config import SELF, TrainConfig
 from gin_agents.training.league import League
 from gin_agents.training.rewards import ENDING_NAMES, FinishedHands, rewards_of
 from gin_env import ENDINGS, Simulator
@@ -22,6 +22,7 @@ class Inputs(NamedTuple):
     observations: np.ndarray
     masks: np.ndarray
     hidden: np.ndarray  # for the critic, and as auxiliary targets; never for the policy
+    seats: np.ndarray  # who is to move
 
 
 class TrainingEnv:
@@ -55,7 +56,7 @@ class TrainingEnv:
 
         # Since the last report.
         self.endings = np.zeros((2, len(ENDINGS)), np.int64)  # hands won, and the rest
-        self._points = 0
+        self._points_and_hands = np.zeros((2, tables), np.int64)
 
     def start(self, league: League) -> None:
         """Take up the games where they stand, which after a resume is in the middle of their hands."""
@@ -91,7 +92,8 @@ class TrainingEnv:
         self._league.note_hands(rows, self.rewards[rows, 0])
         not_won = (outcomes.winner != 0).astype(int)
         np.add.at(self.endings, (not_won, outcomes.ending), 1)
-        self._points += int(np.where(not_won, -outcomes.points, outcomes.points).sum())
+        self._points_and_hands[0, rows] += np.where(not_won, -outcomes.points, outcomes.points)
+        self._points_and_hands[1, rows] += 1
 
     def _rewards_in_points(self, rows: np.ndarray, outcomes: Outcomes) -> np.ndarray:
         """Give (hands, 2) rewards, by seat. The objective is shown each hand twice, once from each seat."""
@@ -123,7 +125,7 @@ class TrainingEnv:
             snapshots=self.hides_history,
             opponent_cards=self._is_told_opponent_cards,
         )
-        self.inputs = Inputs(observations, simulator.action_masks(), simulator.critic_features())
+        self.inputs = Inputs(observations, simulator.action_masks(), simulator.critic_features(), simulator.to_move)
 
     def _deal_next_hands(self) -> bool:
         done = self.simulator.done
@@ -137,7 +139,12 @@ class TrainingEnv:
         won, not_won = self.endings
         totals = {f"play/{ending}_rate": won[ENDINGS.index(ending)] for ending in ("gin", "knock", "undercut")}
         totals["play/draw_rate"] = not_won[ENDINGS.index("draw")]
-        totals["play/points_per_hand"] = self._points
+        totals["play/points_per_hand"] = self._points_and_hands[0].sum()
+        means = {name: float(total / hands) for name, total in totals.items()} if hands else {}
+        for index, name in enumerate(self._league.names):
+            points, hands = self._points_and_hands[:, self._league.opponent_at == index].sum(axis=1)
+            if hands and name != SELF:
+                means[f"play/points_per_hand/{name}"] = float(points / hands)
         self.endings[:] = 0
-        self._points = 0
-        return {name: float(total / hands) for name, total in totals.items()} if hands else {}
+        self._points_and_hands[:] = 0
+        return means

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from gin_agents.loading.identity import identity_of
 from gin_agents.models.config import BUILT_IN_NETWORKS
-from gin_agents.training.config import TrainConfig
+from gin_agents.training.config import ALGORITHMS, TrainConfig
 from gin_agents.training.rewards import REWARDS
 from gin_env.game.player import Player
 from gin_env.io.fingerprints import fingerprint_of
@@ -14,6 +14,8 @@ from gin_env.observations.custom import definitions_of
 def plugin_fingerprints(config: TrainConfig) -> dict[str, str]:
     """Return the fingerprint of each plug-in that the run uses, by its description."""
     fingerprints = {}
+    if config.algo in ALGORITHMS.plugins:
+        fingerprints[f"the algo {config.algo!r}"] = fingerprint_of(ALGORITHMS[config.algo])
     if config.objective in REWARDS.plugins:
         fingerprints[f"the reward {config.objective!r}"] = fingerprint_of(REWARDS[config.objective])
     if definitions := definitions_of(config.observation):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gin_agents.models.bot import run_network
@@ -18,7 +18,6 @@ from gin_agents.models.compute import Compute
 from gin_agents.models.heads import Heads
 from gin_agents.models.networks import NetworkOutput
 from gin_agents.parallel.group import WorkerGroup
-from gin_agents.players.model import evaluating
 from gin_agents.training.config import TrainConfig
 from gin_agents.training.env import TrainingEnv
 from gin_agents.training.optimizers import Optimizer
@@ -37,33 +36,39 @@ class Hparams:
     max_grad_norm: float
 
 
-class Learner(ABC):
-    """The training loop sets `hparams`, calls `play` for one rollout, and then calls `learn`."""
+class LearnerBase:
+    """This is what the training loop asks of a learner, and is internal."""
 
-    gives_q_values: ClassVar[bool] = False
-    plays_both_seats: ClassVar[bool] = True  # against `self`, which halves the cost of each decision
+    network: nn.Module
+    settings: Any
 
     def __init__(
         self, config: TrainConfig, env: TrainingEnv, compute: Compute, group: WorkerGroup, players: Mapping[str, Player]
     ) -> None:
         self.config = config
+        self.settings = config.algorithm
         self.env = env
         self.compute = compute
         self.group = group
         self.players = players  # those that the config names
         self.random = np.random.default_rng([config.seed, 1 + group.rank])
         self.steps = 0  # decisions so far, at all the workers together
+        self.progress = 0.0  # the share of the budget that was spent before this rollout
         self.updates = 0
         self.hparams: Any = self.scheduled_hparams(progress=0.0)
         self.on_step: Callable[[dict[str, Any]], None] | None = None  # told of each step, for a user's callback
         self.metrics: dict[str, list[float]] = defaultdict(list)  # of each update since the last report
 
-        self.network = build_network(env.encoding, config.network, config.seed).to(compute.device).eval()
+        self.network = self._new_network()
         self.heads = self._make_heads()
-        parameters = dict(self.network.named_parameters())
+        self.extra_networks: dict[str, nn.Module] = {}
+        self._parameters = dict(self.network.named_parameters())
         if self.heads:
-            parameters |= dict(self.heads.named_parameters("+heads"))
-        self.optimizer = Optimizer(parameters, config.algorithm.optimizer, group)
+            self._parameters |= dict(self.heads.named_parameters("+heads"))
+        self.optimizer = Optimizer(self._parameters, self.settings.optimizer, group)
+
+    def _new_network(self) -> nn.Module:
+        return build_network(self.env.encoding, self.config.network, self.config.seed).to(self.compute.device).eval()
 
     def _make_heads(self) -> Heads | None:
         """A plug-in network is given the critic and the predictions that the built-in ones have."""
@@ -74,21 +79,67 @@ class Learner(ABC):
             torch.default_generator.manual_seed(self.config.seed + 1)
             return Heads(self.network, typical_observations(self.env.encoding).to(device)).to(device)
 
-    @abstractmethod
     def scheduled_hparams(self, progress: float) -> Hparams:
         """Give the config's values for a run that has spent this share of its budget."""
+        return Hparams(self.scheduled_learning_rate(progress), self.config.max_gradient_norm)
 
     def scheduled_learning_rate(self, progress: float) -> float:
-        first = self.config.algorithm.learning_rate
+        first = self.settings.learning_rate
         return linear_schedule(first, first * self.config.final_learning_rate_share, progress)
+
+    def report(self) -> dict[str, float]:
+        """Give the mean of each metric since the last report."""
+        means = {f"train/{name}": float(np.mean(values)) for name, values in self.metrics.items()}
+        self.metrics.clear()
+        return means
+
+    def describe_weights(self) -> dict[str, Any]:
+        """Say what a player must know of the network, beyond what its scores mean."""
+        return {"sure_wins": self.config.sure_wins}
+
+
+class Learner(LearnerBase, ABC):
+    """Subclass this for `register_algorithm`, with `play` and `learn`. The training loop calls them in turn.
+
+    A learner reads its `settings`, the run's `config`, its `steps` and the `progress` of its budget, from 0 to 1. It
+    trains `network` at the tables of `env`, and draws any random numbers from `random`. See docs/plugins.md.
+    """
+
+    class Settings:
+        """A subclass lists its settings here, with their defaults."""
+
+    gives_q_values: ClassVar[bool] = False  # or else the network's scores are a policy's logits
+    plays_both_seats: ClassVar[bool] = True  # against `self`; or else it is asked for seat 0's moves alone
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.set_up()
+
+    def set_up(self) -> None:
+        """Make what the learner keeps, such as its buffers and its extra networks."""
 
     @abstractmethod
     def play(self) -> None:
-        """Play one rollout, and keep what `learn` needs of it."""
+        """Play one rollout with `step_env`, and keep what `learn` needs of it."""
 
     @abstractmethod
     def learn(self) -> None:
-        """Update the network from what has been played."""
+        """Update the network with `optimizer_step`, as many times at every worker."""
+
+    def extra_network(self, name: str, learns: bool = False) -> nn.Module:
+        """In `set_up`, make another network that starts as a copy of the first, and is kept in checkpoints.
+
+        If it `learns`, `optimizer_step` trains it too.
+        """
+        network = self.extra_networks[name] = self._new_network().requires_grad_(learns)
+        if learns:
+            self._parameters |= dict(network.named_parameters(f"+{name}"))
+            self.optimizer = Optimizer(self._parameters, self.settings.optimizer, self.group)
+        return network
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        """Return a copy on the run's device."""
+        return self.compute.tensor(array.copy())
 
     def step_env(self, actions: np.ndarray, **for_callbacks: Any) -> None:
         """Play an action at every table. The outcome is then in `env`."""
@@ -99,6 +150,7 @@ class Learner(ABC):
             self.on_step({"actions": actions, "action_masks": masks, **for_callbacks})
 
     def forward(self, observations: Tensor) -> NetworkOutput:
+        """Run the network, in the run's precision."""
         with self.compute.autocast():
             if self.heads:
                 return self.heads(self.network, observations)
@@ -112,7 +164,7 @@ class Learner(ABC):
             return critic(output, hidden) if critic else output.value
 
     def auxiliary_loss(self, output: NetworkOutput, hidden: Tensor, weights: Tensor | None = None) -> Tensor:
-        """Guessing the hidden features teaches much about the opponent. They are targets here, never inputs."""
+        """Return the loss on guessing the hidden features, which teaches much about the opponent."""
         if output.predictions is None:
             return output.value.new_zeros(())
         by_row = None if weights is None else weights[:, None]
@@ -120,7 +172,7 @@ class Learner(ABC):
         return self.config.prediction_weight * log_loss
 
     def optimizer_step(self, loss: Tensor, **metrics: Tensor) -> None:
-        """Take one step down the gradient of `loss`, averaged over the workers."""
+        """Take one step down the gradient of `loss`, averaged over the workers. The `metrics` are logged."""
         gradient = self.optimizer.gradient_of(loss)
         gradient[0] += 0 * loss.detach()  # this is NaN unless the loss is finite, and so tells every worker
         self.group.average(gradient)
@@ -136,34 +188,15 @@ class Learner(ABC):
             self.metrics[name].append(figure)
         self.metrics["learning_rate"] = [self.hparams.learning_rate]
 
-    @torch.no_grad()
-    def check_finite(self) -> None:
-        """An update's damage shows only in the next one's loss, which is too late for a checkpoint between them."""
-        with evaluating(self.network):
-            output = self.forward(self.compute.tensor(self.env.inputs.observations))
-        is_finite = all(part is None or bool(part.isfinite().all()) for part in output)
-        if not all(self.group.gather(is_finite)):
-            raise DivergenceError("the network's outputs became NaN or infinite; a lower learning_rate may help")
-
-    def report(self) -> dict[str, float]:
-        """Give the mean of each metric since the last report."""
-        means = {f"train/{name}": float(np.mean(values)) for name, values in self.metrics.items()}
-        self.metrics.clear()
-        return means
-
-    def describe_weights(self) -> dict[str, Any]:
-        """Say what a player must know of the network."""
-        return {"sure_wins": self.config.sure_wins, "q_values": self.gives_q_values}
-
     def state(self) -> dict[str, Tensor]:
-        """Give what this worker needs in order to resume, beyond the network and the optimizer."""
+        """Return whatever lasts from one rollout to the next, beyond the networks and the optimizer.
+
+        Names that start with `replay/` are kept in the newest checkpoint alone.
+        """
         return {}
 
-    def restore(self, state: dict[str, Tensor]) -> None:  # noqa: B027  most learners have no state
-        """Take back what `state` gave."""
-
-    def take_new_weights(self) -> None:  # noqa: B027
-        """This is called once the network has been given its first weights."""
+    def restore(self, state: dict[str, Tensor]) -> None:
+        """Take back what `state` gave. A new worker, or an older checkpoint, has no `replay/` names."""
 
 
 def linear_schedule(first: float, last: float, progress: float) -> float:

@@ -10,18 +10,23 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gin_agents.arena.play import play_pairs
+from gin_agents.estimates import Estimate
 from gin_agents.loading.loader import load_player
 from gin_agents.models.checkpoints import read_checkpoint
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.parallel.group import SLOW_SECONDS
 from gin_agents.parallel.interrupts import deferred_interrupts
-from gin_agents.training.runs.logs import Saver
+from gin_agents.sb3.callbacks import CallbackAdapter
+from gin_agents.training.config import BUILT_IN_ALGORITHMS
+from gin_agents.training.runs.saver import Saver
 from gin_agents.training.session import Session
-from gin_agents.training.validation import Best, validate
+from gin_agents.training.validation import Best, Verdict, validate
 from gin_env.game.player import Player
 from gin_env.io.versions import DamagedFileError
 
-_MIN_REPORTS = 6  # even a short run gets a curve
+_MIN_CHECKPOINTS = 6
+_LOG_SECONDS = 2.0
+_MIN_LOGS = 30  # even a short run gets a curve
 _STALLED_DRAWS = 0.9
 _STALLED_AFTER = 500_000  # a new network draws most of its hands too, but not for so many steps
 
@@ -34,6 +39,11 @@ class Status:
     steps: int
     steps_per_second: float
     strength: dict[str, float]  # points a hand against each panel member, when last validated
+    score: Estimate | None = None  # in the run's objective, only just after a validation
+
+    def __str__(self) -> str:
+        strength = "".join(f", {points:+.1f} a hand vs {name}" for name, points in self.strength.items())
+        return f"{self.steps:,} steps, {self.steps_per_second:,.0f}/s{strength}"
 
 
 class _Moment(NamedTuple):
@@ -51,17 +61,14 @@ class _NoCallbacks:
 
     wants_to_stop = False
 
-    def on_training_start(self) -> None: ...
-    def on_rollout_start(self, progress: float) -> None: ...
+    def on_training_start(self, total_steps: int) -> None: ...
+    def on_rollout_start(self, progress: float, total_steps: int) -> None: ...
     def on_rollout_end(self) -> None: ...
     def on_update(self) -> None: ...
     def on_training_end(self) -> None: ...
 
     def hparams(self, scheduled: Any) -> Any:
         return scheduled
-
-    def take_metrics(self) -> dict[str, float]:
-        return {}
 
 
 class Trainer:
@@ -89,8 +96,10 @@ class Trainer:
         self._panel = {name: named[name] for name in config.panel}
         self._player = TorchPlayer("learner", session.bot, session.learner.compute, config.threads, config.sure_wins)
         self._strength: dict[str, float] = {}
+        self._fresh_score: Estimate | None = None
         self._warnings_given: set[str] = set()
-        self._began = self._last_saved = self._now()
+        self._began = self._last_saved = self._last_logged = self._now()
+        self._expected_steps = 0.0  # before the first rollout, which only a callback asks
         self._clock_zero = 0.0
         self._saving_seconds = 0.0
 
@@ -99,9 +108,7 @@ class Trainer:
         if self._has_callback:
             group.step_seconds = SLOW_SECONDS  # a callback takes as long as it likes
         if callback is not None and saver:
-            from gin_agents.sb3.callbacks import CallbackAdapter  # late, as only callbacks need SB3
-
-            self._callbacks = CallbackAdapter(session.learner, callback, saver)
+            self._callbacks = CallbackAdapter(session.learner, callback, saver.logger)
 
     def run(self) -> int | None:
         """Train to the end of the budget. Returns the signal that stopped the run early, if one did."""
@@ -109,18 +116,15 @@ class Trainer:
         with deferred_interrupts() as signals:
             if self._session.group.share(self._session.best_needs_measuring):
                 self._measure_best_again()
-            self._save(metrics={})
+            self._save()
             if self._session.progress >= 1:
                 return None
             self._warm_up()
+            if self._session.steps == 0:
+                self._log(self._measure(self._player).metrics)
             self._clock_zero = time.monotonic() - self._session.seconds
-            self._callbacks.on_training_start()
-            stopped_by = self._loop(signals)
-            self._callbacks.on_training_end()
-            last_metrics = self._callbacks.take_metrics()
-            if self._saver and last_metrics:
-                self._saver.log.add(self._session.steps, self._session.seconds, last_metrics)
-            return stopped_by
+            self._callbacks.on_training_start(self._total_steps())
+            return self._loop(signals)
 
     def _loop(self, signals: list[int]) -> int | None:
         session = self._session
@@ -130,39 +134,43 @@ class Trainer:
             # Play.
             session.prepare_rollout()
             progress = session.progress
-            callbacks.on_rollout_start(progress)
+            steps_before = session.steps
+            callbacks.on_rollout_start(progress, self._total_steps())
             learner.hparams = self._hparams(progress)
             learner.play()
             callbacks.on_rollout_end()
 
             # Learn.
             learner.hparams = self._hparams(progress)  # a callback may have changed them
-            learner.network.train()
-            learner.learn()
-            learner.network.eval()
+            session.learn()
             callbacks.on_update()
 
             # Log, validate and save.
             iteration_seconds = self._read_clock()
-            is_due = self._is_checkpoint_due(iteration_seconds)
-            if is_due:
+            if self._saver:
+                self._saver.keep_history(session.steps - steps_before)
+            if self._is_checkpoint_due(iteration_seconds):
                 with self._timing_the_checkpoint():
-                    metrics = self._training_metrics()
-                    metrics |= self._validate()
-                    self._save(metrics)
+                    self._checkpoint(validating=True)
+                if session.progress >= 1 or self._should_pause():
+                    self._tell_status()
+                    break
+            elif self._is_log_due():
+                self._log(self._training_metrics())
             self._tell_status()
-            if is_due and (session.progress >= 1 or self._should_pause()):
-                return None
-        self._save_on_stopping(stop)
-        return stop.signal
+        if stop and session.steps > self._last_saved.steps:
+            # After a signal, saving is too urgent to wait for a validation.
+            self._checkpoint(validating=not stop.signal, is_stopping=True)
+        callbacks.on_training_end()
+        if self._saver and self._has_callback:
+            self._saver.log_last()
+        return stop.signal if stop else None
 
-    def _save_on_stopping(self, stop: _Stop) -> None:
-        if self._session.steps == self._last_saved.steps:
-            return
+    def _checkpoint(self, validating: bool, is_stopping: bool = False) -> None:
+        self._session.check_finite()
         metrics = self._training_metrics()
-        if not stop.signal:  # after a signal, saving is too urgent to wait for a validation
-            metrics |= self._validate()
-        self._save(metrics, is_last=True)
+        self._log(metrics | (self._validate() if validating else {}))
+        self._save(is_last=is_stopping or self._session.progress >= 1)
 
     def _hparams(self, progress: float) -> Any:
         """A callback runs at the leader alone, so every worker takes the leader's values."""
@@ -190,7 +198,7 @@ class Trainer:
         saved = self._last_saved
         next_chance = session.seconds + iteration_seconds + self._saving_seconds
         is_late = next_chance - saved.seconds >= session.config.checkpoints.seconds
-        return is_late or session.progress >= min(saved.progress + 1 / _MIN_REPORTS, 1)
+        return is_late or session.progress >= min(saved.progress + 1 / _MIN_CHECKPOINTS, 1)
 
     def _should_pause(self) -> bool:
         return bool(self._session.seconds - self._began.seconds >= self._pause_after)
@@ -202,34 +210,56 @@ class Trainer:
         longest = self._session.config.checkpoints.seconds / 3
         self._saving_seconds = self._session.group.share(min(time.monotonic() - began, longest))
 
+    def _is_log_due(self) -> bool:
+        session = self._session
+        logged = self._last_logged
+        return session.seconds - logged.seconds >= _LOG_SECONDS or session.progress - logged.progress >= 1 / _MIN_LOGS
+
     def _training_metrics(self) -> dict[str, float]:
         session = self._session
-        saved = self._last_saved
-        session.learner.check_finite()
-        metrics: dict[str, float] = self._callbacks.take_metrics() | session.learner.report() | session.env.report()
-        metrics["time/steps_per_second"] = (session.steps - saved.steps) / (session.seconds - saved.seconds)
+        logged = self._last_logged
+        metrics = session.learner.report() | session.env.report()
+        if session.seconds > logged.seconds:
+            metrics["time/steps_per_second"] = (session.steps - logged.steps) / (session.seconds - logged.seconds)
         return metrics
 
+    def _log(self, metrics: dict[str, float]) -> None:
+        if self._saver:
+            self._warn_of_wasted_play(metrics)
+            self._saver.log(metrics)
+        self._last_logged = self._now()
+
+    def _measure(self, player: Player) -> Verdict:
+        return validate(player, self._panel, self._session.config, self._session.group)
+
     def _validate(self) -> dict[str, float]:
-        session = self._session
-        verdict = validate(self._player, self._panel, session.config, session.group)
-        session.best.consider(session.steps, verdict.score)
+        verdict = self._measure(self._player)
+        self._session.best.consider(self._session.steps, verdict.score)
         self._strength = {name: verdict.metrics[f"points_per_hand/{name}"] for name in self._panel}
+        self._fresh_score = verdict.score
         self._read_clock()
         return verdict.metrics
 
-    def _save(self, metrics: dict[str, float], is_last: bool = False) -> None:
+    def _save(self, is_last: bool = False) -> None:
         checkpoint = self._session.checkpoint()  # every worker adds its own state
         if self._saver:
-            self._warn_of_wasted_play(metrics)
-            self._saver.save(checkpoint, metrics, is_last or self._session.progress >= 1)
+            self._saver.save(checkpoint, is_last)
         self._last_saved = self._now()
 
     def _tell_status(self) -> None:
         if self._on_status:
             now = self._now()
-            speed = (now.steps - self._began.steps) / (now.seconds - self._began.seconds)
-            self._on_status(Status(now.progress, now.steps, speed, self._strength))
+            speed = (now.steps - self._began.steps) / max(now.seconds - self._began.seconds, 1e-3)
+            self._on_status(Status(now.progress, now.steps, speed, self._strength, self._fresh_score))
+        self._fresh_score = None
+
+    def _total_steps(self) -> int:
+        """Return the steps that the run will end with. With a budget in minutes, that follows from the pace so far."""
+        session = self._session
+        if session.config.minutes is None:
+            return session.config.steps or 0
+        estimate = session.steps / session.progress if session.progress else self._expected_steps
+        return round(min(estimate, session.config.steps or math.inf))
 
     def _measure_best_again(self) -> None:
         """Later checkpoints must be compared with the best one against today's panel."""
@@ -245,17 +275,27 @@ class Trainer:
             return
         best = TorchPlayer("best", stored.bot(), session.learner.compute, config.threads, config.sure_wins)
         for steps, player in {stored.metadata["steps"]: best, session.steps: self._player}.items():
-            session.best.consider(steps, validate(player, self._panel, config, session.group).score)
+            session.best.consider(steps, self._measure(player).score)
 
-    def _warm_up(self) -> None:
-        """Compile and load what training uses, on a throw-away copy, so that the budget is not spent on it."""
+    def _time_a_spare_rollout(self, tables: int) -> float:
+        """Play and learn on a throw-away copy of the run, and return its steps a second."""
         session = self._session
-        config = dataclasses.replace(session.config, tables=2, opponents={"greedy": 1.0})
+        config = dataclasses.replace(session.config, tables=tables, opponents={"greedy": 1.0})
         stand_ins = dict.fromkeys(["greedy", *config.players], load_player("greedy"))
         spare = Session(config, session.learner.compute, stand_ins, version=session.bot.encoding.version)
         spare.start(session.bot)
+        began = time.perf_counter()
         spare.learner.play()
-        spare.learner.learn()
+        spare.learn()
+        return spare.steps / (time.perf_counter() - began)
+
+    def _warm_up(self) -> None:
+        """Compile and load what training uses, so that the budget is not spent on it."""
+        session = self._session
+        config = session.config
+        self._time_a_spare_rollout(2 if config.algo in BUILT_IN_ALGORITHMS else config.tables)
+        if self._has_callback and config.minutes:
+            self._expected_steps = self._time_a_spare_rollout(config.tables) * session.group.size * 60 * config.minutes
         for opponent in self._named.values():
             if not opponent.slow:
                 players = (self._player, opponent)

@@ -5,7 +5,6 @@ In self-play it learns from both seats, so advantages follow each seat's own dec
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -40,9 +39,8 @@ class PPOHparams(RolloutHparams):
 
 
 class PPOLearner(Learner):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        settings = self.config.algorithm
+    def set_up(self) -> None:
+        settings = self.settings
         self.uses_hidden_critic = getattr(settings, "hidden_critic", True)
         self.removes_luck = getattr(settings, "luck_adjusted", False)
         self.env.measures_luck = self.removes_luck
@@ -77,7 +75,7 @@ class PPOLearner(Learner):
         env = self.env
         for step in range(rollout.steps):
             self.play_step(step)
-        rollout.seats[-1] = env.simulator.to_move
+        rollout.seats[-1] = env.inputs.seats
         observations = self.compute.tensor(env.inputs.observations)
         _, last_values = self.evaluate(observations, self.compute.tensor(env.inputs.hidden))
         rollout.estimate_advantages(last_values.cpu().numpy(), self.hparams.gae_lambda)
@@ -87,7 +85,7 @@ class PPOLearner(Learner):
         env = self.env
         rollout.observations[step] = torch.from_numpy(env.inputs.observations)
         rollout.hidden[step] = torch.from_numpy(env.inputs.hidden)
-        rollout.seats[step] = env.simulator.to_move
+        rollout.seats[step] = env.inputs.seats
 
         output, values = self.evaluate(rollout.observations[step], rollout.hidden[step])
         noise = draw_noise(self.random, self.config.tables)

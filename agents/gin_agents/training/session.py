@@ -1,6 +1,7 @@
 """A session is a run in one worker's memory. Its parts start here, go into a checkpoint and come back."""
 
 import dataclasses
+import re
 from typing import Any
 
 import torch
@@ -13,20 +14,24 @@ from gin_agents.models.config import BUILT_IN_NETWORKS
 from gin_agents.models.networks import CandidateNetwork
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.parallel.group import ALONE, WorkerGroup
+from gin_agents.players.model import evaluating
+from gin_agents.training.algorithms import ALGORITHMS
 from gin_agents.training.config import TrainConfig
-from gin_agents.training.distill import DistillLearner
-from gin_agents.training.dqn import DQNLearner
 from gin_agents.training.env import TrainingEnv
 from gin_agents.training.ingredients import validation_fingerprint
 from gin_agents.training.league import League
-from gin_agents.training.learner import Learner
-from gin_agents.training.ppo import PPOLearner
+from gin_agents.training.learner import DivergenceError, Learner
 from gin_agents.training.validation import Best
 from gin_env import get_encoding
 from gin_env.game.player import Player
 from gin_env.observations.custom import definitions_of
 
-_LEARNERS: dict[str, type[Learner]] = {"ppo": PPOLearner, "dqn": DQNLearner, "distill": DistillLearner}
+_REPLAY = re.compile(r"(worker-\d+/)?learner/replay/")
+
+
+def is_replay(name: str) -> bool:
+    """Tell whether a checkpoint's tensor is one of those that only the newest keeps."""
+    return bool(_REPLAY.match(name))
 
 
 class Session:
@@ -44,7 +49,7 @@ class Session:
         self.group = group
         encoding = get_encoding(config.observation, version)
         self.env = TrainingEnv(config, encoding, group.rank, pinned=compute.device.type == "cuda")
-        self.learner = _LEARNERS[config.algo](config, self.env, compute, group, named)
+        self.learner: Learner = ALGORITHMS[config.algo](config, self.env, compute, group, named)
         self.bot = Bot(self.learner.network, encoding, self.learner.gives_q_values)
         self.league = League(config, self.bot, compute, named, self.learner.plays_both_seats)
         self.best = Best()
@@ -77,21 +82,37 @@ class Session:
         network.load_state_dict(self.group.share({name: value.cpu() for name, value in network.state_dict().items()}))
         if heads := self.learner.heads:
             heads.load_state_dict(self.group.share({name: value.cpu() for name, value in heads.state_dict().items()}))
-        self.learner.take_new_weights()
+        for extra in self.learner.extra_networks.values():
+            extra.load_state_dict(network.state_dict())
         self.league.update(self.steps, self.learner.random)
         self.env.start(self.league)
 
     def prepare_rollout(self) -> None:
+        self.learner.progress = self.progress
         self.league.update(self.steps, self.learner.random)
         # For a plug-in's dropout, so that a resumed run draws what an unbroken one would.
         torch.default_generator.manual_seed(hash((self.config.seed, self.steps, self.group.rank)))
+
+    def learn(self) -> None:
+        self.learner.network.train()
+        self.learner.learn()
+        self.learner.network.eval()
+
+    @torch.no_grad()
+    def check_finite(self) -> None:
+        """An update's damage shows only in the next one's loss, which is too late for a checkpoint between them."""
+        with evaluating(self.learner.network):
+            output = self.learner.forward(self.learner.compute.tensor(self.env.inputs.observations))
+        is_finite = all(part is None or bool(part.isfinite().all()) for part in output)
+        if not all(self.group.gather(is_finite)):
+            raise DivergenceError("the network's outputs became NaN or infinite; a lower learning_rate may help")
 
     def weights(self) -> Checkpoint:
         """Return what it takes to play."""
         encoding = self.bot.encoding
         metadata: dict[str, Any] = {"observation": {"name": encoding.name, "version": encoding.version}}
         metadata |= {"config": self.config.to_dict(), "steps": self.steps, "seconds": self.seconds}
-        metadata |= self.learner.describe_weights()
+        metadata |= self.learner.describe_weights() | {"q_values": self.bot.gives_q_values}
         if self._uses_plugins:
             metadata["probe"] = TorchPlayer("probe", self.bot, Compute(self.learner.compute.device)).steady_probe()
         return Checkpoint(with_prefix("network", self.bot.network.state_dict()), metadata)
@@ -115,11 +136,17 @@ class Session:
         pool, league = self.league.state()
         games = {name: torch.from_numpy(array) for name, array in self.env.simulator.save_games().items()}
         tensors = with_prefix("learner", self.learner.state()) | with_prefix("pool", pool) | with_prefix("games", games)
-        metadata = {"league": league, "random": self.learner.random.bit_generator.state}
+        for name, network in self.learner.extra_networks.items():
+            tensors |= network.state_dict(prefix=f"learner/{name}/network.")
+        metadata = {
+            "league": league,
+            "updates": self.learner.updates,
+            "random": self.learner.random.bit_generator.state,
+        }
         return {name: value.cpu() for name, value in tensors.items()}, metadata
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        """A worker that the run did not have before takes the leader's league and target, and starts new games."""
+        """A worker that the run did not have before takes the leader's league and networks, and starts new games."""
         tensors = checkpoint.tensors
         metadata = checkpoint.metadata
         own = f"worker-{self.group.rank}"
@@ -136,13 +163,17 @@ class Session:
             tensors = section(own, tensors)
             metadata = metadata[own]
         self.league.restore(section("pool", tensors), metadata["league"])
+        self.learner.updates = metadata.get("updates", 0)
         if self.group.leads or own in checkpoint.metadata:
-            self.learner.restore(section("learner", tensors))
+            self._restore_learner(section("learner", tensors))
             self.learner.random.bit_generator.state = metadata["random"]
             self.env.simulator.restore_games({name: each.numpy() for name, each in section("games", tensors).items()})
         else:
-            self.learner.restore(
-                {name: each for name, each in section("learner", tensors).items() if "replay/" not in name}
-            )
+            self._restore_learner(section("learner", {name: tensors[name] for name in tensors if not is_replay(name)}))
             self.env.simulator.reset(seed=self.config.seed + self.steps)
         self.env.start(self.league)
+
+    def _restore_learner(self, state: dict[str, torch.Tensor]) -> None:
+        for name, network in self.learner.extra_networks.items():
+            network.load_state_dict({key: state.pop(f"{name}/network.{key}") for key in network.state_dict()})
+        self.learner.restore(state)

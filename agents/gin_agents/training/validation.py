@@ -59,9 +59,11 @@ class Best:
     steps: int | None = None
     score: float | None = None
     floor: float | None = None  # the highest lower bound so far
+    margin: float | None = None  # of the score's interval
 
     def consider(self, steps: int, score: Estimate) -> None:
         if self.floor is None or score.high >= self.floor:
             self.steps = steps
             self.score = score.mean
+            self.margin = score.margin
         self.floor = score.low if self.floor is None else max(self.floor, score.low)

@@ -15,7 +15,7 @@ import filelock
 from gin_agents.players import run_files
 from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.config_files import read_toml
-from gin_env.io.errors import InputError
+from gin_env.io.errors import InputError, option, worded
 from gin_env.io.files import PARTIAL_SUFFIX, write_atomically
 from gin_env.io.versions import read_document
 
@@ -67,16 +67,20 @@ class RunFolder:
         if self.checkpoints() in ([], [self.checkpoint_path(0)]):
             for path in (*self.checkpoints(), self.config, self.summary, self.best, self.metrics, self.path / _LOCK):
                 path.unlink(missing_ok=True)
-            shutil.rmtree(self.tensorboard, ignore_errors=True)
+            for folder in (self.tensorboard, run_files.history_path(self.path, 0).parent):
+                shutil.rmtree(folder, ignore_errors=True)
             for folder in (self.checkpoint_path(0).parent, self.path):
                 with contextlib.suppress(OSError):
                     folder.rmdir()
 
     def check_unused(self) -> None:
         if self.config.exists():
-            raise InputError(f"{self.path} already holds a run: continue it with --resume, or choose another --out")
+            how = worded("--resume", "gin_agents.resume")
+            raise InputError(
+                f"{self.path} already holds a run: continue it with {how}, or choose another {option('out')}"
+            )
         if self.path.exists() and not (self.path.is_dir() and all(map(_is_leftover, self.path.iterdir()))):
-            raise InputError(f"{self.path} already exists and is not an empty folder: choose another --out")
+            raise InputError(f"{self.path} already exists and is not an empty folder: choose another {option('out')}")
 
     @contextlib.contextmanager
     def locked(self, tidy: bool = True) -> Iterator[None]:
@@ -92,9 +96,12 @@ class RunFolder:
             yield
 
     def read_config(self) -> TrainConfig:
+        return make_config(self.read_stored_settings())
+
+    def read_stored_settings(self) -> dict[str, Any]:
         if not self.config.exists():
             raise InputError(f"{self.path} is not a run folder: it has no config.toml")
-        return make_config({"version": 1} | read_toml(self.config, "a run's config", stored=True))
+        return {"version": 1} | read_toml(self.config, "a run's config", stored=True)
 
     def write_config(self, config: TrainConfig) -> None:
         write_atomically(self.config, config.to_toml())

@@ -7,17 +7,18 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gin_agents.reporting.progress import Bar
 from gin_agents.training.config import TrainConfig, apply_overrides, make_config
 from gin_agents.training.config_checks import check_config
 from gin_agents.training.config_files import find_recipe, read_toml
 from gin_agents.training.player_objects import PlayerObjects, resume_advice
 from gin_agents.training.runs.compiling import compiling_on_two_cores
 from gin_agents.training.runs.folder import RunFolder
-from gin_env.io.errors import Failure, InputError
+from gin_agents.training.runs.run import Run
+from gin_env.io.errors import Failure, InputError, option, worded
 from gin_env.io.files import PathLike, user_path
 from gin_env.io.shell import for_pasting
 from gin_env.io.versions import DamagedFileError
@@ -25,20 +26,8 @@ from gin_env.io.versions import DamagedFileError
 if TYPE_CHECKING:
     from gin_agents.training.loop import Status
 
+_NO_MEMORY = "out of memory|not enough memory|allocate memory|bad_alloc"
 OnStatus = Callable[["Status"], None]
-
-
-@dataclass(frozen=True)
-class Run:
-    """It names a run's folder, and says how far the run got. `load_player(run)` plays its best checkpoint."""
-
-    folder: Path
-    steps: int
-    seconds: float
-    stopped_by: int | None  # the signal that ended it before its budget, if any
-
-    def __fspath__(self) -> str:
-        return str(self.folder)
 
 
 class TrainingError(Failure):
@@ -47,7 +36,8 @@ class TrainingError(Failure):
     def __init__(self, reason: object, folder: RunFolder | None = None, can_resume: bool = False) -> None:
         advice = ""
         if folder and can_resume:
-            advice = f". The last good checkpoint is intact: go on with --resume {for_pasting(folder.path)}"
+            how = worded(f"--resume {for_pasting(folder.path)}", f"gin_agents.resume({str(folder.path)!r})")
+            advice = f". The last good checkpoint is intact: go on with {how}"
         super().__init__(f"training stopped: {reason}{advice}" if folder else reason)
         self.can_resume = can_resume
 
@@ -85,7 +75,7 @@ def train(
         objects.check_all_given(resolved)
         with _new_folder(resolved, objects) as (folder, stored):
             finish_compiling()
-            return run_in(folder, stored, on_status, objects, callback=callback, ray=ray)
+            return _run_showing_progress(folder, stored, on_status, objects, callback=callback, ray=ray)
 
 
 @contextlib.contextmanager
@@ -128,9 +118,9 @@ def resume(
     run = RunFolder(user_path(folder))
     given = {key.strip().lower() for key in overrides}
     if "out" in given:
-        raise InputError("a resumed run stays in its folder, so it takes no --out")
+        raise InputError(f"a resumed run stays in its folder, so it takes no {option('out')}")
     if "init" in given:
-        raise InputError("a resumed run goes on from its own weights, so it takes no --init")
+        raise InputError(f"a resumed run goes on from its own weights, so it takes no {option('init')}")
     if _follows_torchrun():
         return _follow_torchrun()
     stored = run.read_config()
@@ -153,7 +143,15 @@ def resume(
             return spent
         with compiling_on_two_cores(config) as finish_compiling:
             finish_compiling()
-        return run_in(run, config, on_status, objects, callback=callback, ray=ray)
+        return _run_showing_progress(run, config, on_status, objects, callback=callback, ray=ray)
+
+
+def _run_showing_progress(
+    folder: RunFolder, config: TrainConfig, on_status: OnStatus | None, objects: PlayerObjects, **options: Any
+) -> Run:
+    with contextlib.closing(Bar("training")) as bar:
+        shown = on_status or (lambda status: bar(status.progress, str(status)))
+        return run_in(folder, config, shown, objects, **options)
 
 
 def run_in(
@@ -179,13 +177,13 @@ def run_in(
         raise TrainingError(reason, folder, can_resume=bool(folder.checkpoints())) from error
     except (MemoryError, RuntimeError) as error:
         # torch's allocators raise a RuntimeError.
-        if not isinstance(error, MemoryError) and not re.search("out of memory|allocate memory|bad_alloc", str(error)):
+        if not isinstance(error, MemoryError) and not re.search(_NO_MEMORY, str(error)):
             raise
         reason = "it ran out of memory; lower tables, the batch or replay size, or the network's width"
         raise TrainingError(
             reason, folder, can_resume=folder.checkpoints()[:1] > [folder.checkpoint_path(0)]
         ) from error
-    return _as_run(folder, stopped_by)
+    return dataclasses.replace(Run.load(folder.path), stopped_by=stopped_by)
 
 
 def _follows_torchrun() -> bool:
@@ -213,12 +211,7 @@ def _dismiss_torchrun() -> None:
 
 def _spent(folder: RunFolder) -> Run | None:
     try:
-        return _as_run(folder, None) if folder.summary.exists() else None
+        return Run.load(folder.path) if folder.summary.exists() else None
     except DamagedFileError as error:
         warnings.warn(f"{error}. It will be written again from the run's checkpoint.", stacklevel=3)
         return None
-
-
-def _as_run(folder: RunFolder, stopped_by: int | None) -> Run:
-    summary = folder.read_summary()
-    return Run(folder.path, summary["steps"], summary["seconds"], stopped_by)

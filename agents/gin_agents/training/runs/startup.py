@@ -18,14 +18,14 @@ from gin_agents.parallel.cluster import torchrun_size
 from gin_agents.parallel.executors import available_cores
 from gin_agents.parallel.group import WorkerGroup
 from gin_agents.parallel.launching import lead_group
-from gin_agents.training.config import ALGORITHMS, TrainConfig, make_config
+from gin_agents.training.config import TrainConfig, make_config
 from gin_agents.training.league import tables_for
 from gin_agents.training.loop import Trainer
 from gin_agents.training.runs.folder import RunFolder
-from gin_agents.training.runs.logs import Saver
+from gin_agents.training.runs.saver import Saver
 from gin_agents.training.session import Session
 from gin_env.game.player import Player
-from gin_env.io.errors import InputError, brief
+from gin_env.io.errors import InputError, brief, option
 from gin_env.io.plugins import pack_plugins, unpack_plugins
 from gin_env.observations import WITH_CANDIDATES
 
@@ -55,7 +55,9 @@ def open_trainer(
     Compute.choose(config.device, config.precision)
     config, weights, resuming = _starting_point(folder, config, local_names)
     if ray and config.workers == 1:
-        raise InputError("--ray places the workers after the first, so give --workers 2 or more")
+        raise InputError(
+            f"{option('ray')} places the workers after the first, so {option('workers')} must be 2 or more"
+        )
     if (size := torchrun_size()) > 1:
         config = dataclasses.replace(config, workers=size)
     elif not ray and config.workers > 1 and config.workers * config.threads > (cores := available_cores()):
@@ -78,7 +80,7 @@ def open_trainer(
         folder.write_config(config)
         if session.learner.heads and config.prediction_weight and not session.learner.heads.reach_the_network:
             warnings.warn(_NO_SUMMARY, stacklevel=2)
-        yield Trainer(session, named, Saver(folder, session), **options)
+        yield Trainer(session, named, stack.enter_context(contextlib.closing(Saver(folder, session))), **options)
 
 
 def follow(group: WorkerGroup) -> None:
@@ -123,7 +125,9 @@ def _starting_point(
         _check_same_run(config, make_config(checkpoint.metadata["config"]))
         return config, checkpoint, True
     if folder.best.exists():
-        raise InputError(f"{folder.path} has no checkpoints left to resume: start a new run from it with --init")
+        raise InputError(
+            f"{folder.path} has no checkpoints left to resume: start a new run from it with {option('init')}"
+        )
     if not config.init:
         return config, None, False
     from gin_agents.models.weights import read_any_weights  # late, as it loads onnx
@@ -148,10 +152,10 @@ def inheriting(config: TrainConfig, parent: Checkpoint) -> TrainConfig:
 
 def _check_same_run(config: TrainConfig, stored: TrainConfig) -> None:
     """Most settings may change on resume, but not those that give the stored state its shape."""
-    for key in (*_FIXED_ON_RESUME, *(f"{config.algo}.{name}" for name in ALGORITHMS[config.algo].fixed_on_resume)):
+    for key in (*_FIXED_ON_RESUME, *(f"{config.algo}.{name}" for name in config.algorithm.fixed_on_resume)):
         section, _, name = key.partition(".")
         old, new = (each.to_dict()[section][name] if name else each.to_dict()[key] for each in (stored, config))
         if old != new:
             raise InputError(
-                f"{key} cannot change when a run resumes (it is {brief(old)}): start a new run with --init"
+                f"{key} cannot change when a run resumes (it is {brief(old)}): start a new run with {option('init')}"
             )
