@@ -12,6 +12,7 @@ from gin_env.game.simulator import Outcomes, Simulator
 from gin_env.observations import Encoding, get_encoding
 from gin_env.observations.custom import register_encoding
 from gin_env.positions.cards import CARDS, MOVES
+from gin_env.positions.defence import Defence, defend
 from gin_env.positions.hands import HandRecord, HandResult
 from gin_env.positions.position import Position, action_masks
 from gin_env.positions.rules import Rules
@@ -28,6 +29,7 @@ __all__ = [
     "ENDINGS",
     "MOVES",
     "Arrays",
+    "Defence",
     "Encoding",
     "Game",
     "HandRecord",
@@ -43,6 +45,7 @@ __all__ = [
     "aec_env",
     "arrange",
     "deadwood",
+    "defend",
     "describe",
     "get_encoding",
     "read_records",

@@ -108,15 +108,21 @@ def build_engine() -> bytes:
     values: dict[str, int | str] = {name: name for name in ("numbers", "floats", "game", "seat")}
     values |= {f"{name}_size": memory.MEMORY[name].itemsize for name in ("game", "seat")}
     values |= {"version": module.MODULE_VERSION, "revision": module.MODULE_REVISION}
-    return link(as_llvm(calls.CALLS, memory.MEMORY, more, values), module.BOT_ADDRESS)
+    code = as_llvm(calls.CALLS, memory.MEMORY, more, values)
+    code.link_in(race_code())
+    return link(code, module.BOT_ADDRESS)
 
 
 def build_race() -> bytes:
+    return link(race_code(), 2 << 16)
+
+
+def race_code() -> Any:
     values: dict[str, int | str] = {name: name for name in ("race", "arguments", "figures", "cost")}
     values["race_size"] = race_calls.MEMORY["race"].itemsize
     fields = ("done", "stop", "racing", "to_the_end", "kept", "results", "values", "stock_left", "may_knock")
     values |= {name: f"race.{name}" for name in fields}
-    return link(as_llvm(race_calls.CALLS, race_calls.MEMORY, {}, values), 2 << 16)
+    return as_llvm(race_calls.CALLS, race_calls.MEMORY, {}, values)
 
 
 def main() -> None:

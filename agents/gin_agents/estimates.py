@@ -97,10 +97,10 @@ def as_columns(**estimates: Estimate | None) -> dict[str, Any]:
     }
 
 
-def show(estimate: Estimate | None, form: str, separator: str = " ") -> str:
+def show(estimate: Estimate | None, form: str) -> str:
     if estimate is None:
         return "–"
-    return f"{estimate.mean:{form}}{separator}({estimate.low:{form}} to {estimate.high:{form}})"
+    return f"{estimate.mean:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
 
 
 @dataclass

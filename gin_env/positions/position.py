@@ -26,7 +26,7 @@ from gin_env.io.errors import InputError, brief, nearest
 from gin_env.io.text import MAX_LINE, parse_json
 from gin_env.positions.cards import CARDS, MOVES, names, parse_card, parse_cards, parse_move, refuse_numbers, to_bits
 from gin_env.positions.rules import Rules, as_rules, pack_rules, parse_score, unpack_rules
-from gin_env.positions.snapshot import CARD_KEYS, is_snapshot, new_memory, read_snapshot
+from gin_env.positions.snapshot import CARD_KEYS, follow, is_snapshot, last_seen, new_memory, tidy_snapshot
 from gin_env.positions.views import bot_masks, checked_views, describe_problem, legal_masks, why_illegal
 
 _KEYS = ("rules", "score", "dealer", "upcard", "moves", "hand")
@@ -54,7 +54,10 @@ class Position(Mapping[str, Any]):
         if not isinstance(data, Mapping):
             raise InputError(f"a position is an object with the keys {', '.join(_KEYS)}, not {brief(data)}")
         if is_snapshot(data):
-            return cls(*read_snapshot(data, new_memory()))
+            snapshot = tidy_snapshot(data)
+            memory = new_memory()
+            follow(snapshot, memory)
+            return cls(*last_seen(snapshot, memory))
         given = {str(key).strip().lower() for key in data}
         if "moves" not in given and given & {"hand", "top_discard"} and not nearest("moves", given):
             raise InputError(NO_MOVES)

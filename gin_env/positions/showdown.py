@@ -42,7 +42,7 @@ def arrange(cards: Cards) -> Spread:
     """Lay out up to eleven cards with the least deadwood, as a knocker would."""
     hand = _hand_bits(cards)
     sets, runs = best_melds(hand)
-    return _spread(hand, sets, hand ^ sets ^ runs)
+    return spread_of(hand, sets, hand ^ sets ^ runs)
 
 
 def score_knock(
@@ -69,7 +69,7 @@ def score_knock(
 
 def describe_showdown(knocker: int, defender: int, ending: int, points: int) -> Showdown:
     sets, loose, defender_sets, defender_loose = scoring.lay_down(knocker, defender)
-    spreads = _spread(knocker, sets, loose), _spread(defender, defender_sets, defender_loose)
+    spreads = spread_of(knocker, sets, loose), spread_of(defender, defender_sets, defender_loose)
     return Showdown(ENDINGS[ending], int(points), *spreads)
 
 
@@ -80,7 +80,7 @@ def _hand_bits(cards: Cards) -> int:
     return to_bits(indices)
 
 
-def _spread(hand: int, sets: int, loose: int) -> Spread:
+def spread_of(hand: int, sets: int, loose: int) -> Spread:
     runs = run_cards(hand ^ sets)
     melds = [names(sets & COLUMN << rank) for rank in range(13) if sets & COLUMN << rank]
     rest = runs

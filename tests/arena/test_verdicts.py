@@ -34,7 +34,7 @@ def test_among_equal_players_one_report_in_twenty_finds_a_real_gap():
 
 def test_every_clear_gap_is_marked_and_a_best_player_named_only_where_it_beats_them_all():
     results = results_of([20, 20, 0, 0], np.random.default_rng(1))
-    marks = ["".join(cell[-1] for cell in row[1:]) for row in cross_table(results, intervals=False).rows]
+    marks = ["".join(cell[-1] for cell in row[1:]) for row in cross_table(results).rows]
     assert marks == ["– ▲▲", " –▲▲", "▼▼– ", "▼▼ –"] and verdicts(results)[0].startswith("No player")
     assert verdicts(results_of([0, 20, 0], np.random.default_rng(1)))[0].startswith("p1 has the best result")
     assert "cannot be told apart" in verdicts(gin_agents.evaluate(["expert", "expert"], hands=20))[0]

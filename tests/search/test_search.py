@@ -135,6 +135,8 @@ def test_a_review_tells_the_players_apart(cli, tmp_path):
     both, one = (json.loads(cli(*options, *more)[1]) for more in ([], ["--seat", "random"]))
     assert one["points_lost"] == pytest.approx(both["points_lost_by"]["random"]) and one["points_lost"] > 0
     assert one["decisions"] < both["decisions"]
+    said = cli(*options[:-1])[1]
+    assert f"For random they cost {one['points_lost']:.1f} points" in said and "lost by greedy" in said
     status, _, errors = cli(*options, "--seat", 2)
     assert status == 2 and "is named '2'" in errors
 

@@ -25,11 +25,11 @@ def chromium():
 
 
 @contextlib.contextmanager
-def opened(address, device=DESKTOP, before=""):
+def opened(address, device=DESKTOP, before="", motion="reduce"):
     """It fails on any console error, dialog, or request for anything but the page's own files."""
     problems = []
-    own = (address, "blob:", "data:")
-    with chromium().new_context(reduced_motion="reduce", **device) as context:
+    own = (address.rpartition("/")[0], "blob:", "data:")
+    with chromium().new_context(reduced_motion=motion, **device) as context:
         context.set_default_timeout(30_000)
         context.on("console", lambda message: message.type == "error" and problems.append(message.text))
         context.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))

@@ -181,6 +181,7 @@ def test_a_hints_headline_and_table_never_disagree(module):
         assert hint["move"] == hint["options"][0]["move"] and 1 <= len(hint["reasons"]) <= 3
         assert hint["move"] == own or (costs[hint["move"]]["mean"] == 0 and costs[own]["low"] > 0)
         assert hint["move"] not in hint["close"] and all(costs[move]["low"] <= 0 for move in hint["close"])
+        assert all(costs[move]["low"] > 0 and move not in hint["close"] for move in hint["worse"])
     assert len(hints) > 1000 and sum("cost" in hint["options"][0] for hint in hints) > 200
 
 

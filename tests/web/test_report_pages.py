@@ -4,14 +4,19 @@ import json
 
 import pytest
 from bots import Plain
-from browsing import DESKTOP, PHONE, fits_the_width, opened, serious_faults
+from browsing import DESKTOP, PHONE, SIDEWAYS, fits_the_width, opened, serious_faults
 from helpers import HOUSE_RULES, needs
+from playwright.sync_api import expect
 
 import gin_agents
 import gin_env
 
 pytestmark = needs("chromium", "npm")
 CARELESS = type("</script><b>me</b>", (Plain,), {})
+
+
+def printed(card):
+    return card[0].replace("T", "10") + "♠♥♦♣"["SHDC".index(card[1])]
 
 
 def cards_in(page, selector):
@@ -35,14 +40,38 @@ def test_the_arenas_report_says_who_is_best_and_steps_through_hands(device, rule
         for _ in range(3):
             page.keyboard.press("ArrowRight")
         game = hand.start()
-        for move in hand.moves[:3]:
+        for move in hand.moves[:4]:
             game.play(move)
         assert cards_in(page, ".felt .row:last-of-type") == sorted(game.table.positions(0)[0].hand)
         assert page.inner_text(".moves [aria-current=true]").startswith("4.")
+        shown = page.locator(".felt .played")
+        assert hand.moves[3] == "pass" or printed(shown.get_attribute("data-card")) in page.inner_text(".told")
         page.click("[aria-label='To the end']")
         assert str(hand.result.points) in page.inner_text(".told") and fits_the_width(page) and not serious_faults(page)
-        page.goto("about:blank"), page.go_back()
-        assert page.input_value(".viewer select").startswith("1.")
+        page.reload()
+        assert (
+            page.input_value(".viewer select").startswith("21.")
+            and page.inner_text(".moves [aria-current=true]") == "End"
+        )
+
+
+@pytest.mark.parametrize("device", [PHONE, SIDEWAYS, DESKTOP], ids=["phone", "sideways", "desktop"])
+def test_a_report_with_long_names_fits_and_its_table_never_jumps(device, tmp_path):
+    names = {f"{letter * 90}/run": player for letter, player in zip("abc", ["expert", "greedy", "random"], strict=True)}
+    results = gin_agents.evaluate(names, matches=4, rules={"winning_score": 1})
+    gin_agents.write_report(results, tmp_path / "report.html")
+    with opened((tmp_path / "report.html").as_uri(), device) as page:
+        assert page.eval_on_selector_all(
+            ".scroll", "(all) => all.every((each) => each.scrollWidth <= each.clientWidth)"
+        )
+        assert "A match begins" in page.inner_text(".told") and "the card moved" in page.inner_text(".marks")
+        heights = set()
+        for _ in results.pairings[0].sample_hands[0].moves:
+            page.keyboard.press("ArrowRight")
+            heights.add(page.eval_on_selector(".felt", "(felt) => felt.offsetHeight"))
+        assert len(heights) == 1 and "won the match" in page.inner_text(".told") and fits_the_width(page)
+        page.click(".moves button:nth-last-child(2)")
+        expect(page.locator(".felt .played")).to_be_in_viewport()
 
 
 @pytest.mark.slow
@@ -51,6 +80,11 @@ def test_the_reviews_report_shows_every_mistake_with_its_reasons(cli, tmp_path):
     options = ["--seat", CARELESS.__name__, "--worlds", 16, "--top", 1, "--json", "--report", tmp_path / "review.html"]
     found = json.loads(cli("review", tmp_path / "hands.jsonl", *options)[1])
     with opened((tmp_path / "review.html").as_uri(), PHONE) as page:
+        costs = [float(each[1:]) for each in page.locator(".worst b").all_inner_texts()]
+        worst = found["strongest"][0]
+        assert costs == sorted(costs, reverse=True) and costs[0] == round(worst["cost"]["mean"], 1)
+        page.click(".worst button")
+        assert page.inner_text(".moves [aria-current=true]").startswith(f"{worst['move_number']}.")
         told = set()
         for _ in range(found["disagreements"] + 1):
             page.click("text=Next mistake")

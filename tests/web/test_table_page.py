@@ -1,6 +1,5 @@
 """The table in a browser, played through its controls."""
 
-import contextlib
 import json
 import re
 import shutil
@@ -8,65 +7,14 @@ import subprocess
 import webbrowser
 
 import pytest
-from browsing import DESKTOP, PHONE, SIDEWAYS, opened, serious_faults
+from browsing import DESKTOP, PHONE, SIDEWAYS, serious_faults
 from helpers import DATA, SUPPORT, needs, node
 from playwright.sync_api import expect
+from table_page import BOXES, NAME, ON_A_DESKTOP, READY, SAVES, finish_hand, on_both, order_of, seated, take_turn
 
-from gin_agents.exporting.web import write_page
-from gin_agents.players.names import SHIPPED
 from gin_env import Game, read_records, settle
 
 pytestmark = needs("chromium", "npm")
-ON_A_DESKTOP = pytest.param(DESKTOP, marks=pytest.mark.slow)
-on_both = pytest.mark.parametrize("device", [PHONE, ON_A_DESKTOP], ids=["phone", "desktop"])
-NAME = "<img src=x onerror=alert(1)>$script"
-READY = "#panel[open], #stock[aria-disabled=false], #hint[aria-disabled=false]"
-SAVES = "Object.values(localStorage).map(JSON.parse).sort((a, b) => b.savedAt - a.savedAt)"
-BOXES = """(selector) => [...document.querySelectorAll(selector)].map((each) => each.getBoundingClientRect())
-    .filter((box) => box.width).map(({ left, top, right, bottom }) => [left, top, right, bottom])"""
-
-
-@pytest.fixture(scope="module")
-def table(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("table")
-    write_page(shutil.copy(SHIPPED["champion-1"], folder / f"{NAME}.onnx"), folder / "table.html", {"seed": 3})
-    return folder / "table.html"
-
-
-@contextlib.contextmanager
-def seated(table, device, before="", saved=None):
-    if saved is not None:
-        before += f"localStorage['okgin-match:' + location.pathname] ??= {json.dumps(saved)}"
-    with opened(table.as_uri(), device, before) as page:
-        page.wait_for_selector(f"{READY}, #offers button")
-        yield page
-
-
-def take_turn(page):
-    """Draws from the stock and throws the highest loose card. Returns False when a panel is open."""
-    page.wait_for_selector(READY)
-    press = page.tap if page.viewport_size["width"] < 1000 else page.click
-    state = page.evaluate(
-        "[...document.querySelectorAll('[open], #pass:not([hidden]), [aria-disabled=false]')].map((each) => each.id)"
-    )
-    if "panel" in state:
-        return False
-    if "stock" in state or "pass" in state:
-        press("#stock" if "stock" in state else "#pass")
-    elif page.query_selector(".can-knock"):
-        press(".can-knock"), press("#knock")
-    else:
-        press("#hand .card:not(.melded)"), press("#discard")
-    return True
-
-
-def finish_hand(page):
-    while take_turn(page):
-        pass
-
-
-def order_of(page):
-    return page.eval_on_selector_all("#hand .card", "(cards) => cards.map((card) => card.dataset.card)")
 
 
 @on_both
@@ -213,6 +161,8 @@ def test_undo_asks_before_it_crosses_a_hand_and_a_record_shows_no_live_deal(tabl
         page.keyboard.press("Escape"), page.keyboard.press("u")
         assert "the score of the last hand" in page.inner_text("#panel") and sum(page.evaluate(SAVES)[0]["scores"])
         page.keyboard.press("Enter")
+        assert page.inner_text("#sheet") != "You 0 · Bot 0"
+        page.keyboard.press("u"), page.click("#confirm")
         assert page.inner_text("#sheet") == "You 0 · Bot 0"
 
 
@@ -225,7 +175,7 @@ def test_a_second_tab_follows_the_match_and_a_new_one_destroys_nothing(table):
         other.click("#matches"), other.click("#new")
         assert "is kept under Matches" in other.inner_text("#panel")
         other.click("summary"), other.select_option("#rule-opening", "eleven"), other.click("#deal")
-        page.reload(), page.wait_for_selector(READY), page.click("#matches"), page.click("#panel td button")
+        page.reload(), page.wait_for_selector(READY)
         assert order_of(page) == cards and "eleven" in json.dumps(page.evaluate(SAVES))
 
 

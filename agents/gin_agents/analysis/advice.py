@@ -24,7 +24,7 @@ from gin_env import CARDS, MOVES, Position, Spread, arrange
 from gin_env.game.player import Player
 from gin_env.io.arguments import check_seed
 from gin_env.io.errors import InputError
-from gin_env.kernels import LARGE, aligned_record, load_world_weights
+from gin_env.kernels import LARGE, NONE, aligned_record, load_world_weights
 from gin_env.positions.cards import parse_move
 from gin_env.positions.position import PositionLike, to_positions, to_views
 from gin_env.positions.views import legal_masks
@@ -142,10 +142,10 @@ def _hand_after(position: Position, move: str) -> Spread:
     return arrange([card for card in hand if card != move.partition(" ")[2]])
 
 
-def reasons_for(views: np.ndarray, action: int) -> list[str]:
-    """Give the reasons for a legal action in the one view."""
+def reasons_for(views: np.ndarray, action: int, rival: int = NONE) -> list[str]:
+    """Give the reasons for a legal action in the one view, against another or else against the obvious one."""
     (reasons,) = aligned_record(REASONS)
-    give_reasons(views[0], action, LARGE.weights[0], load_world_weights(), reasons)
+    give_reasons(views[0], action, rival, LARGE.weights[0], load_world_weights(), reasons)
     given = reasons["given"][: reasons["count"]].tolist()
     return [SENTENCES[sentence].format(card=CARDS[card], a=a, b=b) for sentence, card, a, b in given]
 

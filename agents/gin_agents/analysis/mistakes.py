@@ -45,8 +45,8 @@ class Disagreement:
 
     @property
     def reasons(self) -> list[str]:
-        """Return the reasons for the suggested move."""
-        return reasons_for(to_views([self.position]), MOVES.index(self.suggested))
+        """Return the reasons for the suggested move, against the one played."""
+        return reasons_for(to_views([self.position]), MOVES.index(self.suggested), MOVES.index(self.played))
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,19 @@ class HandReview:
     luck: float | None = None  # of the stock, in points
     match_chances: dict[int, float] = field(default_factory=dict)  # after each move that was played out, by number
     errors: list[float] = field(default_factory=list)  # the points that each of those lost, on fresh worlds
+    movers: list[int] = field(default_factory=list)  # and the seat that made each
 
     @property
     def player(self) -> str:
         return self.record.players[self.seat]
 
-    @property
-    def lost(self) -> float:
-        return sum(each.cost.mean for each in self.found if each.cost)
+    def label(self, seat: int) -> str:
+        """Name a seat's player, apart from the other even where they have one name."""
+        names = self.record.players
+        return names[seat] if names[0] != names[1] else f"{names[seat]} in seat {seat}"
+
+    def lost(self, label: str | None = None) -> float:
+        return sum(each.cost.mean for each in self.found if each.cost and label in (None, self.label(each.seat)))
 
 
 @dataclass(frozen=True)
@@ -185,6 +190,7 @@ def review_hands(adviser: Player, hands: Sequence[HandRecord], first_number: int
                     int(decisions.numbers[at]): _match_chance(races[at], decisions.seats[at] == side) for at in raced
                 },
                 errors=[races[at].checked_cost.mean for at in raced],
+                movers=decisions.seats[raced].tolist(),
             )
         )
     return reviews

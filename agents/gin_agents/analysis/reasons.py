@@ -1,5 +1,7 @@
 """Say why a move is a good one, in a player's words. Each reason is computed from the position, and is true of it.
 
+A reason is for the move and against a rival: the move that was played, or else the obvious one.
+
 A reason is four numbers: its sentence, a card, and the figures `a` and `b`. Python and JavaScript fill them in.
 """
 
@@ -38,28 +40,28 @@ _TAKE_CHANGES = _sentence("With {card} your deadwood goes from {a} to {b}.")
 _TAKE_KNOCKS = _sentence("With {card} you are within the knock limit of {a}.")
 _TAKE_OUTS = _sentence("With it, {a} of the unseen cards would add to your melds, against {b} now.")
 _LEAVE_USELESS = _sentence("{card} makes no meld with your cards.")
-_LEAVE_SHOWN = _sentence("{card} would take your deadwood from {a} to {b}, but the opponent would see it.")
 _OUTS = _sentence("Of the {b} cards that you have not seen, {a} would add to your melds.")
-_LEAST = _sentence("Discarding {card} leaves deadwood {a}, which is the least that you can have.")
-_NOT_LEAST = _sentence("Discarding {card} leaves deadwood {a}, where the least would be {b}.")
+_LESS_DEADWOOD = _sentence("It leaves deadwood {a}, and discarding {card} would leave {b}.")
 _MORE_OUTS = _sentence("It leaves {a} of the unseen cards to add to your melds, and discarding {card} would leave {b}.")
 _SAFER = _sentence("The opponent wants it about {a}% of the time, against {b}% for {card}.")
-_SAFE = _sentence("The chance that the opponent wants {card} is about {a}%.")
 _RISKY_KNOCK = _sentence("You could knock with deadwood {a}, but you would be undercut about {b}% of the time.")
 _SMALL_KNOCK = _sentence("You could knock with deadwood {a}, but that would score only about {b} on average.")
-_GOOD_KNOCK = _sentence("You could knock with deadwood {a} for about {b} on average, and are playing on for more.")
 _FOR_GIN = _sentence("Playing on, {a} of the unseen cards would give you gin, with its bonus of {b}.")
 _FOR_UNDERCUT = _sentence("With deadwood {a} you may undercut the opponent's knock, for a bonus of {b}.")
 _FOR_BIG_GIN = _sentence("You could go gin now, but big gin has a bonus of {a} in place of {b}.")
 _GIN = _sentence("This is gin: you score {a} plus all the opponent's deadwood, and cannot be undercut.")
 _KNOCK = _sentence("Knocking with deadwood {a} scores about {b} on average.")
-_RISK = _sentence("The risk of an undercut is about {a}%.")
-_NEEDED = _sentence("You need {a} more to win the match, and the opponent needs {b}.")
+_RISK = _sentence("The risk of an undercut is only about {a}%.")
+_ENOUGH = _sentence("You need only {a} more to win the match.")
+_FATAL = _sentence("The opponent needs only {a} more, so an undercut would lose you the match.")
 _DOUBLED_GIN = _sentence("This is gin on a doubled hand: you score {a} plus twice the opponent's deadwood.")
 _NO_LOWER = _sentence("{card} does not lower your deadwood of {a}.")
+_CLOSE_TO_STOCK = _sentence("It is a close judgement between this and leaving {card} on the pile.")
+_CLOSE_TO_TAKE = _sentence("It is a close judgement between this and taking {card}.")
+_CLOSE_TO_DISCARD = _sentence("It is a close judgement between this and discarding {card}.")
+_CLOSE_TO_KNOCK = _sentence("It is a close judgement between this and knocking with {card}.")
 
 _HANDS = 128  # that a knock is tried against
-_NEAR_THE_END = 30  # points short of the winning score
 _SMALL = 20  # points that a knock scores
 _RISKY = 15  # percent of knocks undercut
 _CLEARLY_SAFER = 5  # percent less often wanted
@@ -143,91 +145,121 @@ def _explain_draw(view: Record, action: int, reasons: Record) -> None:
             _say(reasons, _TAKE_KNOCKS, view.top, view.limit, 0)
         if _outs(kept, unseen)[0] > outs:
             _say(reasons, _TAKE_OUTS, state.NONE, _outs(kept, unseen)[0], outs)
-        if then >= now:
-            _say(reasons, _NO_LOWER, view.top, now, 0)
     else:
         if not melds.meld_partners(view.hand) & bits.bit_of(view.top):
             _say(reasons, _LEAVE_USELESS, view.top, 0, 0)
-        else:
-            _say(reasons, _LEAVE_SHOWN if then < now else _NO_LOWER, view.top, now, then)
-        if outs:
+        elif then >= now:
+            _say(reasons, _NO_LOWER, view.top, now, 0)
+        if outs and reasons.count and action == state.STOCK:
             _say(reasons, _OUTS, state.NONE, outs, bits.count(unseen))
 
 
 @kernel
-def _explain_discard(view: Record, card: int, reasons: Record) -> None:
-    plain = _least_deadwood_card(view.hand, useful_discards(view))
+def _compare_discards(view: Record, card: int, rival: int, reasons: Record) -> None:
     unseen = unseen_cards(view)
-    wants = reasons.work.beliefs.cards[WANTS]
     kept = view.hand ^ bits.bit_of(card)
-    other = view.hand ^ bits.bit_of(plain)
-    left = melds.least_deadwood(kept)
-    least = melds.least_deadwood(other)
+    other = view.hand ^ bits.bit_of(rival)
+    if melds.least_deadwood(kept) < melds.least_deadwood(other):
+        _say(reasons, _LESS_DEADWOOD, rival, melds.least_deadwood(kept), melds.least_deadwood(other))
     outs = _outs(kept, unseen)[0]
+    other_outs = _outs(other, unseen)[0]
+    if outs > other_outs:
+        _say(reasons, _MORE_OUTS, rival, outs, other_outs)
+    wants = reasons.work.beliefs.cards[WANTS]
     wanted = _rounded(100.0 * wants[bits.place_of(card)])
-    other_wanted = _rounded(100.0 * wants[bits.place_of(plain)])
-    _say(reasons, _LEAST if left <= least else _NOT_LEAST, card, left, least)
-    if outs > _outs(other, unseen)[0]:
-        _say(reasons, _MORE_OUTS, plain, outs, _outs(other, unseen)[0])
-    elif outs and left <= least:
-        _say(reasons, _OUTS, state.NONE, outs, bits.count(unseen))
+    other_wanted = _rounded(100.0 * wants[bits.place_of(rival)])
     if other_wanted >= wanted + _CLEARLY_SAFER:
-        _say(reasons, _SAFER, plain, wanted, other_wanted)
-    else:
-        _say(reasons, _SAFE, card, wanted, 0)
+        _say(reasons, _SAFER, rival, wanted, other_wanted)
 
 
 @kernel
-def _explain_knocking(view: Record, action: int, world_weights: np.ndarray, reasons: Record) -> None:
-    """Explain a knock, or one that is declined."""
+def _explain_knock(view: Record, card: int, rival: int, world_weights: np.ndarray, reasons: Record) -> None:
     rules = view.rules
-    kept = view.hand ^ bits.bit_of(action % state.KNOCK)
-    knocks = action >= state.KNOCK
-    shown = kept if knocks else view.hand ^ bits.bit_of(_least_deadwood_card(view.hand, knock_discards(view)))
-    deadwood = melds.least_deadwood(shown)
-    (points, risk) = _try_knock(view, reasons.work, world_weights, shown)
-    gin_bonus = rules.gin_bonus * view.multiplier
-    big_gin_bonus = rules.big_gin_bonus * view.multiplier
-    if knocks and deadwood == 0:
+    kept = view.hand ^ bits.bit_of(card)
+    deadwood = melds.least_deadwood(kept)
+    others_deadwood = melds.least_deadwood(view.hand ^ bits.bit_of(rival % state.KNOCK))
+    if rival >= state.KNOCK and deadwood >= others_deadwood:
+        return
+    if deadwood == 0:
         is_big = rules.big_gin_bonus != state.NONE and melds.least_deadwood(view.hand) == 0
-        _say(
-            reasons,
-            _GIN if view.multiplier == 1 else _DOUBLED_GIN,
-            state.NONE,
-            big_gin_bonus if is_big else gin_bonus,
-            0,
-        )
-    elif knocks:
+        bonus = (rules.big_gin_bonus if is_big else rules.gin_bonus) * view.multiplier
+        _say(reasons, _GIN if view.multiplier == 1 else _DOUBLED_GIN, state.NONE, bonus, 0)
+    elif rival >= state.KNOCK:
+        _say(reasons, _LESS_DEADWOOD, rival - state.KNOCK, deadwood, others_deadwood)
+        return
+    (points, risk) = _try_knock(view, reasons.work, world_weights, kept)
+    if deadwood and points > 0:
         _say(reasons, _KNOCK, state.NONE, deadwood, points)
+    if deadwood and risk < _RISKY:
         _say(reasons, _RISK, state.NONE, risk, 0)
-    elif deadwood == 0 and rules.big_gin_bonus > rules.gin_bonus:
-        _say(reasons, _FOR_BIG_GIN, state.NONE, big_gin_bonus, gin_bonus)
-    else:
-        sentence = _RISKY_KNOCK if risk >= _RISKY else _SMALL_KNOCK if points < _SMALL else _GOOD_KNOCK
-        _say(reasons, sentence, state.NONE, deadwood, risk if sentence == _RISKY_KNOCK else points)
-        gins = _outs(kept, unseen_cards(view))[1]
-        goes_on = view.stock_left > rules.stock_wall
-        if gins and goes_on:
-            _say(reasons, _FOR_GIN, state.NONE, gins, gin_bonus)
-        if melds.least_deadwood(kept) < view.limit and goes_on:
-            _say(reasons, _FOR_UNDERCUT, state.NONE, melds.least_deadwood(kept), rules.undercut_bonus * view.multiplier)
-    mine = rules.winning_score - view.score[state.ME]
-    theirs = rules.winning_score - view.score[state.OPPONENT]
-    if min(mine, theirs) <= _NEAR_THE_END:
-        _say(reasons, _NEEDED, state.NONE, mine, theirs)
+    needed = rules.winning_score - view.score[state.ME]
+    if needed <= points:
+        _say(reasons, _ENOUGH, state.NONE, needed, 0)
+
+
+@kernel
+def _explain_playing_on(view: Record, card: int, knock_card: int, world_weights: np.ndarray, reasons: Record) -> None:
+    rules = view.rules
+    kept = view.hand ^ bits.bit_of(card)
+    shown = view.hand ^ bits.bit_of(knock_card)
+    deadwood = melds.least_deadwood(shown)
+    gin_bonus = rules.gin_bonus * view.multiplier
+    undercut_bonus = rules.undercut_bonus * view.multiplier
+    goes_on = view.stock_left > rules.stock_wall
+    if deadwood == 0:
+        if goes_on and rules.big_gin_bonus > rules.gin_bonus and melds.least_deadwood(view.hand) > 0:
+            _say(reasons, _FOR_BIG_GIN, state.NONE, rules.big_gin_bonus * view.multiplier, gin_bonus)
+        return
+    (points, risk) = _try_knock(view, reasons.work, world_weights, shown)
+    if risk >= _RISKY:
+        _say(reasons, _RISKY_KNOCK, state.NONE, deadwood, risk)
+    elif points < _SMALL and goes_on:
+        _say(reasons, _SMALL_KNOCK, state.NONE, deadwood, points)
+    needed = rules.winning_score - view.score[state.OPPONENT]
+    if risk and needed <= undercut_bonus:
+        _say(reasons, _FATAL, state.NONE, needed, 0)
+    gins = _outs(kept, unseen_cards(view))[1]
+    if gins and goes_on:
+        _say(reasons, _FOR_GIN, state.NONE, gins, gin_bonus)
+    if melds.least_deadwood(kept) < view.limit and goes_on:
+        _say(reasons, _FOR_UNDERCUT, state.NONE, melds.least_deadwood(kept), undercut_bonus)
+
+
+@kernel
+def _obvious_rival(view: Record, action: int) -> int:
+    """A knock's rival is to play on. A discard's is to knock, or else the other card that leaves the least deadwood."""
+    if action >= state.KNOCK:
+        return action - state.KNOCK
+    if knock_discards(view):
+        return state.KNOCK + _least_deadwood_card(view.hand, knock_discards(view))
+    return _least_deadwood_card(view.hand, useful_discards(view) & ~bits.bit_of(action))
 
 
 @subroutine
-def give_reasons(view: Record, action: int, network: Record, world_weights: np.ndarray, reasons: Record) -> None:
-    """Give the reasons for a legal action, the most telling first. `reasons` must start as zeros."""
+def give_reasons(
+    view: Record, action: int, rival: int, network: Record, world_weights: np.ndarray, reasons: Record
+) -> None:
+    """Give the reasons for a legal action, the most telling first. `reasons` must start as zeros.
+
+    `rival` is another legal action, or NONE for the obvious one.
+    """
     reasons.count = 0
     if view.phase == state.FORCED_DRAW:
         _say(reasons, _ONLY_DRAW, state.NONE, 0, 0)
-    elif view.phase != state.DISCARD:
+        return
+    if view.phase != state.DISCARD:
         _explain_draw(view, action, reasons)
+        if not reasons.count:
+            _say(reasons, _CLOSE_TO_STOCK if action == state.TAKE else _CLOSE_TO_TAKE, view.top, 0, 0)
+        return
+    study_view(view, network, reasons.work)
+    if rival == state.NONE:
+        rival = _obvious_rival(view, action)
+    if action >= state.KNOCK:
+        _explain_knock(view, action - state.KNOCK, rival, world_weights, reasons)
+    elif rival >= state.KNOCK:
+        _explain_playing_on(view, action, rival - state.KNOCK, world_weights, reasons)
     else:
-        study_view(view, network, reasons.work)
-        if knock_discards(view):
-            _explain_knocking(view, action, world_weights, reasons)
-        if action < state.KNOCK:
-            _explain_discard(view, action, reasons)
+        _compare_discards(view, action, rival, reasons)
+    if not reasons.count:
+        _say(reasons, _CLOSE_TO_KNOCK if rival >= state.KNOCK else _CLOSE_TO_DISCARD, rival % state.KNOCK, 0, 0)

@@ -1,7 +1,7 @@
 """Present a review for people to read. It lists at most `top` of the worst moves."""
 
-import heapq
 import math
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +13,8 @@ from gin_agents.reporting.pages import for_viewer
 from gin_env import arrange
 from gin_env.io.errors import counted, worded
 from gin_env.render.words import position_line, spread_text
+
+_MOST_PLAYERS = 4
 
 
 def text_blocks(summary: ReviewSummary, top: int) -> list[Block]:
@@ -37,9 +39,8 @@ def page_blocks(summary: ReviewSummary, top: int) -> list[Block]:
     finished = [hand for hand in hands if hand.record.result]
     if len(finished) < len(hands):
         blocks.append(Note("An unfinished hand is not shown, as its match may go on."))
-    if summary.listed:
-        blocks.append(_hand_table(summary))
-    return [*blocks, Hands(list(map(_viewed, finished)))]
+    blocks.append(Hands(list(map(_viewed, finished))))
+    return [*blocks, _hand_table(summary)] if summary.listed else blocks
 
 
 def _findings(summary: ReviewSummary) -> list[str]:
@@ -47,14 +48,7 @@ def _findings(summary: ReviewSummary) -> list[str]:
     lines = ["Interrupted: this review is partial."] if summary.interrupted else []
     if summary.worlds:
         lines.append(f"{decisions} were clearly worse than the best.")
-        lines.append(f"They cost {summary.lost:.1f} points, or {summary.lost_per_decision:.2f} a decision.")
-        if summary.error_rate:
-            lines.append(
-                f"With the smaller slips, the error rate is {show(summary.error_rate, '.2f')} points a decision."
-            )
-        if summary.lost_by:
-            most = heapq.nlargest(4, summary.lost_by, key=summary.lost_by.__getitem__)
-            lines.append("By player: " + ", ".join(f"{name} {summary.lost_by[name]:.1f}" for name in most) + ".")
+        lines += [_losses_of(name, summary) for name in list(summary.errors_by)[:_MOST_PLAYERS]]
         lines.append(f"On up to {summary.worlds:,} worlds, {summary.adviser} played each move out for both sides.")
     else:
         lines.append(f"{summary.adviser} disagrees with {decisions}.")
@@ -67,19 +61,28 @@ def _findings(summary: ReviewSummary) -> list[str]:
     return lines
 
 
+def _losses_of(name: str, summary: ReviewSummary) -> str:
+    errors = summary.errors_by[name]
+    lost = summary.lost_by.get(name, 0.0)
+    line = f"For {name} they cost {lost:.1f} points, or {lost / errors.count:.2f} a decision."
+    if errors.count < 2:
+        return line
+    return f"{line} With the smaller slips, the error rate is {show(errors.estimate(), '.2f')} points a decision."
+
+
 def _hand_table(summary: ReviewSummary) -> TextTable:
-    columns = ["hand", "for", "points", "luck", *(["cost of all mistakes found"] if summary.worlds else [])]
+    names = list(summary.errors_by)[:_MOST_PLAYERS]
     rows = [
         [
             str(hand.number),
             hand.player,
             "–" if hand.points is None else f"{hand.points:+}",
             "–" if hand.points is None else f"{hand.luck:+.1f}",
-            f"{hand.lost:.1f}",
+            *(f"{hand.lost(name):.1f}" if name in map(hand.label, hand.movers) else "–" for name in names),
         ]
         for hand in summary.listed
     ]
-    return TextTable("By hand", columns, [row[: len(columns)] for row in rows])
+    return TextTable("By hand", ["hand", "for", "points", "luck", *(f"lost by {name}" for name in names)], rows, 2)
 
 
 def _disagreement_lines(each: Disagreement, adviser: str) -> Iterator[str]:
@@ -104,6 +107,7 @@ def _viewed(hand: HandReview) -> dict[str, Any]:
     notes: dict[int, dict[str, Any]] = {at: {"chance": chance} for at, chance in hand.match_chances.items()}
     for each in hand.found:
         mistake = {"better": each.suggested, "cost": each.cost and each.cost.mean, "reasons": each.reasons}
+        mistake["weight"] = min(each.weight, sys.float_info.max)
         notes[each.move_number] = notes.get(each.move_number, {}) | mistake
     title = f"Hand {hand.number}: {counted(len(hand.found), 'mistake' if hand.errors else 'disagreement')}"
     listed = [{"at": number - 1} | note for number, note in sorted(notes.items())]

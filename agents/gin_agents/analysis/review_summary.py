@@ -27,6 +27,7 @@ class ReviewSummary:
     decisions: int = 0
     disagreements: int = 0
     lost_by: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))  # by player
+    errors_by: defaultdict[str, RunningMean] = field(default_factory=lambda: defaultdict(RunningMean))
     interrupted: bool = False
     strongest: list[Disagreement] = field(default_factory=list)
     kept: list[HandReview] = field(default_factory=list)  # the first hands, and those of the strongest
@@ -41,9 +42,10 @@ class ReviewSummary:
             self.disagreements += len(hand.found)
             for each in hand.found:
                 if each.cost:
-                    self.lost_by[each.player] += each.cost.mean
-            for error in hand.errors:
+                    self.lost_by[hand.label(each.seat)] += each.cost.mean
+            for error, seat in zip(hand.errors, hand.movers, strict=True):
                 self._errors.add(error)
+                self.errors_by[hand.label(seat)].add(error)
             if hand.luck is not None and hand.points is not None:
                 self._points.add(hand.points)
                 self._adjusted_points.add(hand.points - hand.luck)
@@ -103,7 +105,7 @@ class ReviewSummary:
                 document[key] = estimate and vars(estimate)
             document["hands"] = [
                 {"hand": hand.number, "points": hand.points, "luck": hand.luck}
-                | ({"points_lost": hand.lost} if self.worlds else {})
+                | ({"points_lost": hand.lost()} if self.worlds else {})
                 for hand in self.listed
             ]
         return document | ({"interrupted": True} if self.interrupted else {})

@@ -103,7 +103,7 @@ def pairings_table(results: Results) -> TextTable:
     return TextTable(title, columns, [row[: len(columns)] for row in rows], left_columns=2)
 
 
-def cross_table(results: Results, intervals: bool = True) -> TextTable:
+def cross_table(results: Results) -> TextTable:
     order = ranking(results)
     rows = [index for index in order if index not in results.field]
     columns = order if results.in_order or not results.field else results.field
@@ -114,8 +114,7 @@ def cross_table(results: Results, intervals: bool = True) -> TextTable:
     def cell(row: int, column: int) -> str:
         if not (estimate := results.versus(row, column)):
             return "–"
-        mark = _MARKS[lead[row, column]]
-        return show(estimate, form, f"{mark}\n") if intervals else f"{estimate.mean:{form}}{mark}"
+        return f"{estimate.mean:{form}}{_MARKS[lead[row, column]]}"
 
     def heading(index: int) -> str:
         return str(rows.index(index) + 1) if index in rows else results.players[index]
@@ -123,7 +122,7 @@ def cross_table(results: Results, intervals: bool = True) -> TextTable:
     cells = [[f"{heading(row)}. {results.players[row]}", *(cell(row, each) for each in columns)] for row in rows]
     measure = "matches won" if results.by_matches else "points a hand"
     title = f"Cross table: the row's {measure} against the column, with ▲ or ▼ where the gap is real"
-    return TextTable(title, ["player", *map(heading, columns)], cells)
+    return TextTable(title, ["player", *map(heading, columns)], cells, is_grid=True)
 
 
 def ratings_table(results: Results) -> TextTable:
@@ -155,7 +154,9 @@ def limits_table(results: Results) -> TextTable:
         ]
         for limit in limits
     ]
-    return TextTable("Points a hand by knock limit", ["limit", *(results.players[index] for index in styles)], rows)
+    return TextTable(
+        "Points a hand by knock limit", ["limit", *(results.players[index] for index in styles)], rows, is_grid=True
+    )
 
 
 def notes(results: Results) -> list[str]:
@@ -180,7 +181,7 @@ def text_blocks(results: Results) -> list[Block]:
     blocks: list[Block] = []
     if results.pairings and results.in_order:
         against_the_field = [each for each in results.pairings if each.indices[1] in results.field]
-        blocks += [cross_table(results, intervals=False), *map(Prose, verdicts(results)), ""]
+        blocks += [cross_table(results), *map(Prose, verdicts(results)), ""]
         blocks += [pairings_table(dataclasses.replace(results, pairings=against_the_field))] if results.field else []
     elif results.pairings:
         blocks.append(style_table(results))
@@ -188,7 +189,7 @@ def text_blocks(results: Results) -> list[Block]:
         if entrants > 1 and len(results.players) > 2:
             by_limit = limits_table(results)
             blocks += [by_limit] if len(by_limit.rows) > 1 and len(results.players) <= _MOST_COLUMNS else []
-            blocks += [cross_table(results, intervals=False), ratings_table(results)]
+            blocks += [cross_table(results), ratings_table(results)]
         blocks.append(pairings_table(results))
     return [*blocks, *notes(results)]
 
@@ -201,7 +202,7 @@ def page_blocks(results: Results, command: str | None = None) -> list[Block]:
     names = [results.players[index] for index in order]
     ratings = results.ratings()
     blocks.append(_intervals(f"Ratings, in {unit}", names, [ratings[index] for index in order], 0, form))
-    blocks += [cross_table(results, intervals=len(order) <= _MOST_COLUMNS), pairings_table(results)]
+    blocks += [cross_table(results), pairings_table(results)]
     if len(pairings) <= _MOST_PLOTTED:
         labels = [" against ".join(pairing.players) for pairing in pairings]
         blocks.append(_intervals("Points a hand", labels, [each.points_per_hand for each in pairings], 0, "+.2f"))

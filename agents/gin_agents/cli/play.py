@@ -109,15 +109,16 @@ def _runs_no_code(player: str) -> bool:
 
 
 def _open_page(player: str, rules: Any, seed: int | None, settled: bool) -> None:
-    """Each set of options has a page of its own, and so a saved match of its own."""
+    """Some browsers keep a storage for each file, so one page serves every bot and level."""
     from gin_agents.exporting.web import write_page
 
-    name = parse_name(player)
     settings = {"rules": rules, "settle": settled}
     if seed is not None:
         settings["seed"] = whole_number("seed", seed, 0, (1 << 32) - 1)
-    label = hashlib.sha256(repr((name.text, settings)).encode()).hexdigest()[:8]
-    path = Path("records", f"table-{label}.html").absolute()
+    # Release 0.3 had a page for each set of options. In those browsers, its matches can be reached only from there.
+    label = hashlib.sha256(repr((parse_name(player).text, settings)).encode()).hexdigest()[:8]
+    older = Path("records", f"table-{label}.html")
+    path = (older if older.exists() else Path("records", "okgin-table.html")).absolute()
     write_page(player, path, settings)
     opened = webbrowser.open(path.as_uri())
     say(f"{'Opened' if opened else 'Open this in a browser:'} {path.as_uri()}")

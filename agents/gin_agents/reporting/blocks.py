@@ -8,6 +8,7 @@ class TextTable(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
     left_columns: int = 1  # these hold words, and the rest figures
+    is_grid: bool = False  # it is read down its columns too, so a phone must not stack its cells
 
 
 class Prose(NamedTuple):

@@ -61,10 +61,10 @@ def report_page(title: str, blocks: Sequence[Block]) -> str:
 def notebook_html(blocks: Sequence[Block]) -> str:
     """The viewer has a frame of its own, so that its script and its styles stay out of the notebook."""
     style = f"<style>{_FIGURES_STYLE.read_text(encoding='utf-8')}</style>"
-    frames = [_frame(block) for block in blocks if isinstance(block, Hands) and block.viewed]
+    parts = [_frame(block) if isinstance(block, Hands) and block.viewed else _html_of(block) for block in blocks]
     # The other two classes stop a notebook from reading dollar signs as mathematics.
     classes = "okgin tex2jax_ignore mathjax_ignore"
-    return f'<div class="{classes}">{style}{"".join([*map(_html_of, blocks), *frames])}</div>'
+    return f'<div class="{classes}">{style}{"".join(parts)}</div>'
 
 
 def viewer_frame(hands: Sequence[HandRecord]) -> str:
@@ -87,19 +87,26 @@ def _html_of(block: Block) -> str:
             return _html_table(block)
         case Drawing(html):
             return html
+        case Hands(viewed) if viewed:
+            return (
+                '<section id="replay"><h2>Hands to step through <small>the arrow keys work too</small></h2></section>'
+            )
     return ""
 
 
 def _html_table(table: TextTable) -> str:
     def row(cells: list[str], tag: str) -> str:
-        kinds = ("words" if at < table.left_columns else "figure" for at in range(len(cells)))
-        parts = (f'<{tag} class="{kind}">{escape(cell)}</{tag}>' for cell, kind in zip(cells, kinds, strict=True))
+        parts = []
+        for at, (cell, column) in enumerate(zip(cells, table.columns, strict=True)):
+            kind = "words" if at < table.left_columns else "figure"
+            parts.append(f'<{tag} class="{kind}" data-column="{escape(column)}">{escape(cell)}</{tag}>')
         return f"<tr>{''.join(parts)}</tr>"
 
     body = row(table.columns, "th") + "".join(row(cells, "td") for cells in table.rows)
     title = escape(table.title)
+    layout = "" if table.is_grid or len(table.columns) <= 2 else ' class="stacks"'  # on a phone
     scrolled = f'class="scroll" tabindex="0" role="group" aria-label="{title or "Table"}"'
-    return (f"<h2>{title}</h2>" if title else "") + f"<div {scrolled}><table>{body}</table></div>"
+    return (f"<h2>{title}</h2>" if title else "") + f"<div {scrolled}><table{layout}>{body}</table></div>"
 
 
 def picture(path: Path, words: str) -> Drawing:
@@ -131,6 +138,7 @@ def for_viewer(hand: HandRecord, title: str, seat: int = 0, notes: Sequence[dict
         "record": json.loads(to_line(hand)),
         "eleven": hand.rules.opening == "eleven",
         "limit": start.knock_limit,
+        "target": hand.rules.winning_score,
         "multiplier": start.multiplier,
         "spreads": {"".join(sorted(cards)): vars(arrange(cards)) for cards in holdings},
         "showdown": showdown and {"knocker": vars(showdown.knocker), "defender": vars(showdown.defender)},

@@ -63,6 +63,15 @@ export interface Spread {
   layoffs: Card[];
 }
 
+export interface Defence {
+  melds: Card[][];
+  /** In an order that can be played. `meld` is an index into the knocker's melds. */
+  layoffs: { card: Card; meld: number }[];
+  /** Highest first. */
+  unmelded: Card[];
+  deadwood: number;
+}
+
 /** A mean and its 95% interval. */
 export interface Estimate {
   mean: number;
@@ -102,6 +111,8 @@ export interface Hint {
   options: Option[];
   /** The other moves that may be as good. */
   close: Move[];
+  /** Those that the playouts show to be worse. If time ran out, a move may be in neither list. */
+  worse: Move[];
 }
 
 export interface HandResult {
@@ -155,6 +166,12 @@ export interface PlayOptions {
   seed?: Seed;
 }
 
+/** Plain JSON, which Python's `Seat` reads and writes too. */
+export interface SeatState {
+  version: number;
+  seen: unknown[];
+}
+
 /** One player at an app's table. It works out the moves between one snapshot and the next. */
 export interface BotSeat {
   /** As `Bot.move`, but it remembers the hand and its own move. A snapshot that does not follow starts afresh,
@@ -164,17 +181,21 @@ export interface BotSeat {
   position(snapshot: Snapshot | Position): FullPosition;
   /** Notes a move that `move` did not choose. */
   played(move: Move): void;
+  /** All that it remembers, for `newSeat({ state })`. */
+  save(): SeatState;
+  /** Whether the last snapshot did not follow from an earlier one, so that its history is made up. */
+  readonly startedAfresh: boolean;
 }
 
 export interface Bot {
   /** The recipe, and the rules trained on. */
   readonly metadata: Record<string, unknown>;
   move(position: Position | Snapshot, options?: PlayOptions): Move;
-  newSeat(options?: PlayOptions): BotSeat;
+  newSeat(options?: PlayOptions & { state?: SeatState | null }): BotSeat;
   /** Plays the moves out for about so many milliseconds, 300 by default, without holding up the thread. */
   hint(
     position: Position | Snapshot,
-    options?: { milliseconds?: number; signal?: AbortSignal; seed?: Seed; rules?: Rules },
+    options?: { milliseconds?: number; signal?: { readonly aborted: boolean }; seed?: Seed; rules?: Rules },
   ): Promise<Hint>;
   /** With `worlds`, each move is also played out, which takes about a second for 64. */
   advise(position: Position | Snapshot, options?: { worlds?: number; seed?: Seed }): Advice;
@@ -182,6 +203,8 @@ export interface Bot {
   adviseInSteps(position: Position | Snapshot, options?: { worlds?: number; seed?: Seed }): Generator<number, Advice>;
   /** Up to eleven cards, laid out with the least deadwood. */
   arrange(cards: Cards): Spread;
+  /** The best answer of ten cards to a knock with these melds. Nothing is laid off against gin. */
+  defend(hand: Cards, knockersMelds: readonly Cards[]): Defence;
   newGame(options?: { rules?: Rules; seed?: Seed }): Game;
 }
 
@@ -200,6 +223,7 @@ export type ErrorCode =
   | "misread-pile"
   | "illegal-move"
   | "bad-module"
+  | "no-webassembly"
   | "old-module";
 
 /** What every call throws on bad input. The bot, its games and its seats go on working. */
@@ -207,7 +231,8 @@ export class OkginError extends Error {
   readonly code: ErrorCode;
 }
 
-export type ModuleSource = BufferSource | Blob | Response | Request | WebAssembly.Module | URL | string;
+/** Bytes, a Blob, a Response, a Request, a compiled WebAssembly.Module, a URL or a path. */
+export type ModuleSource = object | string;
 
 /** From a module that `okgin export` wrote, or its URL or path. In the npm package, it needs no argument. */
 export function loadBot(source?: ModuleSource | PromiseLike<ModuleSource>): Promise<Bot>;

@@ -16,6 +16,7 @@ from gin_env.kernels import (
     replay_moves,
     rule_out_of_range,
     shows_upcard,
+    snapshot_problem,
     state,
     subroutine,
     take_snapshot,
@@ -34,7 +35,8 @@ _SNAPSHOT_RANGES = (
     (_PILE_SIZE, 0, 52),
 )
 # The answer to a snapshot is the position that was rebuilt from it.
-_OUT_DEALER, _OUT_UPCARD, _OUT_MOVE_COUNT, _OUT_RULES, _OUT_FOLLOWED, _OUT_MOVES = 0, 1, 2, 3, 63, 64
+_OUT_DEALER, _OUT_UPCARD, _OUT_MOVE_COUNT, _OUT_RULES, _OUT_MOVES = 0, 1, 2, 3, 64
+_OUT_GUESSED_UPCARD, _OUT_TOLD_UPCARD, _OUT_FOLLOWED = 61, 62, 63
 
 _DEFAULTS = np.array(
     [state.NONE if each.default is None else 0 if each.choices else each.default for each in RULE_FIELDS]
@@ -131,7 +133,7 @@ def read_position(memory: Record) -> int:
 
 
 @subroutine
-def read_snapshot(memory: Record, seat: Record) -> int:
+def _read_given(memory: Record, seat: Record) -> int:
     numbers = memory.numbers[ORIGINAL_FIELDS:]
     given = seat.given
     memory.views[0].my_turn = False
@@ -156,11 +158,35 @@ def read_snapshot(memory: Record, seat: Record) -> int:
     given.just_taken = numbers[_JUST_TAKEN]
     given.phase = numbers[_PHASE]
     given.pile_size = numbers[_PILE_SIZE]
+    return problems.SOUND
+
+
+@subroutine
+def read_last_snapshot(memory: Record, seat: Record) -> int:
+    """Take it for the one that the seat last followed."""
+    problem = _read_given(memory, seat)
+    if problem:
+        return problem
+    problem, number = snapshot_problem(seat.given)
+    if problem:
+        return refuse(memory, problem, number)
+    seat.last = seat.given
+    seat.remembers = True
+    return problems.SOUND
+
+
+@subroutine
+def read_snapshot(memory: Record, seat: Record) -> int:
+    problem = _read_given(memory, seat)
+    if problem:
+        return problem
     problem, number = take_snapshot(seat)
     if problem:
         return refuse(memory, problem, number)
     memory.views[0] = seat.seen
     _write_position(memory, seat.seen)
+    memory.numbers[_OUT_GUESSED_UPCARD] = seat.guessed_upcard
+    memory.numbers[_OUT_TOLD_UPCARD] = seat.told_upcard
     memory.numbers[_OUT_FOLLOWED] = seat.followed
     return problems.SOUND
 

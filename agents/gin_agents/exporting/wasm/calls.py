@@ -7,6 +7,7 @@ import numpy as np
 from gin_agents.analysis.reasons import give_reasons
 from gin_agents.exporting.wasm.arguments import (
     read_cards,
+    read_last_snapshot,
     read_more_rules,
     read_position,
     read_rules,
@@ -21,6 +22,7 @@ from gin_env.kernels import (
     ORIGINAL_FIELDS,
     PLAY,
     Record,
+    best_defence,
     best_melds,
     bits,
     lay_down,
@@ -73,6 +75,22 @@ def _played(memory: Record, bot: Record, weights: np.ndarray) -> int:
         return refuse(memory, problems.OUT_OF_RANGE, memory.numbers[0])
     memory.seat.played = memory.numbers[0]
     return problems.SOUND
+
+
+@_call
+def _recall_position(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    if not memory.views[0].my_turn or not state.NONE <= memory.numbers[1] < 52:
+        return state.NONE
+    memory.seat.seen = memory.views[0]
+    memory.seat.guessed_upcard = memory.numbers[0] != 0
+    memory.seat.told_upcard = memory.numbers[1]
+    memory.seat.played = state.NONE
+    return 0
+
+
+@_call
+def _recall_snapshot(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    return read_last_snapshot(memory, memory.seat)
 
 
 @_call
@@ -133,14 +151,24 @@ def _play_to_the_end(memory: Record, bot: Record, weights: np.ndarray) -> int:
 
 
 @_call
-def _explain(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    if not legality.is_legal(memory.views[0], memory.numbers[0]):
+def _explain_against(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    action = memory.numbers[0]
+    rival = memory.numbers[1]
+    if not legality.is_legal(memory.views[0], action):
         return state.NONE
-    give_reasons(memory.views[0], memory.numbers[0], bot.large, bot.worlds, memory.reasons)
+    if rival != state.NONE and not legality.is_legal(memory.views[0], rival):
+        return state.NONE
+    give_reasons(memory.views[0], action, rival, bot.large, bot.worlds, memory.reasons)
     for reason in range(memory.reasons.count):
         for part in range(_REASON_PARTS):
             memory.numbers[reason * _REASON_PARTS + part] = memory.reasons.given[reason, part]
     return memory.reasons.count
+
+
+@_call
+def _explain(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    memory.numbers[1] = state.NONE
+    return _explain_against(memory, bot, weights)
 
 
 @_call
@@ -185,6 +213,18 @@ def _lay_down(memory: Record, bot: Record, weights: np.ndarray) -> int:
     sets, loose, defender_sets, defender_loose = lay_down(knocker, defender)
     _label(knocker, sets, loose, memory.numbers)
     _label(defender, defender_sets, defender_loose, memory.numbers[_SECOND_HAND:])
+    return problems.SOUND
+
+
+@_call
+def _defend(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    cards = read_cards(memory.numbers)
+    if bits.count(cards) > 11:
+        return refuse(memory, problems.BAD_NUMBER, bits.count(cards))
+    knockers_sets = read_cards(memory.numbers[_SECOND_HAND:])
+    knockers_runs = read_cards(memory.numbers[2 * _SECOND_HAND :])
+    sets, loose = best_defence(cards, knockers_sets, knockers_runs)
+    _label(cards, sets, loose, memory.numbers)
     return problems.SOUND
 
 

@@ -1,6 +1,6 @@
-"""The race between moves is a small module of its own inside okgin.mjs.
+"""These calls run the race between moves. A host keeps several races by copying `race` in and out.
 
-It needs no bot, so it serves the modules of every release, and a host keeps several races by copying `race` in and out.
+They are in every bot's module. For the stored modules of older releases, okgin.mjs also holds them as a small one.
 """
 
 from collections.abc import Callable

@@ -75,16 +75,23 @@ export async function runInSlices(steps, signal, milliseconds = Infinity) {
   throw signal.reason;
 }
 
-/** @param {import("./engine.mjs").Engine} engine @param {import("./position.mjs").Checked} position
- * @param {{milliseconds: number, seed: number, signal?: AbortSignal}} settings
- * @returns {Promise<import("../okgin.d.mts").Hint>} */
-export async function hintFor(engine, position, { milliseconds, seed, signal }) {
+/** A hint that can go on thinking. Each call of the result adds so many milliseconds.
+ * @param {import("./engine.mjs").Engine} engine @param {import("./position.mjs").Checked} position
+ * @param {{seed: number, signal?: AbortSignal}} settings
+ * @returns {(milliseconds: number) => Promise<import("../okgin.d.mts").Hint>} */
+export function startHint(engine, position, { seed, signal }) {
   const race = startRace(engine, position, { purpose: "hint", worlds: HINT_WORLDS, seed });
-  await runInSlices(race.moves.length > 1 ? race.steps() : [], signal, milliseconds);
-  const played = race.done < FEWEST_WORLDS ? undefined : race;
-  const { recommended, reasons, options } = adviceOf(engine, position, played);
-  options.sort((a, b) => Number(b.move === recommended) - Number(a.move === recommended));
-  const asGood = played?.finish().asGood ?? [];
-  const close = options.map(({ move }) => move).filter((move) => asGood.includes(move));
-  return { move: recommended, reasons, options, close };
+  const steps = race.moves.length > 1 ? race.steps() : [];
+  return async (milliseconds) => {
+    await runInSlices(steps, signal, milliseconds);
+    const played = race.done < FEWEST_WORLDS ? undefined : race;
+    const { recommended, reasons, options } = adviceOf(engine, position, played);
+    options.sort((a, b) => Number(b.move === recommended) - Number(a.move === recommended));
+    const asGood = played?.finish().asGood ?? [];
+    const others = options.slice(1);
+    const close = others.map(({ move }) => move).filter((move) => asGood.includes(move));
+    const ownCost = options[0].cost?.mean ?? 0;
+    const worse = others.filter(({ move, cost }) => cost && cost.low > ownCost && !close.includes(move));
+    return { move: recommended, reasons, options, close, worse: worse.map(({ move }) => move) };
+  };
 }

@@ -1,11 +1,13 @@
 // What `loadBot` gives. okgin.d.mts describes it.
-import { adviceSteps, hintFor } from "./advice.mjs";
-import { parseCards, parseMove } from "./cards.mjs";
+import { adviceSteps, startHint } from "./advice.mjs";
+import { parseCards } from "./cards.mjs";
 import { chooseMove } from "./choosing.mjs";
+import { defend } from "./defence.mjs";
 import { OkginError, anyNumber, brief, knownOptions, seedWords, wholeNumber } from "./errors.mjs";
 import { startGame } from "./game.mjs";
-import { readPosition, writtenPosition } from "./position.mjs";
+import { isSnapshot, readPosition, tidySnapshot, writtenPosition } from "./position.mjs";
 import { farFrom, parseRules } from "./rules.mjs";
+import { SeatMemory } from "./seat.mjs";
 
 const TOP_LEVEL = 5;
 
@@ -16,9 +18,12 @@ const shortSeed = (seed = 0) => seedWords(seed).reduce((low, high) => low ^ high
 export function botOf(engine) {
   let warned = false;
 
-  /** @param {unknown} position @param {unknown} [rules] @param {string} [call] */
-  function consider(position, rules, call) {
-    const checked = readPosition(engine, position, rules, call);
+  /** @param {unknown} position @param {unknown} [rules] @param {SeatMemory} [memory] */
+  function consider(position, rules, memory) {
+    const isFollowed = memory && isSnapshot(position);
+    const checked = isFollowed
+      ? memory.see(tidySnapshot(engine, position, rules))
+      : readPosition(engine, position, rules);
     const difference = !warned && farFrom(engine, checked.rules, engine.metadata.rules);
     if (difference) console.warn(`The bot may play these rules badly: ${difference}`);
     warned ||= Boolean(difference);
@@ -40,24 +45,20 @@ export function botOf(engine) {
 
   /** @type {import("../okgin.d.mts").Bot["newSeat"]} */
   function newSeat(options) {
-    const { rules, level, seed } = playingOptions(options);
-    const [held, memory] = [engine.bytesOf("seat"), engine.bytesOf("seat").slice().fill(0)];
-    /** The module holds one seat at a time. @template T @param {() => T} act */
-    function seated(act) {
-      held.set(memory);
-      const result = act();
-      memory.set(held);
-      return result;
-    }
-    const played = (/** @type {string} */ move) => void seated(() => engine.call("played", [parseMove(move)]));
-    const follow = (/** @type {unknown} */ snapshot) => seated(() => consider(snapshot, rules, "follow"));
+    const { state, ...others } = knownOptions(options, "rules", "level", "seed", "state");
+    const { rules, level, seed } = playingOptions(others);
+    const memory = new SeatMemory(engine, state);
     return {
-      played,
-      position: (snapshot) => writtenPosition(engine, follow(snapshot)),
+      get startedAfresh() {
+        return !memory.last?.followed;
+      },
+      played: (move) => memory.played(move),
+      position: (snapshot) => writtenPosition(engine, consider(snapshot, rules, memory)),
+      save: () => memory.save(),
       move(snapshot, options) {
         const now = anyNumber("level", knownOptions(options, "level").level ?? level, 0, TOP_LEVEL);
-        const move = chooseMove(engine, follow(snapshot), now, seed);
-        played(move);
+        const move = chooseMove(engine, consider(snapshot, rules, memory), now, seed);
+        memory.played(move);
         return move;
       },
     };
@@ -81,12 +82,9 @@ export function botOf(engine) {
       if (signal && !("aborted" in Object(signal))) {
         throw new OkginError("bad-value", `signal must be an AbortSignal, not ${brief(signal)}`);
       }
-      const settings = {
-        milliseconds: anyNumber("milliseconds", milliseconds, 0, Infinity),
-        seed: shortSeed(seed),
-        signal,
-      };
-      return hintFor(engine, consider(position, rules), settings);
+      const budget = anyNumber("milliseconds", milliseconds, 0, Infinity);
+      const settings = { seed: shortSeed(seed), signal };
+      return startHint(engine, consider(position, rules), settings)(budget);
     },
     advise(position, options, ...rest) {
       for (const steps = adviseInSteps(position, rest.length ? {} : options); ;) {
@@ -99,6 +97,7 @@ export function botOf(engine) {
       if (hand.length > 11) throw new OkginError("wrong-count", `a hand has at most 11 cards, not ${hand.length}`);
       return engine.arrange(hand);
     },
+    defend: (hand, knockersMelds) => defend(engine, hand, knockersMelds),
     newGame(options) {
       const { rules = "oklahoma", seed = Math.floor(Math.random() * 2 ** 53) } = knownOptions(options, "rules", "seed");
       return startGame(engine, rules, seedWords(seed));

@@ -1,7 +1,7 @@
 // The WebAssembly modules' calls. Every rule of the game is on the other side of them.
 import { CARDS, MOVES } from "./cards.mjs";
 import { OkginError } from "./errors.mjs";
-import { compileSource, fromBase64 } from "./sources.mjs";
+import { compileSource, explainRefusal, fromBase64 } from "./sources.mjs";
 
 const MODULE_VERSION = 1;
 const RACE_MODULE = "$race_module"; // export fills it in
@@ -60,8 +60,13 @@ export class Engine {
   static async load(source) {
     const module = await compileSource(source);
     const metadata = readMetadata(module);
-    const { instance: race } = await WebAssembly.instantiate(fromBase64(RACE_MODULE));
-    return new Engine((await WebAssembly.instantiate(module)).exports, race.exports, metadata);
+    const { exports } = await WebAssembly.instantiate(module).catch(explainRefusal);
+    // An older module has no race inside it.
+    const race =
+      "okgin_race" in exports
+        ? exports
+        : (await WebAssembly.instantiate(await compileSource(fromBase64(RACE_MODULE)))).exports;
+    return new Engine(exports, race, metadata);
   }
 
   /** @param {any} exports @param {any} race @param {any} metadata */
@@ -80,9 +85,14 @@ export class Engine {
     return `okgin_${name}` in this.exports;
   }
 
+  /** @param {string} name */
+  require(name) {
+    if (!this.has(name)) throw new OkginError("old-module", `the module has no '${name}' call: export the bot again`);
+  }
+
   /** @param {string} name @param {number[]} numbers @returns {number} */
   call(name, numbers = []) {
-    if (!this.has(name)) throw new OkginError("old-module", `the module has no '${name}' call: export the bot again`);
+    this.require(name);
     this.numbers.set(numbers);
     return this.exports[`okgin_${name}`]();
   }
@@ -105,9 +115,11 @@ export class Engine {
     return MOVES.filter((_, action) => this.numbers[action]);
   }
 
-  /** For a move in the position that was last set. @param {import("../okgin.d.mts").Move} move */
-  reasons(move) {
-    const count = this.has("explain") ? this.call("explain", [MOVES.indexOf(move)]) : 0;
+  /** For a move in the position that was last set, against another or else against the obvious one.
+   * @param {import("../okgin.d.mts").Move} move @param {import("../okgin.d.mts").Move} [rival] */
+  reasons(move, rival) {
+    const call = ["explain_against", "explain"].find((name) => this.has(name));
+    const count = call ? this.call(call, [MOVES.indexOf(move), rival ? MOVES.indexOf(rival) : -1]) : 0;
     return Array.from({ length: count }, (_, at) => {
       const [sentence, card, a, b] = this.numbers.subarray(4 * at);
       return filled(this.metadata.reasons[sentence], { card: CARDS[card], a, b });
@@ -117,6 +129,12 @@ export class Engine {
   /** @param {number[]} cards */
   arrange(cards) {
     this.call("arrange", asFlags(cards));
+    return spreadOf(this.numbers);
+  }
+
+  /** @param {number[]} cards @param {number[]} knockersSets @param {number[]} knockersRuns */
+  defend(cards, knockersSets, knockersRuns) {
+    this.call("defend", [cards, knockersSets, knockersRuns].flatMap(asFlags));
     return spreadOf(this.numbers);
   }
 

@@ -5,7 +5,8 @@ import { OkginError, brief, choose, knownKeys, trueOrFalse, wholeNumber } from "
 import { callWithRules, parseRules, rulesFromNumbers, writtenRules } from "./rules.mjs";
 
 /** A position in numbers; a card that is left out is -1. `bare` is its snapshot, if that hides cards just taken.
- * @typedef {{rules: import("./rules.mjs").AllRules, score: number[], dealer: boolean, upcard: number, hand: number[], actions: number[], bare?: Record<string, any>}} Checked */
+ * @typedef {{rules: import("./rules.mjs").AllRules, score: number[], dealer: boolean, upcard: number, hand: number[], actions: number[], bare?: Tidy}} Checked */
+/** A snapshot from `tidySnapshot`. @typedef {Record<string, any>} Tidy */
 
 const POSITION_KEYS = ["rules", "score", "dealer", "upcard", "moves", "hand"];
 const SNAPSHOT_KEYS = [
@@ -14,7 +15,6 @@ const SNAPSHOT_KEYS = [
 ];
 const PHASES = ["offer", "forced draw", "draw", "discard"]; // the last two follow from the hand
 const MAX_MOVES = 202;
-const FOLLOWED_AT = 63;
 
 /** @param {unknown} given */
 function parseMoves(given) {
@@ -74,64 +74,98 @@ function readHistory(engine, given, usualRules) {
   return checked;
 }
 
-/** @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules @param {string} call @returns {Checked} */
-function readSnapshot(engine, given, usualRules, call) {
+/** Checks its values, and writes each in one way, so that equal tables give equal snapshots. Null means left out.
+ * @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules @returns {Tidy} */
+export function tidySnapshot(engine, given, usualRules) {
   const entries = Object.entries(knownKeys("snapshot key", given, SNAPSHOT_KEYS, "unknown-key"));
   const data = Object.fromEntries(entries.filter(([, value]) => value !== null));
   const missing = ["hand", "discard_pile"].find((key) => !(key in data));
   if (missing) throw new OkginError("missing-key", `the snapshot has no '${missing}'`);
-  const optional = (/** @type {string} */ key, /** @type {(value: unknown) => number} */ read) =>
-    key in data ? read(data[key]) : -1;
+  const optional = (/** @type {string} */ key, /** @type {(value: unknown) => unknown} */ read) =>
+    key in data && { [key]: read(data[key]) };
+  const inOrder = (/** @type {number[]} */ cards) => CARDS.filter((_, card) => cards.includes(card));
   const { rules, score } = rulesAndScore(engine, data, usualRules);
-  const [hand, pile] = [parseCards(data.hand), parseCards(data.discard_pile, "'discard_pile'")];
-  const phase = optional("phase", (value) => PHASES.indexOf(choose("phase", value, PHASES)));
-  if (phase >= 0 && hand.length === (PHASES[phase] === "discard" ? 10 : 11)) {
-    throw new OkginError("wrong-count", `'phase' is '${PHASES[phase]}', but the hand has ${hand.length} cards`);
+  const hand = inOrder(parseCards(data.hand));
+  const pile = parseCards(data.discard_pile, "'discard_pile'").map((card) => CARDS[card]);
+  const phase = "phase" in data ? choose("phase", data.phase, PHASES) : "";
+  if (phase && hand.length === (phase === "discard" ? 10 : 11)) {
+    throw new OkginError("wrong-count", `'phase' is '${phase}', but the hand has ${hand.length} cards`);
   }
-  const problem = callWithRules(engine, call, rules, [
-    ...score,
-    optional("dealer", (value) => Number(trueOrFalse("dealer", value))),
-    optional("upcard", parseCard),
-    ...asFlags(hand),
-    optional("knock_limit", (value) => wholeNumber("knock_limit", value, 0, 10)),
-    optional("just_took", parseCard),
-    phase < 2 ? phase : -1,
-    ...asFlags(parseCards(data.opponent_cards ?? [], "'opponent_cards'")),
-    pile.length,
-    ...pile,
-  ]);
-  if (problem) throw engine.error(problem);
-  const [dealer, upcard, count] = engine.numbers;
-  const actions = Array.from(engine.numbers.subarray(64, 64 + count));
-  const followed = engine.metadata.revision > 2 ? engine.numbers[FOLLOWED_AT] : call === "follow";
-  const isBare = !("just_took" in data) && !rules.rediscard && !followed;
-  const named = (/** @type {number[]} */ cards) => cards.map((card) => CARDS[card]);
+  const known = inOrder(parseCards(data.opponent_cards ?? [], "'opponent_cards'"));
   return {
-    bare: isBare ? { ...data, rules, hand: named(hand), discard_pile: named(pile) } : undefined,
-    rules: rulesFromNumbers(engine, engine.numbers.subarray(3)),
+    rules,
     score,
-    dealer: dealer === 1,
-    upcard,
     hand,
-    actions,
+    discard_pile: pile,
+    ...(phase && { phase }),
+    ...(known.length && { opponent_cards: known }),
+    ...optional("dealer", (value) => trueOrFalse("dealer", value)),
+    ...optional("knock_limit", (value) => wholeNumber("knock_limit", value, 0, 10)),
+    ...optional("upcard", (value) => CARDS[parseCard(value)]),
+    ...optional("just_took", (value) => CARDS[parseCard(value)]),
   };
 }
 
-/** Checks a position or a snapshot, and makes it the module's. `call` is "follow" for the module's seat.
- * @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules */
-export function readPosition(engine, given, usualRules = "oklahoma", call = "snapshot") {
-  const entries = Object.entries(given ?? {}).filter(([, value]) => value !== undefined);
-  const keys = entries.map(([key]) => key.trim().toLowerCase());
-  if (keys.includes("moves")) return readHistory(engine, given, usualRules);
-  if (keys.includes("discard_pile")) return readSnapshot(engine, given, usualRules, call);
-  if (keys.includes("top_discard")) throw new OkginError("missing-key", engine.metadata.no_moves);
+/** @param {import("./engine.mjs").Engine} engine @param {string} call @param {Tidy} snapshot */
+export function callWithSnapshot(engine, call, snapshot) {
+  const phase = PHASES.indexOf(snapshot.phase);
+  const problem = callWithRules(engine, call, snapshot.rules, [
+    ...snapshot.score,
+    Number(snapshot.dealer ?? -1),
+    CARDS.indexOf(snapshot.upcard),
+    ...asFlags(snapshot.hand.map(parseCard)),
+    snapshot.knock_limit ?? -1,
+    CARDS.indexOf(snapshot.just_took),
+    phase < 2 ? phase : -1,
+    ...asFlags(parseCards(snapshot.opponent_cards ?? [])),
+    snapshot.discard_pile.length,
+    ...snapshot.discard_pile.map(parseCard),
+  ]);
+  if (problem) throw engine.error(problem);
+}
+
+/** The position that the module has just rebuilt from this snapshot.
+ * @param {import("./engine.mjs").Engine} engine @param {Tidy} snapshot @returns {Checked} */
+export function rebuiltPosition(engine, snapshot) {
+  const [dealer, upcard, count] = engine.numbers;
+  return {
+    rules: rulesFromNumbers(engine, engine.numbers.subarray(3)),
+    score: snapshot.score,
+    dealer: dealer === 1,
+    upcard,
+    hand: snapshot.hand.map(parseCard),
+    actions: Array.from(engine.numbers.subarray(64, 64 + count)),
+  };
+}
+
+/** The snapshot, if it hides any card just taken. @param {Tidy} snapshot */
+export const ifBare = (snapshot) => (snapshot.just_took || snapshot.rules.rediscard ? undefined : snapshot);
+
+/** @param {unknown} given */
+const keysOf = (given) =>
+  Object.entries(given ?? {}).flatMap(([key, value]) => (value === undefined ? [] : [key.trim().toLowerCase()]));
+
+/** @param {unknown} given */
+export const isSnapshot = (given) => keysOf(given).includes("discard_pile") && !keysOf(given).includes("moves");
+
+/** Checks a position or a snapshot, and makes it the module's.
+ * @param {import("./engine.mjs").Engine} engine @param {unknown} given @param {unknown} usualRules @returns {Checked} */
+export function readPosition(engine, given, usualRules = "oklahoma") {
+  if (isSnapshot(given)) {
+    const snapshot = tidySnapshot(engine, given, usualRules);
+    callWithSnapshot(engine, "snapshot", snapshot);
+    return { ...rebuiltPosition(engine, snapshot), bare: ifBare(snapshot) };
+  }
+  if (keysOf(given).includes("top_discard") && !keysOf(given).includes("moves")) {
+    throw new OkginError("missing-key", engine.metadata.no_moves);
+  }
   return readHistory(engine, given, usualRules);
 }
 
 /** @param {import("./engine.mjs").Engine} engine @param {Checked} position @returns {import("../okgin.d.mts").FullPosition} */
 export const writtenPosition = (engine, { rules, score, dealer, upcard, hand, actions }) => ({
   rules: writtenRules(engine, rules),
-  score,
+  score: [...score],
   dealer,
   upcard: CARDS[upcard] ?? null,
   moves: actions.map((action) => MOVES[action]),

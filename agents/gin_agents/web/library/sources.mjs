@@ -1,6 +1,8 @@
 // Getting a module from whatever an app holds it in. Nothing here uses `instanceof`, which fails inside Jest.
 import { OkginError, brief } from "./errors.mjs";
 
+const EMPTY_MODULE = new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0]); // which fails only where compiling is forbidden
+
 /** @param {string} text */
 export function fromBase64(text) {
   const letters = atob(text);
@@ -18,8 +20,20 @@ async function readAddress(address) {
   return files.readFile(address.startsWith("file:") ? new URL(address) : address);
 }
 
+/** @param {unknown} cause @returns {never} */
+export function explainRefusal(cause) {
+  const advice =
+    "Allow 'wasm-unsafe-eval' in a page's policy, or give loadBot a .wasm export that the host has compiled";
+  throw new OkginError("no-webassembly", `this host refuses to compile or run WebAssembly (${cause}). ${advice}`, {
+    cause,
+  });
+}
+
 /** @param {any} given @returns {Promise<WebAssembly.Module>} */
 export async function compileSource(given) {
+  if (typeof WebAssembly === "undefined") {
+    throw new OkginError("no-webassembly", "the bot needs WebAssembly, which this host lacks or has turned off");
+  }
   const source = await given;
   const kind = Object.prototype.toString.call(source).slice("[object ".length, -1);
   if (kind === "WebAssembly.Module") return source;
@@ -38,7 +52,10 @@ export async function compileSource(given) {
     throw new OkginError("bad-module", `loadBot needs a module's bytes, address or response, not ${brief(source)}`);
   }
   const bytes = source.buffer ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength) : source;
-  return WebAssembly.compile(bytes).catch((cause) => {
-    throw new OkginError("bad-module", `this is not a WebAssembly module, or it is truncated (${cause})`, { cause });
+  const compile = async (/** @type {BufferSource} */ code) => WebAssembly.compile(code);
+  return compile(bytes).catch(async (cause) => {
+    await compile(EMPTY_MODULE).catch(explainRefusal);
+    const problem = "this is not a WebAssembly module, or it is truncated, or the host lacks SIMD instructions";
+    throw new OkginError("bad-module", `${problem} (${cause})`, { cause });
   });
 }

@@ -1,5 +1,5 @@
 // The coach's worker. It gives hints, and reviews hands as `okgin review --worlds` does.
-import { runInSlices } from "../library/advice.mjs";
+import { runInSlices, startHint } from "../library/advice.mjs";
 import { botOf } from "../library/bot.mjs";
 import { CARDS, MOVES } from "../library/cards.mjs";
 import { Engine, asFlags } from "../library/engine.mjs";
@@ -8,6 +8,7 @@ import { Race, legalFrom } from "../library/race.mjs";
 import { Match, YOU } from "./match.mjs";
 
 const REVIEW_WORLDS = 96;
+const ENOUGH_WORLDS = 8; // every move of a hint gets at least so many
 /** @type {Promise<Engine>} */
 let loading;
 let current = new AbortController();
@@ -23,15 +24,25 @@ function* judgeDecision(engine, position, played) {
   if (recommended === played) return note;
   setPosition(engine, checked);
   const others = asGood.filter((move) => move !== played);
-  return { ...note, better: recommended, cost: checkedCost, reasons: engine.reasons(recommended), asGood: others };
+  return {
+    ...note,
+    better: recommended,
+    cost: checkedCost,
+    reasons: engine.reasons(recommended, played),
+    asGood: others,
+  };
 }
 
-/** On a busy device the time may pass before any move has figures, and a verdict needs them.
- * @param {Engine} engine @param {{position: any, milliseconds: number}} request @param {AbortSignal} signal */
-async function checkedHint(engine, { position, milliseconds }, signal) {
-  for (; ; milliseconds *= 2) {
-    const hint = await botOf(engine).hint(position, { milliseconds, signal });
-    if (hint.options.length === 1 || hint.options[0].points) return hint;
+/** On a busy device the time may pass with few figures or none, so it answers again until they are filled in.
+ * @param {Engine} engine @param {{position: any, milliseconds: number}} request @param {AbortSignal} signal
+ * @param {(answer: object) => void} answer */
+async function checkHint(engine, { position, milliseconds }, signal, answer) {
+  const think = startHint(engine, readPosition(engine, position), { seed: 0, signal });
+  for (let isFinal = false; !isFinal;) {
+    const hint = await think(milliseconds);
+    const worlds = hint.options[0].worlds ?? 0;
+    isFinal = worlds >= ENOUGH_WORLDS || hint.options.length === 1;
+    if (worlds) answer({ ...hint, isFinal });
   }
 }
 
@@ -61,7 +72,7 @@ self.onmessage = async ({ data: { module, number, hint, review } }) => {
   const answer = (/** @type {object} */ content) => self.postMessage({ number, answer: content });
   try {
     const engine = await loading;
-    if (hint) answer(await checkedHint(engine, hint, signal));
+    if (hint) await checkHint(engine, hint, signal, answer);
     const whole = review && new Match(botOf(engine), review.settings, review.moves);
     for (const hand of review?.hands ?? []) await runInSlices(reviewHand(engine, whole, hand, answer), signal);
   } catch (error) {

@@ -17,6 +17,7 @@ function drawHand(match, cards, advised) {
   const discards = hand.filter((card) => choices.includes(`discard ${card}`));
   const thrown = discards.length ? chosen : "";
   const deadwood = thrown || !discards.length ? without(thrown) : Math.min(...discards.map(without));
+  Object.assign(cards, { arrangement: match.arrangement, hand: game.results.length });
   cards.draw(bot.arrange(hand), (card) => ({
     fresh: drawn?.seat === YOU && card === drawn.card,
     advised: card === cardOf(advised),

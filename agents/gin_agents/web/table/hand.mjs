@@ -6,11 +6,12 @@ import { showCard } from "../viewer/faces.mjs";
 /** @typedef {import("../okgin.d.mts").Card} Card */
 
 const SORTS = ["melds", "rank", "suit"];
-const [DRAG_PIXELS, LONGEST_ROW] = [12, 7];
+const [DRAG_PIXELS, LONGEST_ROW] = [8, 7];
 
 export class HandOfCards {
-  /** One of SORTS, or "" once a card has been moved by hand. */
-  sorting = SORTS[0];
+  /** The match's. @type {import("./match.mjs").Match["arrangement"]} */
+  arrangement = { sorting: SORTS[0], places: [] };
+  hand = 0;
   order = /** @type {Card[]} */ ([]);
   chosen = /** @type {Card | ""} */ ("");
 
@@ -35,25 +36,29 @@ export class HandOfCards {
 
   /** @param {Card} card @param {Card} onto */
   move(card, onto) {
-    const place = this.order.indexOf(onto);
-    this.order = this.order.filter((each) => each !== card);
-    this.order.splice(place, 0, card);
-    this.sorting = "";
+    const { arrangement, hand } = this;
+    const places = arrangement.sorting ? this.order : arrangement.places[hand];
+    arrangement.places[hand] = places.filter((each) => each !== card);
+    arrangement.places[hand].splice(places.indexOf(onto), 0, card);
+    arrangement.sorting = "";
     this.onChange();
   }
 
   sortAnotherWay() {
-    this.sorting = SORTS[(SORTS.indexOf(this.sorting) + 1) % SORTS.length];
+    this.arrangement.sorting = SORTS[(SORTS.indexOf(this.arrangement.sorting) + 1) % SORTS.length];
     this.onChange();
   }
 
-  /** @param {import("../okgin.d.mts").Spread} spread */
+  /** A card that has gone keeps its place, for an undo. @param {import("../okgin.d.mts").Spread} spread */
   arranged({ melds, unmelded }) {
+    const { sorting, places } = this.arrangement;
     const byMelds = [...melds.flat(), ...unmelded];
     const bySuit = CARDS.filter((card) => byMelds.includes(card));
-    if (this.sorting === "suit") return bySuit;
-    if (this.sorting === "rank") return bySuit.sort((a, b) => RANKS.indexOf(a[0]) - RANKS.indexOf(b[0]));
-    return [...new Set([...(this.sorting ? [] : this.order), ...byMelds])].filter((card) => byMelds.includes(card));
+    if (sorting === "suit") return bySuit;
+    if (sorting === "rank") return bySuit.sort((a, b) => RANKS.indexOf(a[0]) - RANKS.indexOf(b[0]));
+    if (sorting) return byMelds;
+    places[this.hand] = [...new Set([...(places[this.hand] ?? []), ...byMelds])];
+    return places[this.hand].filter((card) => byMelds.includes(card));
   }
 
   /** @param {import("../okgin.d.mts").Spread} spread @param {(card: Card) => Record<string, boolean>} classesOf */
@@ -81,12 +86,14 @@ export class HandOfCards {
   /** @param {HTMLElement} element @param {Card} card */
   listen(element, card) {
     let dragged = false;
+    let distance = 0;
     element.onclick = () => dragged || this.choose(card);
     element.onpointerdown = (start) => {
       element.setPointerCapture(start.pointerId);
       element.onpointermove = ({ clientX, clientY }) => {
         const [x, y] = [clientX - start.clientX, clientY - start.clientY];
-        dragged ||= Math.hypot(x, y) > DRAG_PIXELS;
+        distance = Math.hypot(x, y);
+        dragged ||= distance > DRAG_PIXELS;
         if (element.classList.toggle("dragged", dragged)) element.style.transform = `translate(${x}px, ${y}px)`;
       };
     };
@@ -96,8 +103,11 @@ export class HandOfCards {
       const under = document
         .elementsFromPoint(clientX, clientY)
         .find((each) => each !== element && each.matches("#hand .card"));
-      if (under) this.move(card, /** @type {Card} */ (under.getAttribute("data-card")));
-      else this.onChange();
+      // The card that was touched is the one that is meant, so no earlier choice may outlast this.
+      const isSlidingTap = !under || distance < element.offsetWidth / 2;
+      this.chosen = "";
+      if (isSlidingTap) this.choose(card);
+      else this.move(card, /** @type {Card} */ (under.getAttribute("data-card")));
     };
   }
 }

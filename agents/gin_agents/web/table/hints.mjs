@@ -4,20 +4,23 @@ import { printed } from "../viewer/faces.mjs";
 import { asAdvice, signed } from "../viewer/steps.mjs";
 import { openPanel } from "./panel.mjs";
 
-const HINT_MILLISECONDS = 750; // so that it is final within a second
+const HINT_MILLISECONDS = 750; // so that most devices finish within a second
 
-/** @param {import("../okgin.d.mts").Hint} hint */
-function openFigures({ options, close }) {
+/** @param {import("../okgin.d.mts").Hint & {isFinal: boolean}} hint */
+function figuresOf({ options, close, worse, isFinal }) {
+  const verdictOn = (/** @type {import("../okgin.d.mts").Move} */ move) =>
+    close.includes(move) ? "close" : worse.includes(move) ? "worse" : "not clear";
   const rows = options.map(({ move, points, match_win: wins }, at) => [
     printed(move),
-    at === 0 ? "the hint" : close.includes(move) ? "close" : "worse",
+    at === 0 ? "the hint" : verdictOn(move),
     points ? `${signed(points.mean, 1)} ± ${(points.high - points.mean).toFixed(1)}` : "",
     wins ? `${Math.round(100 * wins.mean)}%` : "",
   ]);
   const worlds = Math.max(...options.map((option) => option.worlds ?? 0));
   const method = `The bot played each move out for both sides, on up to ${worlds} guesses at the hidden cards. Points are this
     hand's, with 95% intervals. The hint is the bot's own move, unless another is clearly better for the match.`;
-  openPanel("The figures", [makeTable(["Move", "Verdict", "Points", "Match"], rows), make("small", "", method)]);
+  const working = isFinal ? [] : [make("p", "", "Still working…")];
+  return [...working, makeTable(["Move", "Verdict", "Points", "Match"], rows), make("small", "", method)];
 }
 
 /** @param {{move: string, reasons: string[], close?: string[]}} hint @param {string | undefined} top @param {Node} corner */
@@ -37,12 +40,16 @@ export function giveHint({ bot, game, seen }, coach, onAdvice) {
     makeButton("Checking…", () => {}, { className: "quiet", disabled: true }),
   );
   onAdvice(move);
+  const figures = make("div", "");
+  const button = makeButton("Figures", () => openPanel("The figures", [figures]), {
+    className: "quiet",
+    id: "figures",
+  });
   coach.ask({ hint: { position, milliseconds: HINT_MILLISECONDS } }, (hint) => {
-    drawHint(
-      hint,
-      top,
-      makeButton("Figures", () => openFigures(hint), { className: "quiet", id: "figures" }),
-    );
+    const hadFocus = document.activeElement === button;
+    figures.replaceChildren(...figuresOf(hint));
+    drawHint(hint, top, button);
     onAdvice(hint.move);
+    if (hadFocus) button.focus();
   });
 }

@@ -3,7 +3,7 @@ import { fromBase64 } from "../library/sources.mjs";
 import { loadBot } from "../okgin.mjs";
 import { byId } from "../viewer/dom.mjs";
 import { Coach } from "./coaching.mjs";
-import { panelIsOpen } from "./panel.mjs";
+import { ignoreSecondTaps, panelIsOpen } from "./panel.mjs";
 import { Table, notify } from "./table.mjs";
 
 /** @type {Record<string, string>} */
@@ -28,7 +28,7 @@ function joinControls(table) {
     notice: () => notify(""),
     sort() {
       cards.sortAnotherWay();
-      notify(`Sorted by ${cards.sorting}.`);
+      notify(`Sorted by ${cards.arrangement.sorting}.`);
     },
   };
   for (const [id, act] of Object.entries(clicks)) byId(id).onclick = () => void act();
@@ -38,7 +38,8 @@ function joinControls(table) {
     else if (key === "Escape") cards.choose("");
     else if (key.toLowerCase() in KEYS) byId(KEYS[key.toLowerCase()]).click();
   };
-  window.onstorage = (event) => table.followOtherTab(event);
+  window.onstorage = () => table.followOtherTab();
+  ignoreSecondTaps();
 }
 
 const botModule = fromBase64(byId("module").textContent);

@@ -17,6 +17,9 @@ export class Match {
   stakes = [];
   /** By hand, where one has been made. @type {(import("./coaching.mjs").HandReview | null)[]} */
   reviews = [];
+  /** How you like your cards: a way of sorting, or "" and then the place of each card that you have held, by hand.
+   * @type {{sorting: string, places: import("../okgin.d.mts").Card[][]}} */
+  arrangement = { sorting: "melds", places: [] };
 
   /** Throws if the settings or the moves are impossible.
    * @param {import("../okgin.d.mts").Bot} bot @param {Settings} settings @param {Move[]} moves */
@@ -88,6 +91,7 @@ export class Match {
   rewound(count) {
     const match = new Match(this.bot, this.settings, this.moves.slice(0, count));
     match.reviews = this.reviews.slice(0, match.game.results.length);
+    match.arrangement = structuredClone(this.arrangement);
     return match;
   }
 

@@ -5,6 +5,7 @@ import { YOU } from "./match.mjs";
 import { closePanel, confirmFirst, openPanel } from "./panel.mjs";
 import { download } from "./shelf.mjs";
 
+const MOST_BUNDLE_BYTES = 20_000_000;
 const PRESET_NAMES = {
   oklahoma: "Oklahoma: the upcard sets the knock limit",
   club: "Club: aces mean gin, spades double",
@@ -89,7 +90,7 @@ export function openSetup({ bot, game, settings, history }, isSaved, onDeal) {
   ];
   openPanel("New match", content, [
     { id: "close", text: "Cancel" },
-    { id: "deal", text: "Deal", act: deal, stays: true },
+    { id: "deal", text: "Deal", act: deal, stays: true, destroys: !isSaved },
   ]);
 }
 
@@ -117,8 +118,30 @@ function progressOver(entries) {
   return [make("p", "", `Finished: ${finished.length}. Won: ${won}.`), ...(rates.length > 1 ? [plot] : [])];
 }
 
+/** @param {import("./shelf.mjs").Shelf} shelf @param {(news: string) => void} onLoaded */
+function saveAndLoad(shelf, onLoaded) {
+  const picker = Object.assign(document.createElement("input"), { id: "file", type: "file", hidden: true });
+  picker.onchange = async () => {
+    const [file] = picker.files ?? [];
+    try {
+      if (file.size > MOST_BUNDLE_BYTES) throw new Error(`the limit is ${MOST_BUNDLE_BYTES / 1e6} MB`);
+      onLoaded(`Matches added: ${shelf.addBundle(await file.text())}.`);
+    } catch (error) {
+      onLoaded(`That file could not be loaded: ${/** @type {Error} */ (error).message}.`);
+    }
+  };
+  const save = makeButton("Save all", () => download("gin-matches.json", shelf.bundle()), { id: "save-all" });
+  return make(
+    "div",
+    "actions",
+    save,
+    makeButton("Load", () => picker.click(), { id: "load" }),
+    picker,
+  );
+}
+
 /** @param {import("./shelf.mjs").Shelf} shelf @param {{onOpen: (entry: import("./shelf.mjs").Entry) => void, onNew: () => void}} handlers */
-export function openMatches(shelf, handlers) {
+export function openMatches(shelf, handlers, news = "") {
   const remove = (/** @type {string} */ key) =>
     confirmFirst("Delete this match?", "It cannot be brought back.", "Delete", () => {
       shelf.remove(key);
@@ -143,16 +166,18 @@ export function openMatches(shelf, handlers) {
     );
     const rate = Number.isFinite(saved.errorRate) ? saved.errorRate.toFixed(2) : "–";
     return [
-      `${day}\nlevel ${saved.settings?.level ?? "?"}`,
+      `${day}\nlevel ${saved.settings?.level ?? "?"}${saved.bot && saved.bot !== shelf.name ? `\n${saved.bot}` : ""}`,
       resultOf(entry),
       rate,
       key === shelf.key ? "this one" : buttons,
     ];
   });
   const content = [
+    Object.assign(make("p", "", make("strong", "", news)), { role: "status" }),
     ...progressOver(shelf.entries()),
     makeTable(["Match", "Result", "Errors", "Actions"], rows),
     make("small", "", "Errors are the points that you lost a decision, in the hands that you have reviewed."),
+    saveAndLoad(shelf, (news) => openMatches(shelf, handlers, news)),
   ];
   openPanel("Your matches", content, [
     { id: "new", text: "New match", act: handlers.onNew },

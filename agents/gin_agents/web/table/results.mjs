@@ -53,7 +53,7 @@ function sumOf(ending, { points, knocker, defender }, multiplier) {
 }
 
 /** The title and the content that tell of the latest hand. @param {import("./match.mjs").Match} match */
-export function showdownOf(match) {
+export function showdownOf(match, isPractice = false) {
   const [{ game, bot }, hand] = [match, match.game.results.length - 1];
   const [{ winner, points, showdown }, ending] = [game.results[hand], endingOf(match, hand)];
   const [{ seat: lastMover }, { held }] = match.stepsOfHand(hand).slice(-2);
@@ -73,8 +73,12 @@ export function showdownOf(match) {
     ...(lastMover === YOU ? [] : [make("p", "", match.botsTurn(hand))]),
     ...[1 - YOU, YOU].flatMap(side),
     make("p", "", make("strong", "", sum)),
+  ];
+  if (isPractice)
+    return { title: `Practice only: ${ending}`, content: [...content, make("p", "", "Your match is not changed.")] };
+  content.push(
     make("p", "", make(game.over ? "strong" : "span", "", standing)),
     ...(game.over ? [scoreSheet(match)] : []),
-  ];
+  );
   return { title: `${ending[0].toUpperCase()}${ending.slice(1)}: ${scorer}`, content };
 }

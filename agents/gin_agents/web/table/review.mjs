@@ -17,7 +17,8 @@ const viewedHands = (match) =>
     );
     const spreads = Object.fromEntries([...holdings].map(([key, cards]) => [key, match.bot.arrange(cards)]));
     const [eleven, { showdown }] = [match.game.rules.opening === "eleven", match.game.results[hand]];
-    return { title: "", seat: YOU, record, eleven, ...match.stakes[hand], spreads, showdown, notes: [] };
+    const target = match.game.rules.winning_score;
+    return { title: "", seat: YOU, record, eleven, target, ...match.stakes[hand], spreads, showdown, notes: [] };
   });
 
 /** @param {import("./coaching.mjs").HandReview[]} reviews */
@@ -37,8 +38,9 @@ export function verdictOnRetry({ better = "pass", asGood = [] }, move, top) {
 
 /** @param {import("./match.mjs").Match} match @param {import("./coaching.mjs").Coach} coach
  * @param {{hand: number, at: number}} start
- * @param {{onReviewed: () => void, onRetry: (hand: number, note: import("./coaching.mjs").Decision) => void, onClose: () => void}} handlers */
-export function openReview(match, coach, start, { onReviewed, onRetry, onClose }) {
+ * @param {{onReviewed: () => void, onRetry: (hand: number, note: import("./coaching.mjs").Decision) => void, onClose: () => void,
+ *   onMove: (place: {hand: number, at: number}) => void}} handlers */
+export function openReview(match, coach, start, { onReviewed, onRetry, onClose, onMove }) {
   const [hands, summary] = [viewedHands(match), Object.assign(make("p", ""), { id: "findings" })];
   const reviews = hands.map((_, hand) => match.reviews[hand] ?? { notes: [] });
   const viewer = new Viewer(hands, (hand, at) =>
@@ -56,6 +58,8 @@ export function openReview(match, coach, start, { onReviewed, onRetry, onClose }
   }
 
   viewer.show(start.hand, start.at);
+  viewer.onMove = onMove;
+  onMove(viewer.shown);
   update();
   const waiting = [...new Set([start.hand, ...hands.keys()])].filter((hand) => !match.reviews[hand]);
   coach.ask({ review: { settings: match.settings, moves: match.moves, hands: waiting } }, ({ hand, note, luck }) => {
@@ -68,5 +72,7 @@ export function openReview(match, coach, start, { onReviewed, onRetry, onClose }
     coach.stop();
     onClose();
   };
-  openPanel("Review", [summary, viewer.element], undefined, { onClose: leave, onKey: (event) => viewer.onKey(event) });
+  const onKey = (/** @type {KeyboardEvent} */ event) => viewer.onKey(event);
+  openPanel("Review", [summary, viewer.element], undefined, { onClose: leave, onKey, ofTheMatch: true });
+  if (start.at) viewer.open(start.hand, start.at);
 }

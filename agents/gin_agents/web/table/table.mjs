@@ -6,10 +6,10 @@ import { HandOfCards } from "./hand.mjs";
 import { giveHint } from "./hints.mjs";
 import { Match } from "./match.mjs";
 import { openMatches, openSetup } from "./matches.mjs";
-import { closePanel, confirmFirst, openPanel, panelIsOpen } from "./panel.mjs";
+import { closePanel, closeStalePanel, confirmFirst, openPanel, panelIsOpen } from "./panel.mjs";
 import { scoreSheet, showdownOf } from "./results.mjs";
 import { openReview, verdictOnRetry } from "./review.mjs";
-import { Shelf, download } from "./shelf.mjs";
+import { Shelf, download, playOf } from "./shelf.mjs";
 import { helpFor, whyNot } from "./words.mjs";
 
 const BOT_PAUSE = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : 550;
@@ -19,97 +19,131 @@ const newSeed = () => crypto.getRandomValues(new Uint32Array(1))[0];
 export const notify = (text) => void Object.assign(byId("notice"), { textContent: text, hidden: !text });
 
 export class Table {
-  cards = new HandOfCards(() => this.draw());
+  cards = new HandOfCards(() => this.drawAndSave());
   /** The move of the hint on show. */
   advised = "";
   botTimer = 0;
   saveProblem = "";
-  /** While a position is tried again: the real match, and where the mistake was.
-   * @type {{real: Match, hand: number, note: import("./coaching.mjs").Decision, moves: number} | null} */
+  /** The notice that says why a tap was refused, which lasts only until the match moves on. */
+  refusal = "";
+  /** While a position is tried again: the real match, where the mistake was, and what the new try was worth.
+   * @type {{real: Match, hand: number, note: import("./coaching.mjs").Decision, moves: number, verdict: string} | null} */
   practice = null;
 
   /** @param {import("../okgin.d.mts").Bot} bot @param {import("./coaching.mjs").Coach} coach
-   * @param {{name: string} & Partial<import("./match.mjs").Settings>} settings of the first match */
-  constructor(bot, coach, { name, ...settings }) {
+   * @param {{name: string} & Partial<import("./match.mjs").Settings>} page its bot, and its first match's settings */
+  constructor(bot, coach, page) {
+    const { name, ...settings } = page;
     this.coach = coach;
     this.name = name;
-    this.shelf = new Shelf(bot);
-    const entries = this.shelf.entries();
-    const resumed = entries.reduce(
-      (found, entry) => found ?? this.shelf.open(entry),
-      /** @type {Match | null} */ (null),
-    );
-    this.match =
-      resumed ?? new Match(bot, { rules: "oklahoma", level: 5, settle: false, seed: newSeed(), ...settings });
-    this.advance();
+    this.shelf = new Shelf(bot, page);
+    const { key, review } = this.shelf.place;
+    const usual = { rules: /** @type {const} */ ("oklahoma"), level: 5, settle: false, seed: newSeed() };
+    this.match = this.shelf.resume() ?? new Match(bot, { ...usual, ...settings });
+    this.switchTo(this.match);
+    if (review && key === this.shelf.key && review.hand < this.match.game.results.length)
+      this.review(review.hand, review.at);
     const [problem] = this.shelf.damaged.values();
     if (problem) notify(`A saved match could not be resumed (${problem}). It is kept under Matches.`);
+  }
+
+  /** Only one tab plays a match. The others show it as it goes on. */
+  get isWatching() {
+    return !this.practice && this.shelf.isClaimedElsewhere;
   }
 
   draw() {
     drawTable(this.match, this.name, this.cards, this.advised);
     byId("advice").hidden = !this.advised;
     byId("story").hidden = Boolean(this.advised);
-    const offers = this.match.game.over
+    if (this.isWatching) byId("prompt").textContent = "This match is open in another tab.";
+    byId("offers").replaceChildren(...this.offers());
+  }
+
+  offers() {
+    if (this.practice) return [makeButton("Back to the review", () => this.endPractice(), { id: "back" })];
+    if (this.isWatching) return [makeButton("Play it here", () => this.takeOver() && this.advance(), { id: "here" })];
+    return this.match.game.over
       ? [makeButton("Review", () => this.review(0)), makeButton("New match", () => this.setUp())]
       : [];
-    const back = makeButton("Back to the review", () => this.endPractice(), { id: "back" });
-    byId("offers").replaceChildren(...(this.practice ? [back] : offers));
   }
 
   save() {
-    const problem = this.practice ? "" : this.shelf.save(this.match);
-    if (problem && byId("notice").hidden) notify(problem);
-    if (!this.practice) this.saveProblem = problem;
+    if (this.practice) return;
+    this.saveProblem = this.shelf.save(this.match);
+    if (this.saveProblem && byId("notice").hidden) notify(this.saveProblem);
   }
 
-  /** After every change to the match. A tab that only follows another leaves the bot's moves to it, for a while.
-   * @param {Match} match */
-  advance(match = this.match, pause = BOT_PAUSE) {
+  drawAndSave() {
+    this.draw();
+    this.save();
+  }
+
+  /** After every change to the match. @param {Match} match */
+  advance(match = this.match) {
     [this.match, this.advised, this.cards.chosen] = [match, "", ""];
     clearTimeout(this.botTimer);
     this.coach.stop();
-    this.save();
-    this.draw();
+    if (this.refusal === byId("notice").textContent) notify("");
+    this.drawAndSave();
+    if (this.isWatching) return;
     if (match.showdownDue) this.showdown();
-    if (!match.botIsDue) return;
-    this.botTimer = window.setTimeout(() => {
-      if (panelIsOpen()) return this.wait();
-      match.playForBot();
-      this.advance();
-    }, pause);
+    if (match.botIsDue) this.botTimer = window.setTimeout(() => this.moveForBot(), BOT_PAUSE);
   }
 
   /** The bot does not move behind a panel. */
-  wait() {
-    this.botTimer = window.setTimeout(() => (panelIsOpen() ? this.wait() : this.advance()), 200);
+  moveForBot() {
+    if (this.isWatching) return;
+    if (panelIsOpen()) return void (this.botTimer = window.setTimeout(() => this.moveForBot(), BOT_PAUSE + 100));
+    this.match.playForBot();
+    this.advance();
   }
 
-  /** @param {StorageEvent} event */
-  followOtherTab(event) {
-    const match = !this.practice && this.shelf.follow(event);
-    if (!match) return;
-    const stateOf = (/** @type {Match} */ { settings, moves, handsSeen }) =>
-      JSON.stringify([settings, moves, handsSeen]);
-    const moved = stateOf(match) !== stateOf(this.match);
-    if (!moved) return void (this.match.reviews = match.reviews);
-    closePanel({ quietly: true });
-    this.advance(match, BOT_PAUSE + 1000);
+  /** For when the storage has changed. */
+  followOtherTab() {
+    if (!this.isWatching) return;
+    const newer = this.shelf.newer();
+    if (!newer) return this.draw();
+    if (playOf(newer) !== playOf(this.match)) {
+      closeStalePanel();
+      return this.advance(newer);
+    }
+    Object.assign(this.match, { reviews: newer.reviews, arrangement: newer.arrangement });
+    this.draw();
+  }
+
+  /** Claims the match for this tab. Says whether what was on show is still how it stands. */
+  takeOver() {
+    if (!this.isWatching) return true;
+    const shown = this.match;
+    this.followOtherTab();
+    this.shelf.claim();
+    if (this.match !== shown) this.advance();
+    return this.match === shown;
+  }
+
+  /** @param {string} reason */
+  refuse(reason) {
+    notify((this.refusal = reason));
   }
 
   /** @param {string} move */
   play(move) {
     const chosen = this.match.choices.find((each) => each === move);
-    if (!chosen) return notify(whyNot(this.match, move));
-    const isRetry = this.practice && this.match.history.length === this.practice.moves;
-    notify(this.practice && isRetry ? verdictOnRetry(this.practice.note, chosen, this.match.seen.pile.at(-1)) : "");
-    this.match.play(chosen);
+    if (!chosen) return this.refuse(this.isWatching ? "Press Play it here first." : whyNot(this.match, move));
+    if (!this.takeOver()) return;
+    const { practice, match } = this;
+    const isRetry = practice && match.history.length === practice.moves;
+    if (isRetry) practice.verdict = verdictOnRetry(practice.note, chosen, match.seen.pile.at(-1));
+    notify(isRetry ? practice.verdict : "");
+    if (match.lastDecision < 0) navigator.storage?.persist?.().catch(() => {}); // or the browser may clear it
+    match.play(chosen);
     this.advance();
   }
 
   hint() {
     const { choices } = this.match;
-    if (choices.length < 2) return notify(choices.length ? "There is only one move." : whyNot(this.match, ""));
+    if (choices.length < 2) return this.refuse(choices.length ? "There is only one move." : whyNot(this.match, ""));
     notify("");
     const show = (/** @type {string} */ move) => {
       this.advised = move;
@@ -122,8 +156,8 @@ export class Table {
 
   undo() {
     const { match, practice } = this;
-    if (match.lastDecision < (practice?.moves ?? 0)) return notify("There is no move of yours to take back.");
-    const undo = () => this.advance(match.rewound(match.lastDecision));
+    if (match.lastDecision < (practice?.moves ?? 0)) return this.refuse("There is no move of yours to take back.");
+    const undo = () => this.takeOver() && this.advance(match.rewound(match.lastDecision));
     notify("");
     if (match.history[match.lastDecision].hand === match.game.results.length) return undo();
     const what = match.game.over ? "the end of the match" : "the score of the last hand";
@@ -136,33 +170,38 @@ export class Table {
   }
 
   showdown() {
-    const [{ match }, { title, content }] = [this, showdownOf(this.match)];
-    if (this.practice) {
-      return openPanel(title, content, [{ id: "close", text: "Back to the review" }], {
-        onClose: () => this.endPractice(),
-      });
+    const { match, practice } = this;
+    const { title, content } = showdownOf(match, Boolean(practice));
+    if (practice) {
+      const verdict = make("p", "verdict", make("strong", "", practice.verdict));
+      const handlers = { onClose: () => this.endPractice() };
+      return openPanel(title, [verdict, ...content], [{ id: "close", text: "Back to the review" }], handlers);
     }
     const review = { id: "review", text: "Review", stays: true, act: () => this.review(match.game.results.length - 1) };
     const goOn = () => {
+      if (!this.takeOver()) return;
       match.handsSeen = match.game.results.length;
       this.advance();
     };
-    openPanel(title, content, [review, { id: "close", text: match.game.over ? "Close" : "Next hand" }], {
-      onClose: goOn,
-    });
+    const close = { id: "close", text: match.game.over ? "Close" : "Next hand" };
+    openPanel(title, content, [review, close], { onClose: goOn, ofTheMatch: true });
   }
 
   /** @param {number} hand */
   review(hand, at = 0) {
-    const onClose = () => this.practice || this.advance();
+    const onClose = () => {
+      this.shelf.keepPlace();
+      if (!this.practice) this.advance();
+    };
     const onRetry = (/** @type {number} */ hand, /** @type {import("./coaching.mjs").Decision} */ note) => {
       const moves = this.match.history.findIndex((entry) => entry.hand === hand) + note.at;
-      this.practice = { real: this.match, hand, note, moves };
+      this.practice = { real: this.match, hand, note, moves, verdict: "" };
       closePanel();
       notify("Try this position again. Your match is not changed.");
       this.advance(this.match.rewound(moves));
     };
-    openReview(this.match, this.coach, { hand, at }, { onReviewed: () => this.save(), onRetry, onClose });
+    const onMove = (/** @type {{hand: number, at: number}} */ place) => this.shelf.keepPlace(place);
+    openReview(this.match, this.coach, { hand, at }, { onReviewed: () => this.save(), onRetry, onClose, onMove });
   }
 
   endPractice() {
@@ -170,20 +209,23 @@ export class Table {
     const { real, hand, note } = this.practice;
     this.practice = null;
     notify("");
-    this.advance(real);
-    this.review(hand, note.at);
+    this.advance(this.shelf.newer() ?? real); // another tab may have gone on with it
+    if (hand < this.match.game.results.length) this.review(hand, note.at);
   }
 
   /** @param {Match} match */
   switchTo(match) {
     this.practice = null;
     notify("");
+    this.shelf.claim();
     this.advance(match);
+    this.shelf.keepPlace();
   }
 
   setUp() {
     openSetup(this.practice?.real ?? this.match, !this.saveProblem, (settings) => {
-      if ((this.practice?.real ?? this.match).history.some(({ yours }) => yours)) this.shelf.begin();
+      const hasBegun = (this.practice?.real ?? this.match).history.some(({ yours }) => yours);
+      if (hasBegun || this.shelf.isClaimedElsewhere) this.shelf.begin();
       this.switchTo(new Match(this.match.bot, { ...settings, seed: newSeed() }));
     });
   }
@@ -195,10 +237,16 @@ export class Table {
       if (match) this.switchTo(match);
       else notify(`That match could not be resumed (${this.shelf.damaged.get(entry.key)}).`);
     };
-    const question = "The match in play is not saved, so it will be lost.";
-    const askFirst = (/** @type {import("./shelf.mjs").Entry} */ entry) =>
-      confirmFirst("Leave this match?", question, "Leave it", () => onOpen(entry));
-    openMatches(this.shelf, { onOpen: this.saveProblem ? askFirst : onOpen, onNew: () => this.setUp() });
+    const askFirst = (/** @type {import("./shelf.mjs").Entry} */ entry) => {
+      const { bot = this.name, over } = entry.saved;
+      const doubts = [
+        this.saveProblem && "The match in play is not saved, so it will be lost.",
+        bot !== this.name && !over && `That match was against ${bot}. Here, ${this.name} takes its place.`,
+      ].filter(Boolean);
+      if (doubts.length) confirmFirst("Open that match?", doubts.join(" "), "Open it", () => onOpen(entry));
+      else onOpen(entry);
+    };
+    openMatches(this.shelf, { onOpen: askFirst, onNew: () => this.setUp() });
   }
 
   showScores() {

@@ -1,55 +1,24 @@
 // The hand viewer of the table's review, the review report and the arena's report.
-import { cardOf } from "../library/cards.mjs";
-import { make, makeButton, makeList } from "./dom.mjs";
-import { laidOut, printed, stillCard } from "./faces.mjs";
+import { make, makeButton } from "./dom.mjs";
+import { printed } from "./faces.mjs";
+import { asSubject, beginsAMatch, drawFelt, keyToMarks, narration } from "./moment.mjs";
 import { linePlot } from "./plot.mjs";
-import { asAdvice, asNews, holdingKey, stepsOf } from "./steps.mjs";
+import { asNews, stepsOf } from "./steps.mjs";
 
 /** @typedef {import("../okgin.d.mts").Spread} Spread */
 /** What is known of the move with the index `at`. It is a mistake if there is a `better` one.
- * @typedef {{at: number, chance?: number, better?: import("../okgin.d.mts").Move, cost?: number | null, reasons?: string[]}} Note */
+ * The worst have the most `weight`, which is by default their `cost`.
+ * @typedef {{at: number, chance?: number, better?: import("../okgin.d.mts").Move, cost?: number | null, weight?: number, reasons?: string[]}} Note */
 /** `seat` sits at the bottom. `spreads` lays out each holding, by its `holdingKey`.
  * @typedef {{title: string, seat: number, record: import("../okgin.d.mts").HandRecord, eleven: boolean, limit: number, multiplier: number,
- *   spreads: Record<string, Spread>, showdown: {knocker: Spread, defender: Spread} | null, notes: Note[]}} ViewedHand */
+ *   target: number, spreads: Record<string, Spread>, showdown: {knocker: Spread, defender: Spread} | null, notes: Note[]}} ViewedHand */
 
-/** @param {string} name */
-const asSubject = (name) => (["you", "the bot"].includes(name) ? name[0].toUpperCase() + name.slice(1) : name);
-
-/** @param {ViewedHand} hand @param {import("./steps.mjs").Step} step @param {Note} [note] */
-function drawFelt(hand, step, note) {
-  const { record, showdown } = hand;
-  const marks = { [cardOf(note?.better ?? "") ?? ""]: "better", [step.card ?? ""]: "played" };
-  const side = (/** @type {number} */ seat) => {
-    const laid = !step.move && showdown && (seat === step.seat ? showdown.defender : showdown.knocker);
-    const spread = laid || hand.spreads[holdingKey(step.held[seat])];
-    const caption = `${asSubject(record.players[seat])}: deadwood ${spread.deadwood}, score ${record.scores[seat]}`;
-    return [make("p", "name", caption), laidOut(spread, marks)];
-  };
-  const top = step.top ? stillCard(step.top) : make("span", "card empty");
-  if (step.move === "take" || note?.better === "take") top.classList.add(step.move === "take" ? "played" : "better");
-  const stakes = (hand.limit ? `Knock at ${hand.limit}` : "Gin only") + (hand.multiplier > 1 ? ", doubled" : "");
-  const middle = make("div", "between", `${step.stock.length} in the stock`, make("span", "card back"), top, stakes);
-  return [...side(1 - hand.seat), middle, ...side(hand.seat).reverse()];
-}
-
-/** @param {ViewedHand} hand @param {import("./steps.mjs").Step} step @param {Note} [note] */
-function narration({ record: { players, result } }, { seat, move, card, top }, note) {
-  if (!move) {
-    if (!result) return [make("p", "", "The hand was left here.")];
-    const scorer = result.winner === null ? "nobody scored" : `${players[result.winner]} scored ${result.points}`;
-    return [make("p", "", make("strong", "", `${result.kind[0].toUpperCase()}${result.kind.slice(1)}: ${scorer}.`))];
-  }
-  const done = make("p", "", make("strong", "", `${asSubject(players[seat])} ${asNews(move, card)}.`));
-  if (!note?.better) return [done];
-  done.append(
-    " ",
-    make("span", "mistake", note.cost ? `That cost about ${note.cost.toFixed(1)} points.` : "The bot disagrees."),
-  );
-  const better = make("p", "", make("strong", "advised", `Better: ${asAdvice(note.better, top)}.`));
-  return [done, better, makeList((note.reasons ?? []).map(printed))];
-}
+const WORST_LISTED = 5; // for each player
 
 export class Viewer {
+  /** @type {(place: {hand: number, at: number}) => void} */
+  onMove = () => {};
+
   /** @param {ViewedHand[]} hands @param {(hand: number, at: number) => void} [onRetry] offered at each mistake */
   constructor(hands, onRetry) {
     this.hands = hands;
@@ -59,7 +28,7 @@ export class Viewer {
     this.picker.append(...hands.map(({ title }) => new Option(title)));
     this.picker.onchange = () => this.show(this.picker.selectedIndex, 0);
     this.nextMistake = makeButton("Next mistake", () => this.showNextMistake());
-    this.retry = makeButton("Try it again", () => onRetry?.(this.shown.hand, this.shown.at));
+    this.retry = makeButton("Try it again", () => onRetry?.(this.shown.hand, this.shown.at), { name: "retry" });
     this.canRetry = Boolean(onRetry);
     const stepper = (/** @type {string} */ text, /** @type {string} */ ariaLabel, /** @type {number} */ by) =>
       makeButton(text, () => this.step(by), { ariaLabel });
@@ -69,7 +38,10 @@ export class Viewer {
     this.told = Object.assign(make("div", "told"), { ariaLive: "polite" });
     this.moves = Object.assign(make("div", "moves"), { role: "group", ariaLabel: "The moves" });
     this.plot = make("div", "");
-    this.element = make("div", "viewer", this.picker, this.felt, controls, this.told, this.plot, this.moves);
+    this.worst = make("div", "worst");
+    this.key = make("p", "marks");
+    this.stage = make("div", "stage", this.picker, this.felt, controls, this.told);
+    this.element = make("div", "viewer", this.worst, this.stage, this.key, this.plot, this.moves);
     this.show(0, 0);
   }
 
@@ -94,8 +66,40 @@ export class Viewer {
   showNextMistake() {
     const [{ hand, at }, mistakes] = [this.shown, this.notes.filter(({ better }) => better)];
     const next = mistakes.find((each) => each.hand > hand || (each.hand === hand && each.at > at)) ?? mistakes[0];
-    this.show(next.hand, next.at);
-    this.told.scrollIntoView({ block: "nearest" });
+    this.open(next.hand, next.at);
+  }
+
+  /** Shows a move that was picked from somewhere out of the table's sight. @param {number} hand @param {number} at */
+  open(hand, at) {
+    this.show(hand, at);
+    this.stage.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Each player has a list of its own. */
+  drawWorst() {
+    const weightOf = (/** @type {Note} */ { weight, cost }) => weight ?? cost ?? 0;
+    const mistakes = this.notes.filter(({ better }) => better).sort((a, b) => weightOf(b) - weightOf(a));
+    /** @type {Map<string, HTMLElement[]>} */
+    const lists = new Map();
+    for (const { hand, at, cost } of mistakes) {
+      const { record, eleven, title } = this.hands[hand];
+      const { seat, move = "", card } = stepsOf(record, eleven)[at];
+      const name =
+        record.players[0] === record.players[1] ? `${record.players[seat]} in seat ${seat}` : record.players[seat];
+      const rows = lists.get(name) ?? [];
+      lists.set(name, rows);
+      if (rows.length === WORST_LISTED) continue;
+      const ariaCurrent = String(hand === this.shown.hand && at === this.shown.at);
+      const row = makeButton("", () => this.open(hand, at), { name: `worst ${hand} ${at}`, ariaCurrent });
+      const words = `${title.split(":")[0]}, move ${at + 1}: ${asNews(move, move === "stock" ? undefined : card)}`;
+      row.append(make("span", "", words), make("b", "mistake", cost ? `−${cost.toFixed(1)}` : ""));
+      rows.push(row);
+    }
+    const sections = [...lists].map(([name, rows]) => {
+      const heading = name === "you" ? "Your worst moves" : `Worst moves: ${asSubject(name)}`;
+      return make("div", "", make("h3", "", heading), ...rows);
+    });
+    this.worst.replaceChildren(...sections);
   }
 
   /** Draws it all again, so call it too when the hands' notes have grown. @param {number} index @param {number} wanted */
@@ -104,23 +108,38 @@ export class Viewer {
     const steps = stepsOf(hand.record, hand.eleven);
     const at = Math.max(0, Math.min(wanted, steps.length - 1));
     const noteAt = (/** @type {number} */ move) => hand.notes.find((each) => each.at === move);
+    const focused = this.element.contains(document.activeElement) && document.activeElement?.getAttribute("name");
+    const hasMoved = index !== this.shown.hand || at !== this.shown.at;
     this.shown = { hand: index, at };
     this.hands.forEach(({ title }, each) => (this.picker.options[each].text = title));
     this.picker.selectedIndex = index;
-    this.felt.replaceChildren(...drawFelt(hand, steps[at], noteAt(at)));
+    this.felt.replaceChildren(...drawFelt(hand, steps[at], steps[at + 1] ?? steps[at], noteAt(at)));
     this.told.replaceChildren(...narration(hand, steps[at], noteAt(at)));
+    if (at === 0 && beginsAMatch(hand, this.hands[index - 1])) this.told.prepend(make("p", "", "A match begins."));
     if (this.canRetry && noteAt(at)?.better) this.told.append(this.retry);
     this.nextMistake.hidden = !this.notes.some(({ better }) => better);
-    const hadFocus = this.moves.contains(document.activeElement);
+    this.key.replaceChildren(...keyToMarks(!this.nextMistake.hidden));
     const buttons = steps.map(({ seat, move }, each) => {
       const isMistake = Boolean(noteAt(each)?.better);
       const text = move ? `${each + 1}. ${printed(move)}${isMistake ? " ?" : ""}` : "End";
       const className = isMistake ? "mistake" : move && seat === hand.seat ? "own" : "";
-      return makeButton(text, () => this.show(index, each), { className, ariaCurrent: String(each === at) });
+      return makeButton(text, () => this.open(index, each), {
+        className,
+        name: `move ${each}`,
+        ariaCurrent: String(each === at),
+      });
     });
     this.moves.replaceChildren(...buttons);
-    if (hadFocus) buttons[at].focus({ preventScroll: true });
+    this.drawWorst();
     this.drawPlot();
+    if (focused) this.giveBackFocus(hasMoved && focused.startsWith("move") ? `move ${at}` : focused);
+    if (hasMoved) this.onMove(this.shown);
+  }
+
+  /** The buttons are made anew at each drawing. @param {string} name */
+  giveBackFocus(name) {
+    const button = this.element.querySelector(`[name="${name}"]`) ?? this.picker;
+    /** @type {HTMLElement} */ (button).focus({ preventScroll: true });
   }
 
   drawPlot() {
