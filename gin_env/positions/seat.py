@@ -74,7 +74,7 @@ class Seat:
 def _written(snapshot: dict[str, Any], memory: np.ndarray) -> dict[str, Any]:
     position = Position(memory["seen"].copy())
     cards = {key: " ".join(snapshot[key]) for key in ("hand", "discard_pile", "opponent_cards") if key in snapshot}
-    history = {"dealer": position.dealer, "upcard": position.upcard, "moves": ",".join(position.moves)}
+    history: dict[str, Any] = {"dealer": position.dealer, "upcard": position.upcard, "moves": ",".join(position.moves)}
     if position.rules != snapshot["rules"]:  # a table that its own rules cannot explain is given others
         history["rules"] = position.rules.to_json()
     played = int(memory["played"][0])

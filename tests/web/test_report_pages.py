@@ -92,3 +92,13 @@ def test_the_reviews_report_shows_every_mistake_with_its_reasons(cli, tmp_path):
             assert "Better: " in page.inner_text(".told") and page.locator(".told li").count()
         assert len(told) == found["disagreements"] == page.locator(".line-plot circle").count() > 1
         assert CARELESS.__name__ in page.inner_text(".told") and fits_the_width(page) and not serious_faults(page)
+
+
+def test_a_notebooks_viewer_works_in_its_frame(tmp_path):
+    hand = gin_agents.evaluate([CARELESS(), "greedy"], hands=2).pairings[0].sample_hands[0]
+    (tmp_path / "output.html").write_text(f'<link rel="icon" href="data:,">{hand._repr_html_()}', "utf-8-sig")
+    with opened((tmp_path / "output.html").as_uri()) as page:
+        frame = page.frame_locator("iframe")
+        frame.locator("[aria-label='To the end']").click()
+        expect(frame.locator(".told")).to_contain_text(f"scored {hand.result.points}")
+        expect(frame.locator(".felt .card")).to_have_count(22)

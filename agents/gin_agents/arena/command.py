@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from gin_agents.arena.entrants import read_entries
 from gin_agents.arena.results import Results
 from gin_agents.arena.schedule import Terms, meetings_of
 from gin_agents.players.names import BUILT_IN
@@ -44,7 +45,10 @@ def command_for(results: Results, terms: Terms, loaded: Mapping[int, Player], hi
             return None
         name = results.players[index]
         is_its_own_name = name == entrant.source or (player is not None and name == player.name)
-        return entrant.source if is_its_own_name else f"{name}={entrant.source}"
+        if is_its_own_name:
+            return entrant.source
+        word = f"{name}={entrant.source}"
+        return word if read_entries(word) == [(name, entrant.source)] else None
 
     words = {index: word_for(index) for index in (*entrants, *field)}
     if None in words.values() or isinstance(terms.settle, dict):

@@ -16,6 +16,7 @@ from gin_env.game.record import to_line
 
 WEB = Path(__file__).parent.parent / "web"
 _FIGURES_STYLE = WEB / "report" / "figures.css"
+_LONGEST_WORD = 14  # that a table never breaks
 _IMPORT = re.compile(r'^import \{[^}]*\} from "(\.[^"]+)";\n', re.MULTILINE)
 
 
@@ -99,6 +100,7 @@ def _html_table(table: TextTable) -> str:
         parts = []
         for at, (cell, column) in enumerate(zip(cells, table.columns, strict=True)):
             kind = "words" if at < table.left_columns else "figure"
+            kind += " long" if any(len(word) > _LONGEST_WORD for word in cell.split()) else ""
             parts.append(f'<{tag} class="{kind}" data-column="{escape(column)}">{escape(cell)}</{tag}>')
         return f"<tr>{''.join(parts)}</tr>"
 

@@ -8,7 +8,7 @@ import { Race, legalFrom } from "../library/race.mjs";
 import { Match, YOU } from "./match.mjs";
 
 const REVIEW_WORLDS = 96;
-const ENOUGH_WORLDS = 8; // every move of a hint gets at least so many
+const ENOUGH_WORLDS = 32; // for a hint's best moves
 /** @type {Promise<Engine>} */
 let loading;
 let current = new AbortController();
@@ -40,7 +40,7 @@ async function checkHint(engine, { position, milliseconds }, signal, answer) {
   const think = startHint(engine, readPosition(engine, position), { seed: 0, signal });
   for (let isFinal = false; !isFinal;) {
     const hint = await think(milliseconds);
-    const worlds = hint.options[0].worlds ?? 0;
+    const worlds = Math.max(...hint.options.map((option) => option.worlds ?? 0));
     isFinal = worlds >= ENOUGH_WORLDS || hint.options.length === 1;
     if (worlds) answer({ ...hint, isFinal });
   }

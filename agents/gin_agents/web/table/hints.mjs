@@ -4,7 +4,7 @@ import { printed } from "../viewer/faces.mjs";
 import { asAdvice, signed } from "../viewer/steps.mjs";
 import { openPanel } from "./panel.mjs";
 
-const HINT_MILLISECONDS = 750; // so that most devices finish within a second
+const HINT_MILLISECONDS = 750; // between one answer and the next
 
 /** @param {import("../okgin.d.mts").Hint & {isFinal: boolean}} hint */
 function figuresOf({ options, close, worse, isFinal }) {
@@ -18,7 +18,8 @@ function figuresOf({ options, close, worse, isFinal }) {
   ]);
   const worlds = Math.max(...options.map((option) => option.worlds ?? 0));
   const method = `The bot played each move out for both sides, on up to ${worlds} guesses at the hidden cards. Points are this
-    hand's, with 95% intervals. The hint is the bot's own move, unless another is clearly better for the match.`;
+    hand's, with 95% intervals. Verdicts compare the moves on the same guesses, which is far more exact.
+    The hint is the bot's own move, unless another is clearly better for the match.`;
   const working = isFinal ? [] : [make("p", "", "Still working…")];
   return [...working, makeTable(["Move", "Verdict", "Points", "Match"], rows), make("small", "", method)];
 }
@@ -40,6 +41,7 @@ export function giveHint({ bot, game, seen }, coach, onAdvice) {
     makeButton("Checking…", () => {}, { className: "quiet", disabled: true }),
   );
   onAdvice(move);
+  let shown = move;
   const figures = make("div", "");
   const button = makeButton("Figures", () => openPanel("The figures", [figures]), {
     className: "quiet",
@@ -49,7 +51,7 @@ export function giveHint({ bot, game, seen }, coach, onAdvice) {
     const hadFocus = document.activeElement === button;
     figures.replaceChildren(...figuresOf(hint));
     drawHint(hint, top, button);
-    onAdvice(hint.move);
+    if (hint.move !== shown) onAdvice((shown = hint.move));
     if (hadFocus) button.focus();
   });
 }
