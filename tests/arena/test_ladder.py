@@ -158,6 +158,8 @@ def test_an_interrupted_tournament_is_finished_by_extending_it():
         evaluate(players, hands=2048, on_progress=stop)
     assert [each.hands for each in stopped.value.results.pairings] == [2048, 1024]
     assert evaluate(extend=stopped.value.results).to_dict() == evaluate(players, hands=2048).to_dict()
+    grown = evaluate("late=greedy", against="random", extend=stopped.value.results)
+    assert [each.hands for each in grown.pairings] == [2048] * 4
 
 
 def test_stored_results_with_entrants_are_extended():
@@ -169,6 +171,8 @@ def test_a_runs_past_selves_meet_in_order_of_time(cli, tmp_path):
     run = gin_agents.train(TINY, steps=1024, out=tmp_path / "run", checkpoints={"history": 3})
     results = evaluate(history=run, against=["greedy"], hands=4)
     assert results.players == ["step 512", "step 1,024", "greedy"] and len(results.pairings) == 3
+    grown = evaluate("random", extend=results)
+    assert grown.field == [2, 3] and len(grown.pairings) == 5
     status, output, _ = cli("evaluate", "--history", run.folder, "--hands", 4)
     assert status == 0 and output.index("1. step 512") < output.index("2. step 1,024") and "expert" in output
     assert cli("evaluate", "--history", tmp_path)[0] == cli("evaluate", "greedy", "--history", run.folder)[0] == 2
@@ -179,3 +183,30 @@ def test_a_past_self_that_beats_a_later_one_is_pointed_out():
         results = evaluate(players, hands=100)
         results.in_order = True
         assert said in verdicts(results)[0]
+
+
+class Wraps:
+    def __init__(self, name):
+        self.inner, self.asked = gin_agents.load_player(name, seed=0), 0
+
+    def move(self, position):
+        self.asked += 1
+        return self.inner.move(position)
+
+
+def test_an_object_is_known_by_all_that_it_holds_before_or_after_it_played(tmp_path):
+    first = evaluate({"a": Wraps("expert"), "g": "greedy"}, hands=4)
+    first.save(tmp_path / "class.json")
+    assert len(evaluate("random", extend=evaluate("gin-hunter", extend=first)).pairings) == 6
+    assert len(evaluate({"a": Wraps("expert"), "r": "random"}, extend=tmp_path / "class.json").pairings) == 3
+    with pytest.raises(ValueError, match="has changed"):
+        evaluate({"a": Wraps("greedy"), "r": "random"}, extend=tmp_path / "class.json")
+
+
+def test_a_saved_entrant_can_be_the_field_and_groups_that_never_met_are_not_rated(tmp_path):
+    first = evaluate(["al=expert", "bo=greedy"], hands=4, record=tmp_path / "hands.jsonl")
+    assert [each.players for each in evaluate("random", against="al", extend=first).pairings][1:] == [("al", "random")]
+    apart = evaluate("gin-hunter", against="random", extend=first)
+    assert all(first.ratings()) and not any(apart.ratings()) and "Ratings" not in str(apart) + apart._repr_html_()
+    with pytest.raises(ValueError, match="would be replaced"):
+        evaluate("random", extend=first, record=tmp_path / "hands.jsonl")

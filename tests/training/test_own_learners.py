@@ -79,6 +79,8 @@ def test_its_settings_are_checked_like_any_others():
             "def learn(self): self.count += 1; self.optimizer_step((self.forward(self.seen)[1] ** self.count)[0])",
             "after a resume",
         ),
+        ("def learn(self): self.count += 1; self.optimizer_step(self.forward(self.seen)[1][0])", "loses self.count"),
+        ("def learn(self): return self.steps > 160 and self.misspelt", "AttributeError"),
         ("play = gin_agents.Learner.play", "must define play"),
         ("class Settings: shape = object()", "Settings must be"),
     ],
@@ -88,7 +90,7 @@ def test_a_learner_that_breaks_the_interface_is_refused_by_file_and_line(flaw, s
     (tmp_path / "broken.py").write_text(BROKEN.format(name=name, flaw=flaw))
     with pytest.raises(ValueError, match=r"broken.py, line \d+") as refused:
         gin_agents.load_plugin(tmp_path / "broken.py")
-        gin_agents.train(TINY, algo=name, steps=64, out=tmp_path / "run")
+        gin_agents.train(TINY, algo=name, steps=640, out=tmp_path / "run")
     assert re.search(said, str(refused.value)) and not (tmp_path / "run").exists()
 
 

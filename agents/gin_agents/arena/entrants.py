@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gin_agents.arena.play import twin_of
-from gin_agents.loading.identity import identity_of
+from gin_agents.loading.identity import contents_of
 from gin_agents.loading.loader import load_player, open_player
 from gin_agents.players.names import parse_name
 from gin_env import Rules
@@ -37,15 +37,15 @@ class Entrant:
     source: str | None  # its name for `load_player`, or None for an object
     seed: int | None
     files_fingerprint: str | None
-    fingerprint: str | None
+    fingerprints: list[str | None]  # an object has one for each state that it was in, before and after it played
     given: Any = field(default=None, compare=False, repr=False)  # the object itself, which no file holds
 
     @classmethod
-    def of(cls, player: Player, given: Any) -> "Entrant":
-        fingerprint = identity_of(player).fingerprint
+    def of(cls, player: Player, given: Any, fingerprints: list[str | None]) -> "Entrant":
+        distinct = list(dict.fromkeys([*fingerprints, contents_of(player)]))
         if loaded := player.loaded:
-            return cls(os.fspath(loaded.name), loaded.seed, loaded.files_fingerprint, fingerprint)
-        return cls(None, None, None, fingerprint, given)
+            return cls(os.fspath(loaded.name), loaded.seed, loaded.files_fingerprint, distinct)
+        return cls(None, None, None, distinct, given)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "given"}
@@ -107,6 +107,7 @@ class Lineup:
         self._move_seconds = move_seconds
         self._stack = stack
         self._given: dict[int, Any] = {}
+        self._fingerprints: dict[int, list[str | None]] = {}
         self._chosen_names: set[str] = set()
         self._problems: list[str] = []
 
@@ -132,9 +133,10 @@ class Lineup:
             raise InputError(f"{len(self._problems)} entrants cannot play. {listed}")
 
     def entrants(self) -> list[Entrant]:
-        """Describe them as they are now, since what an object holds may change as it plays."""
         return [
-            Entrant.of(self.players[index], self._given[index]) if index in self.players else self._earlier[index]
+            Entrant.of(self.players[index], self._given[index], self._fingerprints[index])
+            if index in self.players
+            else self._earlier[index]
             for index in range(len(self.names))
         ]
 
@@ -146,22 +148,24 @@ class Lineup:
             self._problems.append(f"{name}: {error}" if name else str(error))
 
     def _enter(self, entry: Entry) -> int:
-        index = self._earlier_index(entry)
+        if (index := self._earlier_index(entry)) is not None:
+            self.recall([index])
+            return index
         player = self._open(entry.source)
         name = entry.name or player.name
-        if index is None and name in self.names[: len(self._earlier)] and (entry.name or player.loaded):
+        if name in self.names[: len(self._earlier)] and (entry.name or player.loaded):
             index = self.names.index(name)
-        if index is None:
+        else:
             index = len(self.names)
             self.names.append(self._new_name(entry, player))
         self._take_place(index, player, entry.source)
         return index
 
     def _earlier_index(self, entry: Entry) -> int | None:
-        """Find the entrant that an unnamed entry was, under whatever name."""
+        """Find the earlier entrant that an unnamed entry is: by its name in the results, or as the same object."""
         for index, entrant in enumerate(() if entry.name else self._earlier):
-            is_same_name = is_name(entry.source) and entrant.source == os.fspath(entry.source)
-            if (is_same_name or entrant.given is entry.source) and index not in self.players:
+            is_named = isinstance(entry.source, str) and entry.source.strip() == self.names[index]
+            if is_named or (entrant.given is not None and entrant.given is entry.source):
                 return index
         return None
 
@@ -211,5 +215,7 @@ class Lineup:
         self._given[index] = given
         self.players[index] = player
         player.check_rules(self._rules)
-        if index < len(self._earlier) and identity_of(player).fingerprint != self._earlier[index].fingerprint:
+        contents = contents_of(player)
+        self._fingerprints[index] = self._earlier[index].fingerprints if index < len(self._earlier) else [contents]
+        if contents not in self._fingerprints[index]:
             raise InputError(f"{player.name} {_CHANGED}")

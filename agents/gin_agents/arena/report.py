@@ -189,7 +189,7 @@ def text_blocks(results: Results) -> list[Block]:
         if entrants > 1 and len(results.players) > 2:
             by_limit = limits_table(results)
             blocks += [by_limit] if len(by_limit.rows) > 1 and len(results.players) <= _MOST_COLUMNS else []
-            blocks += [cross_table(results), ratings_table(results)]
+            blocks += [cross_table(results), *([ratings_table(results)] if any(results.ratings()) else [])]
         blocks.append(pairings_table(results))
     return [*blocks, *notes(results)]
 

@@ -150,7 +150,10 @@ class Results(Displayed):
         return any(pairing.matches for pairing in self.pairings)
 
     def ratings(self) -> list[Estimate | None]:
-        """Return each player's Elo from matches, or its points a hand from hands. None for one that has not played."""
+        """Return each player's Elo from matches, or its points a hand from hands.
+
+        It is None for one that has not played, and for all if no chain of pairings joins them.
+        """
         differences = [
             (
                 *pairing.indices,
@@ -161,7 +164,7 @@ class Results(Displayed):
         ]
         played = {index for pairing in self.pairings for index in pairing.indices}
         fitted = statistics.ratings(len(self.players), differences) if played else []
-        return [fitted[index] if index in played else None for index in range(len(self.players))]
+        return [fitted[index] if fitted and index in played else None for index in range(len(self.players))]
 
     def versus(self, first: int, second: int) -> Estimate | None:
         """Return a cell of the cross table: the match win rate, or with hands the points a hand."""

@@ -141,11 +141,16 @@ def elo_difference(wins: Estimate, pairs: int) -> Estimate:
 
 
 def ratings(players: int, differences: Sequence[tuple[int, int, Estimate]]) -> list[Estimate]:
-    """Return the ratings, averaging 0, whose differences best fit independently measured ones, by least squares."""
+    """Return the ratings, averaging 0, whose differences best fit independently measured ones, by least squares.
+
+    There are none for groups of players that never met each other.
+    """
     design = np.zeros((len(differences), players))
     for row, (first, second, _) in enumerate(differences):
         design[row, first] = 1
         design[row, second] = -1
+    if np.linalg.matrix_rank(design) < design.any(axis=0).sum() - 1:
+        return []
     solution = np.linalg.pinv(design)
     means = solution @ [difference.mean for _, _, difference in differences]
     margins = np.sqrt(solution**2 @ [difference.margin**2 for _, _, difference in differences])

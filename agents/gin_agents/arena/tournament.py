@@ -123,6 +123,8 @@ def evaluate(
     whole_number("the number of players", len(entries), 0 if earlier else 1, MAX_PLAYERS)
     if record is not None:
         check_output(record, player_files([*entries, *(opponents or ())]))
+        if earlier and os.path.isfile(record):
+            raise InputError(f"{os.fspath(record)} would be replaced by the new hands alone: choose another record")
 
     results = _copy_of(earlier) if earlier else Results([], as_rules(terms.rules), terms.seed, [], terms=terms)
     results.in_order |= history is not None
@@ -175,24 +177,26 @@ def _past_selves(run: PathLike) -> list[Entry]:
 
 def _enter(results: Results, lineup: Lineup, entries: list[Entry], opponents: list[Entry] | None) -> list[Meeting]:
     """Add the players to the results, and return the pairings that are still to be played."""
-    is_new = not results.players
+    earlier = range(len(results.players))
+    if earlier and results.in_order:  # a late entry is no past self
+        entries, opponents = [], [*entries, *(opponents or ())]
     entered = lineup.enter(entries)
-    if is_new and len(entries) == 1 and opponents is None:
+    if not earlier and len(entries) == 1 and opponents is None:
         own = [player.name for player in lineup.players.values()]
         opponents = read_entries([name for name in BUILT_IN if name not in own])
     known = len(lineup.names)
     others = lineup.enter(opponents or ())
     whole_number("the number of players", len(lineup.names), 0, MAX_PLAYERS)
     results.players = lineup.names
-    if is_new or results.field:
+    if not earlier or results.field or results.in_order:
         results.field += [index for index in others if index >= known]
 
     everyone = range(len(lineup.names))
-    if results.interrupted or not entries:
-        entered = list(everyone)
-    if results.in_order:
-        others = list(everyone)
-    wanted = meetings_of(entered, others or results.field or everyone, results.field)
+    usual_opponents = everyone if results.in_order or not results.field else results.field
+    chosen_opponents = others if others and not results.in_order else usual_opponents
+    wanted = meetings_of(entered if entries else everyone, chosen_opponents, results.field)
+    if results.interrupted:
+        wanted |= meetings_of(earlier, [index for index in usual_opponents if index in earlier], results.field)
     assert results.terms
     finished = {pairing.indices for pairing in results.pairings if pairing.tally.pairs >= results.terms.pairs}
     meetings = sorted(wanted - finished)

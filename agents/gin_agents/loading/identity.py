@@ -51,6 +51,19 @@ def identity_of(player: Player) -> Identity:
     return Identity(None, is_whole=False, is_named=is_named)
 
 
+def contents_of(player: Player) -> str | None:
+    """This is stricter than a player's identity: it digests all that an object or a function holds just now."""
+    if isinstance(player, SampledPlayer) and not player.loaded:
+        return fingerprint_of(contents_of(player.bot), player.temperature)
+    identity = identity_of(player)
+    if identity.is_whole or not isinstance(player, ObjectPlayer | ModelPlayer):
+        return identity.fingerprint
+    try:
+        return fingerprint_of(player.inner if isinstance(player, ObjectPlayer) else player.model)
+    except RecursionError:  # as in a deep search tree
+        return identity.fingerprint
+
+
 def source_of(player: Any) -> Any:
     """Return the name to load a player by again, if it was loaded by one; and otherwise the player itself."""
     if not isinstance(player, Player) or not player.loaded:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import time
 
 import torch
 
@@ -12,6 +13,7 @@ from gin_agents.training.config import ALGORITHMS, SELF, TrainConfig
 from gin_agents.training.session import Session
 
 _ROLLOUTS = 2  # before a checkpoint, and after it
+_WARM_UP_SECONDS = 20  # the longest that the trial waits for a first update
 
 
 class _FlawError(Exception):
@@ -33,13 +35,19 @@ def check_learner(config: TrainConfig) -> None:
 def _try_out(config: TrainConfig) -> None:
     unbroken = _new_session(config)
     unbroken.start()
+    deadline = time.monotonic() + _WARM_UP_SECONDS
     _train(unbroken)
+    while not unbroken.learner.updates and unbroken.progress < 1 and time.monotonic() < deadline:
+        _train(unbroken)
     checkpoint = _checkpoint_of(unbroken)
     _train(unbroken)
 
     resumed = _new_session(config)
     resumed.restore(checkpoint)
     _train(resumed)
+    for name, value in vars(unbroken.learner).items():  # a counter may show in the weights only much later
+        if type(value) is int and getattr(resumed.learner, name, value) != value:
+            raise _FlawError(f"loses self.{name} after a resume. Return it from state(), and take it back in restore()")
     theirs = _checkpoint_of(resumed).tensors
     if not all(name in theirs and _same(each, theirs[name]) for name, each in _checkpoint_of(unbroken).tensors.items()):
         raise _FlawError(

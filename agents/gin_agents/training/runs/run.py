@@ -42,7 +42,12 @@ class Run(Displayed):
         margin = best.get("margin")
         if margin is None:  # an older run has it only among its metrics
             margin = next(row["validation/margin"] for row in self.rows() if row["steps"] == best["steps"])
-        return Estimate.around(best["score"], margin)
+        score = Estimate.around(best["score"], margin)
+        return Estimate(score.mean, max(score.low, 0.0), min(score.high, 1.0)) if self._is_by_matches else score
+
+    @property
+    def _is_by_matches(self) -> bool:
+        return RunFolder(self.folder).read_stored_settings().get("objective") == "match"
 
     @property
     def history(self) -> list[tuple[int, Path]]:
@@ -55,12 +60,14 @@ class Run(Displayed):
 
     def text_blocks(self) -> list[Block]:
         folder = RunFolder(self.folder)
-        outcome = "Stopped and saved" if self.stopped_by else "Trained"
+        if not folder.summary.exists():
+            return [f"A run of {self.steps:,} steps, which is not in {self.folder}"]
+        outcome = "Trained" if folder.read_summary()["finished"] else "Stopped and saved"
         blocks: list[Block] = [f"{outcome}: {self.steps:,} steps in {self.seconds:.0f} s, in {self.folder}"]
-        if folder.summary.exists() and (score := self.score):
-            config = folder.read_stored_settings()
-            by_matches = config.get("objective") == "match"
-            figure = f"{show(score, '.0%')} of matches" if by_matches else f"{show(score, '+.1f')} points a hand"
+        if score := self.score:
+            figure = (
+                f"{show(score, '.0%')} of matches" if self._is_by_matches else f"{show(score, '+.1f')} points a hand"
+            )
             blocks.append(Prose(f"Its best checkpoint won {figure} against the panel, on the deals that picked it."))
         return blocks
 

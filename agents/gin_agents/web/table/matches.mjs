@@ -127,7 +127,7 @@ function saveAndLoad(shelf, onLoaded) {
       if (file.size > MOST_BUNDLE_BYTES) throw new Error(`the limit is ${MOST_BUNDLE_BYTES / 1e6} MB`);
       onLoaded(`Matches added: ${shelf.addBundle(await file.text())}.`);
     } catch (error) {
-      onLoaded(`That file could not be loaded: ${/** @type {Error} */ (error).message}.`);
+      onLoaded(`That file could not be loaded whole: ${/** @type {Error} */ (error).message}.`);
     }
   };
   const save = makeButton("Save all", () => download("gin-matches.json", shelf.bundle()), { id: "save-all" });

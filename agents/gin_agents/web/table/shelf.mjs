@@ -43,6 +43,8 @@ export class Shelf {
   /** Why a match could not be opened, by key. @type {Map<string, string>} */
   damaged = new Map();
   tab = randomName();
+  /** This tab's match, while the storage will not take it. */
+  unsaved = "";
 
   /** @param {import("../okgin.d.mts").Bot} bot @param {{name: string}} page the settings that it was written with */
   constructor(bot, page) {
@@ -134,22 +136,23 @@ export class Shelf {
   save(match) {
     if (this.isClaimedElsewhere) return "";
     const { settings, moves, handsSeen, reviews, arrangement, game } = match;
+    const outcome = { scores: game.scores, over: game.over, winner: game.winner, errorRate: errorRate(reviews) };
+    const content = { settings, moves, handsSeen, reviews, arrangement, ...outcome };
     try {
       const there = this.key ? localStorage.getItem(this.key) : null;
       const clashes = there !== null && there !== this.text;
       const before = there === null || clashes ? null : entryOf(this.key, there).saved;
       const hasGoneOn = !before || playOf(before) !== playOf(match);
       const { savedAt, page, bot } = hasGoneOn ? { savedAt: Date.now(), page: this.page, bot: this.name } : before;
-      const outcome = { scores: game.scores, over: game.over, winner: game.winner, errorRate: errorRate(reviews) };
-      const content = { settings, moves, handsSeen, reviews, arrangement, ...outcome };
       const text = JSON.stringify({ version: SAVE_VERSION, savedAt, page, bot, tab: this.tab, ...content });
       const key = this.key && !clashes ? this.key : `${FIRST_KEY}#${randomName()}`;
       if (text !== there) localStorage.setItem(key, text);
       const isNew = key !== this.key;
-      Object.assign(this, { key, text });
+      Object.assign(this, { key, text, unsaved: "" });
       if (isNew) this.keepPlace();
       return clashes ? "This match also went on in another tab. Both versions are kept under Matches." : "";
     } catch {
+      this.unsaved = JSON.stringify({ version: SAVE_VERSION, savedAt: Date.now(), bot: this.name, ...content });
       return NOT_SAVED;
     }
   }
@@ -161,7 +164,8 @@ export class Shelf {
 
   /** Every match, as the text of one file. */
   bundle() {
-    return JSON.stringify({ version: BUNDLE_VERSION, matches: this.entries().map(({ text }) => text) });
+    const stored = this.entries().map(({ text }) => text);
+    return JSON.stringify({ version: BUNDLE_VERSION, matches: [...stored, this.unsaved].filter(Boolean) });
   }
 
   /** Adds the matches of such a file that are not here, and replaces none. Returns how many. @param {string} text */

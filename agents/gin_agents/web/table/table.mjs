@@ -250,7 +250,8 @@ export class Table {
   }
 
   showScores() {
-    const { match, name } = this;
+    const { match } = this;
+    const name = this.shelf.stored?.saved.bot ?? this.name;
     const { level, seed } = match.settings;
     const lines = match.records(level < 5 ? `level:${level}:${name}` : name).map((hand) => `${JSON.stringify(hand)}\n`);
     const forFinished = [
