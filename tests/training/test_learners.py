@@ -400,3 +400,11 @@ def test_init_between_dqn_and_ppo_converts_the_scores(kind, tmp_path):
     again = gin_agents.train(settings, algo="dqn", init=ppo, out=tmp_path / "again")
     assert gaps(ppo)[0] == pytest.approx(100 * gaps(dqn)[1], abs=1e-3) and gaps(dqn)[1].max() > 1e-3
     assert gaps(again)[0] == pytest.approx(gaps(ppo)[1] / 100, abs=1e-5)
+
+
+def test_a_sampled_dqn_bot_prefers_a_move_e_times_for_each_quarter_of_a_point(runs):
+    bot = gin_agents.load_player(runs["dqn"])
+    views = gin_env.Simulator(1, seed=0).views()[0]
+    take, refuse = bot.assess(views)[0][0, -2:] * 25
+    moves = gin_agents.load_player(f"sampled:{runs['dqn']}", seed=0).moves(views.repeat(4000))
+    assert moves.count("take") / 4000 == pytest.approx(1 / (1 + np.exp((refuse - take) / 0.25)), abs=0.03)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from gin_agents.models.config import BUILT_IN_NETWORKS, NetworkConfig
 from gin_agents.models.networks import CandidateNetwork, Network, PlainNetwork
 from gin_agents.players.baselines import BaselinePlayer
+from gin_agents.players.constants import LOGITS_PER_Q_VALUE
 from gin_agents.players.model import evaluating
 from gin_env import Rules, Simulator
 from gin_env.io.errors import InputError
@@ -18,7 +19,6 @@ from gin_env.observations import Encoding
 
 Maker = TypeVar("Maker", bound=Callable[..., nn.Module])
 NETWORKS = Registry[Callable[..., nn.Module]]("network", __name__)
-_LOGITS_PER_Q_VALUE = 100.0  # a move that is a quarter of a point worse is then drawn e times less often
 _SIZED = "takes_width_and_depth"  # marks a maker, so that the mark travels to workers with it
 
 
@@ -104,4 +104,4 @@ def convert_scores(network: nn.Module, to_q_values: bool) -> None:
             "a plug-in network's scores cannot be converted between DQN's Q-values and a policy. "
             "To learn from that bot, use algo distill with it as the teacher"
         )
-    network.scale_scores(1 / _LOGITS_PER_Q_VALUE if to_q_values else _LOGITS_PER_Q_VALUE)
+    network.scale_scores(1 / LOGITS_PER_Q_VALUE if to_q_values else LOGITS_PER_Q_VALUE)

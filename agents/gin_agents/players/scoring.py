@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gin_agents.players.constants import POINTS_PER_UNIT, TIE
+from gin_agents.players.constants import LOGITS_PER_Q_VALUE, POINTS_PER_UNIT, TIE
 from gin_env import Rules, Simulator
 from gin_env.game.player import Decisions, Player, PlayerError
 from gin_env.io.errors import InputError
@@ -18,7 +18,6 @@ from gin_env.observations.glimpse import GLIMPSE
 from gin_env.positions.rules import as_rules
 from gin_env.positions.views import bot_masks, rule_sets
 
-_Q_TEMPERATURE = 1 / POINTS_PER_UNIT  # a move that is a point worse is preferred e times less
 _PROBE_TABLES = 8
 _PROBE_TOLERANCE = 0.01  # another device rounds differently
 
@@ -61,7 +60,7 @@ class ScoringPlayer(Player):
 
     @property
     def temperature(self) -> float:
-        return 1.0 if self.scores_are_logits else _Q_TEMPERATURE
+        return 1.0 if self.scores_are_logits else 1 / LOGITS_PER_Q_VALUE
 
     def log_preferences(self, scores: np.ndarray) -> np.ndarray:
         logits = scores.astype(float) / self.temperature
