@@ -138,7 +138,8 @@ def test_windows_short() -> None:
 @task
 def test_arm() -> None:
     install()
-    run(program("python"), "-m", "tools.emulate", "arm", *PROCESSOR_TESTS)
+    # That one compiles every kind of player, which is very slow under emulation.
+    run(program("python"), "-m", "tools.emulate", "arm", *PROCESSOR_TESTS, "-k", "not every_player")
 
 
 @task

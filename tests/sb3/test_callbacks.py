@@ -29,7 +29,9 @@ class Does(BaseCallback):
 
 def weights_after(folder, algo, changes, **settings):
     callback = Does(lambda model: [setattr(model, name, value) for name, value in changes.items()])
-    run = gin_agents.train(TINY | settings, algo=algo, steps=1024, out=folder, callback=callback)
+    run = gin_agents.train(
+        TINY | settings, ppo={"batch_size": 64}, algo=algo, steps=1024, out=folder, callback=callback
+    )
     return torch.cat([each.flatten() for each in read_weights(max(run.folder.glob("checkpoints/*"))).tensors.values()])
 
 

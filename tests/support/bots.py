@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -53,9 +54,10 @@ class KillsItsWorker(Plain):
         self.asked += 1
         if self.asked == 600 and not os.path.exists(os.environ["KILL_MARK"]):
             open(os.environ["KILL_MARK"], "w").close()
-            from processes import is_a_worker, psutil
+            import psutil
 
-            next(filter(is_a_worker, psutil.Process().parents())).kill()
+            parents = psutil.Process().parents()  # on Windows, a launcher stands between the two
+            next(each for each in parents if re.search("popen_loky|^ray::", " ".join(each.cmdline()))).kill()
         return super().move(position)
 
 

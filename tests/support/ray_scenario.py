@@ -80,7 +80,10 @@ def check_tournament():
     ]
     on_ray = gin_agents.evaluate(players, hands=64, ray=ADDRESS).to_dict()
     assert Path(os.environ["KILL_MARK"]).exists()
-    assert on_ray == gin_agents.evaluate(players, hands=64).to_dict()
+    here = gin_agents.evaluate(players, hands=64).to_dict()
+    assert on_ray == here, [
+        pair for pair in zip(on_ray["pairings"], here["pairings"], strict=True) if pair[0] != pair[1]
+    ]
     assert not any("faults" in pairing for pairing in on_ray["pairings"])
 
 

@@ -80,8 +80,9 @@ def test_an_evaluation_without_masks_or_on_other_observations_is_refused(tmp_pat
 def test_the_score_is_the_best_checkpoints_validation(runs):
     for folder in (runs["ppo"], DATA / "v3" / "strong"):
         run = gin_agents.Run.load(folder)
-        validations = [(row.get("validation/score"), row.get("validation/margin", 0)) for row in run.rows()]
-        assert any(each == pytest.approx((run.score.mean, run.score.margin)) for each in validations if each[1])
+        tops = [row["validation/score"] + row["validation/margin"] for row in run.rows() if "validation/score" in row]
+        assert pytest.approx(run.score.high) in tops and run.score.high > run.score.mean >= run.score.low
+    assert run.score.low == 0  # a share of matches
 
 
 def test_on_status_prunes_an_optuna_trial(tmp_path):

@@ -2,25 +2,23 @@
 
 import contextlib
 import os
-import queue
 import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 import uuid
 import weakref
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+from gin_agents.players.external.pipes import Pipes
 from gin_env.game.player import PlayerError
 from gin_env.io.errors import brief
 from gin_env.io.text import MAX_LINE, from_pipe
 
 _WATCHER = Path(__file__).with_name("watcher.py")
 _POLL_SECONDS = 0.05
-_MOST_UNREAD_CHUNKS = 64
 # Ctrl-C is ours to handle. POSIX reads the first of these options, and Windows the second.
 _OWN_GROUP: dict[str, Any] = {
     "start_new_session": True,
@@ -42,40 +40,7 @@ def find_program(name: str) -> str | None:
     return shutil.which(name, path=_search_path())
 
 
-class _Pipes:
-    """Each pipe has a thread, since that is the only way to wait on one with a time limit on every system."""
-
-    def __init__(self, program: subprocess.Popen[bytes]) -> None:
-        self.to_send = queue.SimpleQueue[bytes]()
-        self.received = queue.SimpleQueue[bytes]()  # an empty chunk is the end
-        self.input_is_broken = False
-        self._is_closed = threading.Event()
-        threading.Thread(target=self._write, args=[program.stdin], daemon=True).start()
-        threading.Thread(target=self._read, args=[program.stdout], daemon=True).start()
-
-    def _write(self, pipe: IO[bytes]) -> None:
-        try:
-            with pipe:
-                for lines in iter(self.to_send.get, b""):
-                    while lines:
-                        lines = lines[pipe.write(lines) :]
-        except OSError:
-            self.input_is_broken = True
-
-    def _read(self, pipe: IO[bytes]) -> None:
-        with pipe, contextlib.suppress(OSError):
-            while not self._is_closed.is_set() and (chunk := pipe.read(MAX_LINE)):
-                self.received.put(chunk)
-                while self.received.qsize() > _MOST_UNREAD_CHUNKS and not self._is_closed.wait(0.001):
-                    pass  # a flood of output must not fill the memory
-        self.received.put(b"")
-
-    def close(self) -> None:
-        self._is_closed.set()
-        self.to_send.put(b"")
-
-
-def _end(program: subprocess.Popen[bytes], pipes: _Pipes, watcher: subprocess.Popen[bytes]) -> None:
+def _end(program: subprocess.Popen[bytes], pipes: Pipes, watcher: subprocess.Popen[bytes]) -> None:
     pipes.close()
     with contextlib.suppress(subprocess.TimeoutExpired):
         program.wait(0.5)  # a moment to finish by itself at the end of its input
@@ -99,7 +64,7 @@ class Process:
             raise
         assert watcher.stdin
         watcher.stdin.write(b"%d\n" % self._program.pid)
-        self._pipes = _Pipes(self._program)
+        self._pipes = Pipes(self._program)
         self._unread = b""
         self._output_has_ended = False
         self.end = weakref.finalize(self, _end, self._program, self._pipes, watcher)
@@ -110,7 +75,7 @@ class Process:
     def send(self, lines: bytes) -> None:
         """This never waits. A program that does not read them fails when its answer is due."""
         if lines:
-            self._pipes.to_send.put(lines)
+            self._pipes.send(lines)
 
     def receive(self, deadline: float) -> str:
         """Return the next line that is not blank."""
@@ -137,9 +102,8 @@ class Process:
 
     def _take_chunk(self, seconds: float) -> bool:
         """Say whether the program printed anything within this time."""
-        try:
-            chunk = self._pipes.received.get(timeout=seconds)
-        except queue.Empty:
+        chunk = self._pipes.receive(seconds)
+        if chunk is None:
             return False
         self._output_has_ended = not chunk
         self._unread = (self._unread + chunk).lstrip()
