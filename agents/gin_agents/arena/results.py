@@ -19,6 +19,7 @@ from gin_agents.reporting.spreadsheets import to_csv
 from gin_env import ENDINGS, HandRecord
 from gin_env.game.player import Fault
 from gin_env.game.record import from_line, to_line
+from gin_env.io.arguments import whole_if_exact, whole_number
 from gin_env.io.errors import InputError, worded
 from gin_env.io.files import PathLike, write_atomically
 from gin_env.io.text import parse_json, read_text
@@ -236,12 +237,14 @@ class Results(Displayed):
             raise InputError(f"{path} is {error}") from None
         try:
             check_version(str(path), full.get("schema"), RESULTS_VERSION)
-            pairings = [_load_pairing(entry) for entry in full["pairings"]]
+            pairings = [_load_pairing(entry, len(full["players"])) for entry in full["pairings"]]
             rules = as_rules(full["rules"])
             interrupted = "interrupted" in full
-            results = cls(full["players"], rules, full["seed"], pairings, interrupted, full.get("command"))
+            results = cls(
+                full["players"], rules, whole_if_exact(full["seed"]), pairings, interrupted, full.get("command")
+            )
             if "terms" in full:
-                results.field = full["field"]
+                results.field = _indices(full["field"], len(results.players))
                 results.in_order = full["in_order"]
                 results.terms = agree_terms(full["terms"], None)
                 results.entrants = [Entrant(**full["entrants"][index]) for index in range(len(results.players))]
@@ -275,13 +278,18 @@ class Results(Displayed):
         return report.page_blocks(self)
 
 
-def _load_pairing(entry: dict[str, Any]) -> Pairing:
+def _indices(given: list[Any], players: int) -> list[int]:
+    return [whole_number("a player's index", index, 0, players - 1) for index in given]
+
+
+def _load_pairing(entry: dict[str, Any], players: int) -> Pairing:
+    first, second = _indices(entry["indices"], players)
     tally = Tally.from_dict(entry["totals"])
     tally.first_faults = [fault and Fault(**fault) for fault in entry.get("first_faults", [None, None])]
     hands = [from_line(json.dumps(hand)) for hand in entry["sample_hands"]]
     return Pairing(
         tuple(entry["players"]),
-        tuple(entry["indices"]),
+        (first, second),
         sequential="decided_for" in entry,
         tally=tally,
         sample_hands=hands,

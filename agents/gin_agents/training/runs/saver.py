@@ -42,7 +42,7 @@ class Saver:
         """Keep the first weights of each interval. It doubles as the run grows, so they stay evenly spaced."""
         steps = self._session.steps
         most = self._session.config.checkpoints.history
-        interval = rollout_steps
+        interval = max(rollout_steps, 1)
         while steps // interval > most:
             interval *= 2
         if steps // interval <= max(self._history, default=0) // interval:
