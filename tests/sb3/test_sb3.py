@@ -165,11 +165,13 @@ def test_sb3s_callbacks_fire_in_our_trainer_and_can_stop_it(algo, algorithm, tmp
         def _on_training_end(self):
             heard.append("end")
 
-    judging = MaskableEvalCallback(gin_agents.make_vec_env(2, observation="lookahead"), eval_freq=20, n_eval_episodes=2)
+    judged = gin_agents.make_vec_env(2, observation="lookahead", illegal="raise", seed=0)
+    judging = MaskableEvalCallback(judged, eval_freq=20, n_eval_episodes=2)
     callbacks = [Listens(), judging, CheckpointCallback(30, str(tmp_path)), StopTrainingOnMaxEpisodes(3)]
     run = gin_agents.train(TINY, algo=algo, steps=100_000, out=tmp_path / "run", callback=callbacks)
     assert heard == ["start", *range(16, heard[-2] + 1, 16), "end"] and heard[-2] <= run.steps < heard[-2] + 256 < 5000
     assert "eval/mean_reward" in (run.folder / "metrics.csv").read_text()
-    assert judging.last_mean_reward < 0 and gin_agents.resume(run, steps=run.steps + 256).steps == run.steps + 256
+    assert np.isfinite(judging.last_mean_reward)
+    assert gin_agents.resume(run, steps=run.steps + 256).steps == run.steps + 256
     saved = algorithm.load(tmp_path / "rl_model_480_steps.zip")
     assert saved.num_timesteps == 480 and 0 <= saved.predict(np.zeros(667, np.float32))[0] < 107
