@@ -1,7 +1,6 @@
 """Playing at the browser table through its controls."""
 
 import contextlib
-import json
 
 import pytest
 from browsing import DESKTOP, PHONE, opened
@@ -11,15 +10,20 @@ on_both = pytest.mark.parametrize("device", [PHONE, ON_A_DESKTOP], ids=["phone",
 NAME = "<img src=x onerror=alert(1)>$script"
 READY = "#panel[open], #stock[aria-disabled=false], #hint[aria-disabled=false]"
 SAVES = "Object.values(localStorage).map(JSON.parse).sort((a, b) => b.savedAt - a.savedAt)"
+STORE = "([address, text]) => localStorage.setItem('okgin-match:' + new URL(address).pathname, text)"
 BOXES = """(selector) => [...document.querySelectorAll(selector)].map((each) => each.getBoundingClientRect())
     .filter((box) => box.width).map(({ left, top, right, bottom }) => [left, top, right, bottom])"""
 
 
 @contextlib.contextmanager
 def seated(table, device, before="", saved=None):
-    if saved is not None:
-        before += f"localStorage['okgin-match:' + location.pathname] ??= {json.dumps(saved)}"
-    with opened(table.as_uri(), device, before) as page:
+    # The save is stored from a blank page. If `before` touches a file's storage, Chromium may drop it at a reload.
+    blank = table.with_name("blank.html")
+    blank.touch()
+    with opened(blank.as_uri(), device, before) as page:
+        if saved is not None:
+            page.evaluate(STORE, [table.as_uri(), saved])
+        page.goto(table.as_uri())
         page.wait_for_selector(f"{READY}, #offers button")
         yield page
 
