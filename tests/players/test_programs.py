@@ -119,6 +119,21 @@ def test_a_programs_children_end_with_it_even_in_a_session_of_their_own(tmp_path
     wait_until(lambda: not any(map(is_running, (tmp_path / "pids").read_text().split())), seconds=30)
 
 
+def test_an_orphans_child_ends_even_without_the_variable_that_marks_it():
+    unmarked = "{name: value for name, value in os.environ.items() if not name.startswith('OKGIN_PROGRAM')}"
+    orphan = f"""import os, subprocess
+child = subprocess.Popen({SLEEP}, env={unmarked}, start_new_session=True)
+print(child.pid, flush=True)
+child.wait()"""
+    start = f"import subprocess, sys; subprocess.Popen([sys.executable, '-c', {orphan!r}], stdout=sys.stdout); input()"
+    process = Process([sys.executable, "-c", start])
+    child = process.receive(time.monotonic() + 60)
+    process.send(b"exit\n")
+    wait_until(lambda: not process.is_running())
+    process.end()
+    wait_until(lambda: not is_running(child), seconds=10)
+
+
 def test_a_program_that_never_reads_cannot_block_a_large_message():
     process = Process(SLEEP)
     process.send(b"x" * 10**6)

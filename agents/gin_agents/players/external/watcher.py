@@ -14,11 +14,15 @@ import psutil
 _GONE_OR_NOT_OURS = (psutil.Error, OSError)
 
 
-def kill_family(program: psutil.Process) -> None:
+def kill_family(process: psutil.Process) -> None:
+    """Freeze it first, so that it starts no child after they are listed."""
     with contextlib.suppress(*_GONE_OR_NOT_OURS):
-        for process in [program, *program.children(recursive=True)]:
-            with contextlib.suppress(*_GONE_OR_NOT_OURS):
-                process.kill()
+        process.suspend()
+    with contextlib.suppress(*_GONE_OR_NOT_OURS):
+        for child in process.children():
+            kill_family(child)
+    with contextlib.suppress(*_GONE_OR_NOT_OURS):
+        process.kill()
 
 
 def kill_marked(mark: str) -> bool:
@@ -28,7 +32,7 @@ def kill_marked(mark: str) -> bool:
     for process in psutil.process_iter():
         with contextlib.suppress(*_GONE_OR_NOT_OURS):
             if process.create_time() >= began and mark in process.environ():
-                process.kill()
+                kill_family(process)
                 found = True
     return found
 
@@ -40,12 +44,12 @@ def main(mark: str) -> None:
         sys.stdin.read()
         kill_family(program)
     sys.stdin.read()
-    if number and sys.platform != "win32":  # its process group also has the orphans that dropped their variables
-        with contextlib.suppress(OSError):
-            os.killpg(int(number), signal.SIGKILL)
     for _ in range(20):  # one may start another as it dies
         if not kill_marked(mark):
             break
+    if number and sys.platform != "win32":  # its process group also has the orphans that dropped their variables
+        with contextlib.suppress(OSError):
+            os.killpg(int(number), signal.SIGKILL)
 
 
 if __name__ == "__main__":
