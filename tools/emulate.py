@@ -73,7 +73,8 @@ def wine(home: Path) -> Iterator[Callable[..., None]]:
         "WINEPREFIX": str(home / "wine"),
         "WINEPATH": f"Z:{home}/venv/Scripts;Z:{home}/python".replace("/", "\\"),
         "WINEDEBUG": "-all",
-        "WINEDLLOVERRIDES": f"{WINDOWS_RUNTIME}=n,b;mscoree=;mshtml=",
+        # Wine's desktop, explorer.exe, would inherit the pipes of the command that starts it, and hold them open.
+        "WINEDLLOVERRIDES": f"{WINDOWS_RUNTIME}=n,b;mscoree=;mshtml=;explorer.exe=",
         "KMP_AFFINITY": "disabled",  # torch's OpenMP asks about the cores in a way that Wine cannot answer
     }
     (home / "wine").mkdir(exist_ok=True)
