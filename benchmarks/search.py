@@ -13,11 +13,13 @@ import numpy as np
 
 import gin_agents
 from gin_agents.estimates import mean_of, show
+from gin_agents.search.playouts import POINTS, play_on
+from gin_agents.search.returns import TO_THE_END
 from gin_agents.search.worlds import deal_worlds
 from gin_env import Simulator
 
-ORDERS = 96
-FRESH_WORLDS = 32
+ORDERS = 8
+FRESH_WORLDS = 16
 
 
 def true_worlds(tables: Simulator, seed: int) -> Simulator:
@@ -30,12 +32,11 @@ def sampled_worlds(tables: Simulator, seed: int) -> Simulator:
 
 
 def gain_on(worlds: Simulator, champion: gin_agents.Player, usual: np.ndarray, searched: np.ndarray) -> np.ndarray:
-    """Return each decision's gain, played to the end of the hand. No value of the network's is trusted."""
+    """Return each decision's gain, played to the end of the hand. Luck is taken out, but no value is trusted."""
     rows = np.arange(len(usual)).repeat(len(worlds) // len(usual))
     both = worlds.clone(np.tile(np.arange(len(rows)), 2))
-    points = both.step(np.concatenate([searched[rows], usual[rows]]))[:, 0]
-    while not both.done.all():
-        points += both.step(champion.act(both))[:, 0]
+    actions = np.concatenate([searched[rows], usual[rows]])
+    points = play_on(champion, both, actions, np.full(len(both), TO_THE_END), np.tile(rows, 2))[POINTS]
     return (points[: len(rows)] - points[len(rows) :]).reshape(len(usual), -1).mean(axis=1)
 
 

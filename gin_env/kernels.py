@@ -66,6 +66,7 @@ from gin_env.engine.state import (
 from gin_env.observations.built_in import BUILT_IN as BUILT_IN_ENCODINGS
 from gin_env.observations.discards import SLOTS
 from gin_env.observations.outlook import DRAW_ODDS, Outlook, look_ahead, set_draw_odds
+from gin_env.oracle import network as oracle
 from gin_env.snapshots.history import snapshot_problem
 from gin_env.snapshots.memory import SEAT, take_snapshot
 from gin_env.stepping.baselines import baseline_actions

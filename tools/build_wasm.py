@@ -120,7 +120,7 @@ def build_race() -> bytes:
 def race_code() -> Any:
     values: dict[str, int | str] = {name: name for name in ("race", "arguments", "figures", "cost")}
     values["race_size"] = race_calls.MEMORY["race"].itemsize
-    fields = ("done", "stop", "racing", "to_the_end", "kept", "results", "values", "stock_left", "may_knock")
+    fields = ("done", "stop", "racing", "to_the_end", "kept", "priors", "results", "values", "stock_left", "may_knock")
     values |= {name: f"race.{name}" for name in fields}
     return as_llvm(race_calls.CALLS, race_calls.MEMORY, {}, values)
 

@@ -30,10 +30,10 @@ from gin_env.game.player import draw_noise
 from gin_env.io.files import write_atomically
 from gin_env.positions.cards import from_flags
 
-PLAYERS = ("champion", "champion", "champion", "champion", "champion-1", "champion-1", "level:4", "gin-hunter")
+PLAYERS = ("champion", "champion", "champion", "champion-1")  # with weaker ones, playouts flatter the mover
 RULES = ("oklahoma", "standard", "club")
 ROUNDS = 24
-PER_STAGE = 1500
+PER_STAGE = 3000
 DEADWOOD = FEATURES.index("deadwood")
 
 

@@ -12,22 +12,58 @@ from pathlib import Path
 import numpy as np
 
 from gin_env.beliefs.evidence import EVIDENCE, gather_evidence, gather_order
-from gin_env.beliefs.network import HOLDS, HOLDS_LOOSE, LARGE, TABLE_GUESSES, form_beliefs
+from gin_env.beliefs.network import (
+    FINISHES,
+    HOLDS,
+    HOLDS_LOOSE,
+    LARGE,
+    LAYS_OFF,
+    NEW_MELD,
+    TABLE_GUESSES,
+    WANTS,
+    form_beliefs,
+)
+from gin_env.compiler.features import put
 from gin_env.compiler.jit import kernel, subroutine
-from gin_env.engine.bits import below, count, lowest_place, mix, value_at
+from gin_env.engine.bits import COLUMN, below, count, lowest_place, mix
 from gin_env.engine.knowledge import unseen_cards
-from gin_env.engine.melds import best_melds, meld_partners, ranks_of
+from gin_env.engine.melds import best_melds, meld_partners, open_layoffs, paired_cards, ranks_of, runs_cost
 from gin_env.engine.state import OPPONENT, Record, aligned_record
 
-FEATURES = (
-    *("held_odds", "loose_odds", "deadwood", "deadwood_squared", "off_the_guess", "times_the_guess", "loose"),
-    *("gin", "one_loose", "two_loose", "three_loose", "four_loose", "seven_loose", "could_knock", "known_loose"),
-    *("discarded_melds", "refused_melds", "outs", "kept_higher"),
+_SHAPE = (
+    *("deadwood", "deadwood_squared", "loose", "gin", "one_loose", "two_loose", "three_loose", "four_loose"),
+    *("seven_loose", "could_knock", "in_sets", "lone_cards", "lone_deadwood", "outs", "layoffs", "gin_outs"),
 )
+_HISTORY = ("known_loose", "discarded_melds", "refused_melds", "kept_higher", "kept_higher_alone", "discarded_pairs")
+# How well the hand agrees with each of the belief network's guesses.
+_AGREEMENT = (
+    *("held_odds", "loose_odds", "wanted_odds", "new_meld_odds", "layoff_odds", "gin_odds", "off_the_guess"),
+    *(
+        "times_the_guess",
+        "one_loose_odds",
+        "two_loose_odds",
+        "four_loose_odds",
+        "knock_odds",
+        "ten_odds",
+        "twenty_odds",
+    ),
+)
+FEATURES = _SHAPE + _HISTORY + _AGREEMENT
 STAGE_STARTS = (0, 2, 4, 7, 10, 14, 19, 25)  # in both seats' turns
 SWAPS = 500
 _SIZE = len(FEATURES)
-_GUESSED_DEADWOOD = TABLE_GUESSES.index("opponent_deadwood")
+_DEADWOOD, _ONE_LOOSE, _TWO_LOOSE, _FOUR_LOOSE, _CAN_KNOCK, _TEN, _TWENTY = (
+    TABLE_GUESSES.index(f"opponent_{name}")
+    for name in (
+        "deadwood",
+        "loose_within_1",
+        "loose_within_2",
+        "loose_within_4",
+        "can_knock",
+        "within_10",
+        "within_20",
+    )
+)
 WEIGHTS_SHAPE = (len(STAGE_STARTS), _SIZE)
 _STAGE_OF = np.searchsorted(STAGE_STARTS, np.arange(128), "right") - 1
 
@@ -35,7 +71,8 @@ WORKSPACE = np.dtype(
     [
         ("beliefs", LARGE.beliefs_type),
         ("evidence", EVIDENCE),
-        ("odds", "f4", (2, 64)),  # by place: the log-odds that the card is held, and that it is loose if so
+        ("odds", "f4", (LARGE.card_guesses, 64)),  # the guesses as log-odds; that of being loose is if it is held
+        ("table_odds", "f4", (LARGE.table_guesses,)),
         ("features", "f4", (_SIZE,)),
         ("places", "i8", (52,)),  # of the unseen cards; the chain's hand holds the first ones
     ],
@@ -62,56 +99,89 @@ def study_view(view: Record, network_weights: Record, work: Record) -> None:
     gather_order(view, work.evidence)
     form_beliefs(work.evidence, network_weights, work.beliefs)
     guesses = work.beliefs.cards
+    for guess in range(len(guesses)):
+        for place in range(64):
+            work.odds[guess, place] = _log_odds(np.float64(guesses[guess, place]))
     for place in range(64):
         held = 1.0 if view.known[OPPONENT] >> place & 1 else np.float64(guesses[HOLDS, place])
-        work.odds[0, place] = _log_odds(held)
-        work.odds[1, place] = _log_odds(guesses[HOLDS_LOOSE, place] / (held + 1e-4))
+        work.odds[HOLDS, place] = _log_odds(held)
+        work.odds[HOLDS_LOOSE, place] = _log_odds(guesses[HOLDS_LOOSE, place] / (held + 1e-4))
+    for guess in range(len(work.table_odds)):
+        work.table_odds[guess] = _log_odds(np.float64(work.beliefs.table[guess]))
+
+
+@kernel
+def _total(by_place: np.ndarray, cards: int) -> np.float32:
+    total = np.float32(0)
+    while cards:
+        total += by_place[lowest_place(cards) & 63]
+        cards &= cards - 1
+    return total
 
 
 @kernel
 def describe_hand(view: Record, work: Record, hand: int, held_odds: float) -> None:
     sets, runs = best_melds(hand)
     loose = hand ^ sets ^ runs
-    belief = work.evidence.belief
-    out = work.features
-    rest = loose
-    deadwood = 0
-    loose_odds = np.float32(0)
-    while rest:
-        place = lowest_place(rest) & 63
-        rest &= rest - 1
-        deadwood += value_at(place)
-        loose_odds += work.odds[1, place]
-    partners = meld_partners(hand)
+    lone = loose & ~paired_cards(loose)
     cards = count(loose)
+    deadwood = runs_cost(loose) >> 4
     tens = deadwood * 0.1
-    guess = 6 * work.beliefs.table[_GUESSED_DEADWOOD]
-    out[0] = held_odds
-    out[1] = loose_odds
-    out[2] = tens
-    out[3] = tens * tens * 0.1
-    out[4] = abs(tens - guess)
-    out[5] = tens * guess * 0.1
-    out[6] = cards
-    out[7] = cards == 0
-    out[8] = cards <= 1
-    out[9] = cards <= 2
-    out[10] = cards <= 3
-    out[11] = cards <= 4
-    out[12] = cards <= 7
-    out[13] = deadwood <= view.limit
-    out[14] = count(loose & view.known[OPPONENT])
-    rest = partners & (view.discarded[OPPONENT] | view.refused[OPPONENT])
-    discarded = np.float32(0)
-    refused = np.float32(0)
-    while rest:
-        discarded += belief.discarded[lowest_place(rest) & 63]
-        refused += belief.refused[lowest_place(rest) & 63]
-        rest &= rest - 1
-    out[15] = discarded
-    out[16] = refused
-    out[17] = count(meld_partners(loose) & ~view.pile) * 0.5
-    out[18] = count(ranks_of(loose) >> belief.last_discards[0]) if 0 < belief.last_discards[0] < 10 else 0
+    outs = meld_partners(loose) & ~hand
+    layoffs = open_layoffs(sets, runs) & ~hand
+    gin_outs = layoffs if cards == 1 else outs if cards <= 3 else 0  # near enough
+    shape = (
+        tens,
+        tens * tens * 0.1,
+        cards,
+        cards == 0,
+        cards <= 1,
+        cards <= 2,
+        cards <= 3,
+        cards <= 4,
+        cards <= 7,
+        deadwood <= view.limit,
+        count(sets) * 0.3,
+        count(lone),
+        (runs_cost(lone) >> 4) * 0.1,
+        count(outs & ~view.pile) * 0.5,
+        count(layoffs & ~view.pile) * 0.5,
+        count(gin_outs & ~view.pile) * 0.5,
+    )
+    put(work.features, 0, shape)
+
+    belief = work.evidence.belief
+    partners = meld_partners(hand)
+    last = belief.last_discards[0]
+    history = (
+        count(loose & view.known[OPPONENT]),
+        _total(belief.discarded, partners & view.discarded[OPPONENT]),
+        _total(belief.refused, partners & view.refused[OPPONENT]),
+        count(ranks_of(loose) >> last) if 0 < last < 10 else 0,
+        count(ranks_of(lone) >> last) if 0 < last < 10 else 0,
+        _total(belief.discarded, view.discarded[OPPONENT] & ranks_of(loose) * COLUMN),
+    )
+    put(work.features, len(_SHAPE), history)
+
+    guess = 6 * work.beliefs.table[_DEADWOOD]
+    odds = work.table_odds
+    agreement = (
+        held_odds,
+        _total(work.odds[HOLDS_LOOSE], loose),
+        _total(work.odds[WANTS], (outs | layoffs) & ~view.pile) * 0.3,
+        _total(work.odds[NEW_MELD], outs & ~view.pile) * 0.3,
+        _total(work.odds[LAYS_OFF], layoffs) * 0.3,
+        _total(work.odds[FINISHES], gin_outs & ~view.pile) * 0.3,
+        abs(tens - guess),
+        tens * guess * 0.1,
+        (cards <= 1) * odds[_ONE_LOOSE],
+        (cards <= 2) * odds[_TWO_LOOSE],
+        (cards <= 4) * odds[_FOUR_LOOSE],
+        (deadwood <= view.limit) * odds[_CAN_KNOCK],
+        (deadwood <= 10) * odds[_TEN],
+        (deadwood <= 20) * odds[_TWENTY],
+    )
+    put(work.features, len(_SHAPE) + len(_HISTORY), agreement)
 
 
 @kernel
@@ -134,11 +204,7 @@ def _accepts(change: float, noise: int) -> bool:
 
 @kernel
 def held_odds_of(work: Record, hidden: int) -> float:
-    total = 0.0
-    while hidden:
-        total += work.odds[0, lowest_place(hidden) & 63]
-        hidden &= hidden - 1
-    return total
+    return np.float64(_total(work.odds[HOLDS], hidden))
 
 
 @subroutine
@@ -168,7 +234,7 @@ def sample_hand(view: Record, work: Record, world_weights: np.ndarray, key: int)
         out = swap % held
         into = held + below(noise, size - held)
         new_hand = hand ^ 1 << places[out] ^ 1 << places[into]
-        new_odds = odds + work.odds[0, places[into] & 63] - work.odds[0, places[out] & 63]
+        new_odds = odds + work.odds[HOLDS, places[into] & 63] - work.odds[HOLDS, places[out] & 63]
         new_merit = _merit(view, work, weights, new_hand, new_odds)
         if _accepts(new_merit - merit, noise):
             hand = new_hand

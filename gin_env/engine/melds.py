@@ -72,17 +72,42 @@ def meldable_cards(cards: int) -> int:
 
 
 @kernel
-def meld_partners(cards: int) -> int:
-    """Return every other card that forms a meld with two of `cards`."""
+def _paired_ranks(cards: int) -> int:
+    """Return the ranks held twice or more, as one lane."""
     spades = cards
     hearts = cards >> 16
     diamonds = cards >> 32
     clubs = cards >> 48
-    pairs = ((spades & hearts) | (diamonds & clubs) | ((spades | hearts) & (diamonds | clubs))) & LANE
+    return ((spades & hearts) | (diamonds & clubs) | ((spades | hearts) & (diamonds | clubs))) & LANE
+
+
+@kernel
+def meld_partners(cards: int) -> int:
+    """Return every other card that forms a meld with two of `cards`."""
     above = (cards << 1) & DECK
     under = (cards >> 1) & DECK
     runs = (above & under) | (above & (above << 1)) | (under & (under >> 1))
-    return (pairs * COLUMN | runs) & DECK & ~cards
+    return (_paired_ranks(cards) * COLUMN | runs) & DECK & ~cards
+
+
+@kernel
+def paired_cards(cards: int) -> int:
+    """Return those of `cards` that one more card would meld with another of them."""
+    return cards & (_paired_ranks(cards) * COLUMN | cards << 1 | cards >> 1 | cards << 2 | cards >> 2)
+
+
+@kernel
+def possible_gin_outs(ten: int) -> int:
+    """Rule out most draws without a search. To give gin, a draw must meld all but one of the cards in no meld."""
+    idle = ten & ~meldable_cards(ten)
+    below = idle >> 1 | idle >> 2
+    above = idle << 1 | idle << 2
+    outs = meld_partners(ten)
+    if count(idle) >= 2:
+        outs &= below | above | ranks_of(idle) * COLUMN
+    if count(idle) >= 3:
+        outs &= below & above | meld_partners(idle)
+    return outs
 
 
 @kernel

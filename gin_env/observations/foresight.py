@@ -1,7 +1,5 @@
 """`foresight` is `insight` on the large belief network, with what each ending would mean for the match."""
 
-import math
-
 import numpy as np
 
 from gin_env.beliefs.counting import same_rank
@@ -11,11 +9,12 @@ from gin_env.compiler.features import clamp, put
 from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import COLUMN, count, lowest_place, value_at
 from gin_env.engine.melds import ranks_of
-from gin_env.engine.state import ME, OPPONENT, Record
+from gin_env.engine.state import ME, Record
 from gin_env.observations import insight, lookahead
 from gin_env.observations.discards import SLOTS
 from gin_env.observations.layout import Block, Compiled, Encoding
 from gin_env.observations.outlook import sum_of
+from gin_env.observations.stakes import rough_equity, stake
 
 _FEATURES = (
     *insight.FEATURES,
@@ -27,25 +26,6 @@ _SUMMARY = lookahead.SUMMARY + TABLE_GUESSES + _STAKES
 WIDTH = len(_FEATURES)
 _OWN_AT = insight.WIDTH
 _STAKES_FROM_END = len(_STAKES) + SLOTS
-
-
-@kernel
-def _match_chance(view: Record, points: float) -> float:
-    """Estimate it roughly, after winning these points or losing them: the lead against the swing of the hands still to
-    come.
-    """
-    mine = view.rules.winning_score - view.score[ME] - max(points, 0.0)
-    theirs = view.rules.winning_score - view.score[OPPONENT] + min(points, 0.0)
-    if min(mine, theirs) <= 0:
-        return 1.0 * (mine <= 0)
-    return 0.5 + 0.5 * (theirs - mine) / math.sqrt((theirs - mine) ** 2 + 56 * (mine + theirs + 12))
-
-
-@kernel
-def _stake(view: Record, now: float, price: float, points: float) -> float:
-    """Return how much more than its face value a result is worth at this score, about 1/2."""
-    worth = (_match_chance(view, points * view.multiplier) - now) / price
-    return 0.5 + (worth - points * view.multiplier) / 60
 
 
 @kernel
@@ -86,8 +66,7 @@ def _write_candidate(view: Record, work: Record, cards: int, slot: int, out: np.
 def write_foresight(view: Record, weights: Record, work: Record, out: np.ndarray) -> None:
     gather_order(view, work.evidence)
     insight.write_spaced(view, weights, work, out, WIDTH)
-    now = _match_chance(view, 0.0)
-    price = max(_match_chance(view, 25.0) - _match_chance(view, -25.0), 0.1) / 50
+    now, price = rough_equity(view)
     gin = 1.0 * view.rules.gin_bonus
     undercut = 1.0 * view.rules.undercut_bonus
     if view.my_turn:
@@ -95,11 +74,11 @@ def write_foresight(view: Record, weights: Record, work: Record, out: np.ndarray
         for slot in range(SLOTS):
             _write_candidate(view, work, cards, slot, out[slot * WIDTH :])
             deadwood = np.float64(work.basic.ahead.deadwood[slot])
-            losses = (_stake(view, now, price, -max(deadwood - 6, 1.0)), _stake(view, now, price, -deadwood - gin))
+            losses = (stake(view, now, price, -max(deadwood - 6, 1.0)), stake(view, now, price, -deadwood - gin))
             put(out, (slot + 1) * WIDTH - len(losses), losses)
     results = (5.0, 15.0, gin + 5, gin + 20, -undercut - 3)
     for at in range(len(results)):
-        out[len(out) - _STAKES_FROM_END + at] = _stake(view, now, price, results[at])
+        out[len(out) - _STAKES_FROM_END + at] = stake(view, now, price, results[at])
     clamp(out)
 
 

@@ -9,16 +9,9 @@ from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
 from gin_env.beliefs.network import DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, SMALL, WANTS
 from gin_env.compiler.features import clamp, put
 from gin_env.compiler.jit import kernel
-from gin_env.engine.bits import COLUMN, DECK, count, lowest_place, value_at
+from gin_env.engine.bits import DECK, lowest_place, value_at
 from gin_env.engine.knowledge import unseen_cards
-from gin_env.engine.melds import (
-    best_melds,
-    least_cost_after_discard,
-    meld_partners,
-    meldable_cards,
-    open_layoffs,
-    ranks_of,
-)
+from gin_env.engine.melds import best_melds, least_cost_after_discard, open_layoffs, possible_gin_outs
 from gin_env.engine.state import OPPONENT, Record
 from gin_env.observations import counters, lookahead
 from gin_env.observations.counters import write_counters
@@ -76,20 +69,6 @@ def _form_beliefs(view: Record, weights: Record, work: Record) -> None:
 
 
 @kernel
-def _possible_gin_outs(ten: int) -> int:
-    """Rule out most draws without a search. To give gin, a draw must meld all but one of the cards in no meld."""
-    idle = ten & ~meldable_cards(ten)
-    below = idle >> 1 | idle >> 2
-    above = idle << 1 | idle << 2
-    outs = meld_partners(ten)
-    if count(idle) >= 2:
-        outs &= below | above | ranks_of(idle) * COLUMN
-    if count(idle) >= 3:
-        outs &= below & above | meld_partners(idle)
-    return outs
-
-
-@kernel
 def _best_gin_supply(eleven: int, work: Record) -> float:
     """Return the supply of cards that would give gin, after the best discard of an unmelded card."""
     sets, runs = best_melds(eleven)
@@ -99,7 +78,7 @@ def _best_gin_supply(eleven: int, work: Record) -> float:
         ten = eleven ^ (loose & -loose)
         loose &= loose - 1
         supply = 0.0
-        rest = _possible_gin_outs(ten) & work.obtainable & ~eleven
+        rest = possible_gin_outs(ten) & work.obtainable & ~eleven
         while rest:
             drawn = ten | (rest & -rest)
             supply += work.supply[lowest_place(rest) & 63] * (least_cost_after_discard(drawn) == 0)

@@ -12,8 +12,10 @@ import gin_agents
 from benchmarks.intervals import FIGURES, check_advice, sample_positions
 from gin_agents.analysis.mistakes import ReviewPlan, review_hands
 from gin_agents.arena.report import cross_table, leads, verdicts
+from gin_agents.search.playouts import Playouts, play_out
 from gin_env import MOVES, Rules, read_records
 from gin_env.io import shell
+from gin_env.positions.position import to_views
 
 
 def results_of(gaps, dice):
@@ -69,15 +71,13 @@ def test_advices_intervals_hold_what_playing_the_hand_out_gives(player):
         assert len(held) > 30 and np.mean(held) >= 0.88
 
 
-def test_the_points_of_the_bots_move_are_those_of_playing_to_the_end(champion):
+def test_the_points_of_the_bots_move_are_drawn_from_the_oracles_toward_those_of_playing_to_the_end(champion):
     position = POSITION | {"score": [95, 20]}
     advice = gin_agents.advise(champion, position, 32)
-    worlds = gin_agents.sample_worlds(position, 32, seed=0)
-    points = worlds.step([MOVES.index(advice.move)] * 32)[:, 0]
-    while len(rows := np.flatnonzero(~worlds.done)):
-        points[rows] += worlds.step(champion.act(worlds, rows), rows)[:, 0]
+    playouts = Playouts(to_views([position]), np.zeros(1, int), np.array([MOVES.index(advice.move)]), range(32), 0)
+    short, whole = (play_out(champion, playouts._replace(to_the_end=end))[0].mean() for end in (False, True))
     (own,) = (each for each in advice.options if each.move == advice.move)
-    assert own.points.mean == pytest.approx(points.mean())
+    assert 0.02 < (own.points.mean - short) / (whole - short) < 0.6
 
 
 def test_a_review_prices_a_mistake_on_the_fresh_worlds_that_also_give_its_error(champion, cli, tmp_path):

@@ -233,20 +233,18 @@ def test_a_hand_lost_before_your_first_move_still_counts(champion):
     assert (hand.points, hand.decisions, hand.luck) == (-game.results[0].points, 0, 0)
 
 
-@pytest.mark.parametrize("output", [0, 1], ids=["scores", "values"])
-def test_search_on_a_model_that_gives_nan_forfeits_only_those_hands(output):
+def test_search_on_a_model_that_gives_nan_forfeits_only_those_hands():
     class Diverging(type(load_player("champion"))):
         def assess(self, views, encoding=None):
             self.diverged = views["multiplier"] == 2
             return super().assess(views, encoding)
 
         def run(self, observations, masks):
-            outputs = super().run(observations, masks)
-            outputs[output][self.diverged] = np.nan
-            return outputs
+            scores, values = super().run(observations, masks)
+            scores[self.diverged] = np.nan
+            return scores, values
 
     player = load_player("search:2:champion")
-    assert player.bot.has_values
     player.bot.__class__ = Diverging
     (pairing,) = evaluate([player, "greedy"], hands=32, rules="club").pairings
     assert 0 < pairing.faults[0] < 32 and "NaN" in pairing.first_faults[0].reason

@@ -39,6 +39,56 @@ def test_advice_and_its_race_are_pythons(module, champion, position):
         assert theirs == ours | {"value": pytest.approx(ours["value"], abs=2e-3)}
 
 
+def test_a_seat_that_has_time_to_think_makes_the_moves_of_pythons_search(module, champion):
+    sample = [each for rules in SAMPLE_RULES for each in positions(20, rules)]
+    code = """
+    performance.now = () => 0;
+    const moves = [];
+    for (const each of given) moves.push(await bot.newSeat({ seed: 3 }).think(each, { milliseconds: 48 }));
+    return moves;"""
+    moves = np.array(node(module, code, [each.to_dict() for each in sample]))
+    assert np.mean(moves == gin_agents.load_player("search:48:champion", seed=3).moves(sample)) > 0.95
+    assert (moves != champion.moves(sample)).any()
+
+
+def test_thinking_ends_with_its_time_or_its_signal_and_keeps_a_levels_lapses(module):
+    code = """
+    let clock = 0;
+    performance.now = () => clock++;
+    const spent = [], lapses = [], stopped = new AbortController();
+    for (const milliseconds of [0, 40]) {
+      const began = clock;
+      await bot.newSeat().think(given[0], { milliseconds });
+      spent.push(clock - began);
+    }
+    for (const each of given) {
+      const lapse = bot.move(each, { level: 0 });
+      if (lapse !== bot.move(each)) lapses.push(lapse === await bot.newSeat({ level: 0 }).think(each));
+    }
+    const thought = bot.newSeat().think(given[0], { milliseconds: 1e6, signal: stopped.signal });
+    stopped.abort("no more");
+    return [spent, lapses, await thought.catch((reason) => reason)];"""
+    spent, lapses, reason = node(module, code, [POSITION, *(each.to_dict() for each in positions(30))])
+    assert spent[0] < 5 and 40 <= spent[1] < 45 and len(lapses) > 3 and all(lapses) and reason == "no more"
+
+
+def test_a_seat_remembers_the_move_that_it_thought_of_and_never_throws_a_card_back(module):
+    code = """
+    const game = bot.newGame({ rules: "standard", seed: 2 }), seat = bot.newSeat({ rules: "standard" }), afresh = [];
+    for (let pile; !game.results.length;) {
+      const { hand, moves, upcard, dealer } = game.position();
+      pile = [upcard];
+      for (const move of moves) move === "take" ? pile.pop() : move.includes(" ") && pile.push(move.slice(-2));
+      const phase = game.legalMoves().includes("pass") ? "offer" : moves.join() === "pass,pass" ? "forced draw" : null;
+      const thinker = game.toMove ? seat : bot.newSeat({ rules: "standard" });
+      game.play(await thinker.think({ hand, discard_pile: pile, dealer, phase }, { milliseconds: 20 }));
+      if (thinker === seat) afresh.push(seat.startedAfresh);
+    }
+    return [afresh, seat.save().seen.at(-1).played];"""
+    afresh, played = node(module, code)
+    assert len(afresh) > 4 and not any(afresh[1:]) and played
+
+
 @pytest.mark.slow
 def test_hands_played_in_javascript_are_sound_records(module, tmp_path):
     code = """
@@ -134,6 +184,8 @@ def test_an_option_takes_effect_or_is_refused(module):
         "bot.move(null)": "bad-value",
         "bot.newSeat({ rules: { stock_wall: 3 } })": "bad-value",
         "bot.hint(given, { signal: 1 })": "bad-value",
+        "bot.newSeat().think(given, { milliseconds: -1 })": "bad-value",
+        "bot.newSeat().think(given, { worlds: 8 })": "unknown-option",
         "bot.advise(given, { world: 2 })": "unknown-option",
         "loadBot()": "bad-module",
         "loadBot('nowhere.wasm')": "bad-module",

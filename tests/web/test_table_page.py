@@ -242,6 +242,24 @@ def test_a_hand_is_played_and_reviewed_in_firefox(table):
     assert "score" in seen["ending"] and "Luck" in seen["findings"] and not seen["errors"]
 
 
+def test_the_top_level_searches_and_its_match_is_kept_and_recorded_as_such(cli, tmp_path):
+    status, _, errors = cli("export", "search:64:champion", "--out", tmp_path / "table.html")
+    assert status == 2 and "takes no number of worlds" in errors
+    assert cli("export", "search:champion", "--out", tmp_path / "table.html")[0] == 0
+    with seated(tmp_path / "table.html", PHONE, "crypto.getRandomValues = (seeds) => seeds.fill(5)") as page:
+        assert page.inner_text("#opponent-name").startswith("champion, level 6")
+        for _ in range(3):
+            take_turn(page)
+        page.click("#undo")  # the bot may be in the middle of a thought
+        page.reload()
+        finish_hand(page)
+        page.click("#close"), page.click("#sheet")
+        with page.expect_download() as download:
+            page.click("#download")
+        assert next(iter(read_records(download.value.path()))).players == ("you", "search:champion")
+        assert not serious_faults(page)
+
+
 def test_play_web_writes_the_page_and_opens_it(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(webbrowser, "open", (addresses := []).append)

@@ -13,7 +13,7 @@ from gin_agents.exporting.wasm.runtime import WasmPlayer
 from gin_agents.models.building import NETWORKS
 from gin_agents.models.torch_player import TorchPlayer
 from gin_agents.models.weights import read_any_weights
-from gin_agents.players.names import parse_name
+from gin_agents.players.names import SEARCH_WORLDS, parse_name
 from gin_agents.reporting.pages import WEB, bundle, fill_page
 from gin_env.io.errors import InputError
 from gin_env.io.files import PathLike, check_writable, write_atomically
@@ -21,6 +21,7 @@ from gin_env.io.fingerprints import fingerprint_of
 from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, RuleField
 
 _TOLERANCE = 5e-3  # the module has no fused multiply-add, so the belief network rounds differently
+_SEARCH_LEVEL = 6  # as in table/match.mjs
 _STAMP = "// From okgin export, which replaces this file unless it has been edited:"
 _UNSTAMPED_SIGNS = ('WebAssembly.Module.customSections(module, "oklahoma_gin")', "a module that `okgin export` wrote")
 
@@ -96,7 +97,14 @@ def write_page(source: PathLike, out: Path, settings: dict[str, object] | None =
     if name.kind == "level":
         source = name.parts[1]
         settings = {"level": float(name.parts[0]), **(settings or {})}
-        name = parse_name(source)
+    elif name.kind == "search":
+        if int(name.parts[0]) != SEARCH_WORLDS:
+            raise InputError(
+                f"the page searches by the clock, so it takes no number of worlds: use search:{name.parts[1]}"
+            )
+        source = name.parts[1]
+        settings = {"level": _SEARCH_LEVEL, **(settings or {})}
+    name = parse_name(source)
     title = name.text if name.kind == "shipped" else name.path.resolve().name.removesuffix(".onnx")
     page = fill_page(
         WEB / "table" / "table.html",

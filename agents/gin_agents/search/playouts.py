@@ -1,27 +1,28 @@
-"""Play moves out on sampled worlds, with one player in both seats. This is Python's host of `lambda_return.py`."""
+"""Play moves out on sampled worlds, with one player in both seats. This is Python's host of `returns.py`."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gin_agents.players.scoring import NotANumberError, ScoringPlayer, best_actions
+from gin_agents.players.scoring import ScoringPlayer, best_actions
 from gin_agents.search.equity import match_equity
-from gin_agents.search.lambda_return import (
+from gin_agents.search.returns import (
+    HORIZON,
     PLAYOUT,
+    TO_THE_END,
     begin_playout,
-    level_the_score,
-    note_level_value,
-    note_value,
+    note_move,
+    note_position,
     playout_result,
 )
 from gin_agents.search.worlds import deal_worlds
 from gin_env import Encoding, Simulator
 from gin_env.game.player import Player
-from gin_env.kernels import Record, kernel, position_key
-from gin_env.positions.position import to_positions
+from gin_env.kernels import Record, aligned_record, kernel, oracle, position_key
+from gin_env.positions.rules import unpack_rules
 
 _TABLES_AT_ONCE = 2048
-_POINTS, _CHANCE, _CHANCE_IN_POINTS = range(3)  # what `playout_result` gives
+POINTS, CHANCE, EQUITY = range(3)  # what `playout_result` gives
 
 
 class Playouts(NamedTuple):
@@ -32,14 +33,16 @@ class Playouts(NamedTuple):
     actions: np.ndarray
     worlds: range
     seed: int
-    in_points: bool = True  # or else, for a bot that plays for the match, in its own units
-    to_the_end: np.ndarray | bool = False  # for each action: never stop at the bot's values
+    in_points: bool = True  # or else, for a bot that plays for the match, in match equity
+    to_the_end: np.ndarray | bool = False  # for each action: never stop at the oracle's values
 
 
 def play_out(player: Player, playouts: Playouts) -> np.ndarray:
     """Return the mover's (points, chance of the match), by move and world."""
     views, positions, actions, worlds, seed, in_points, to_the_end = playouts
-    to_the_end = np.broadcast_to(to_the_end, len(actions))
+    horizons = np.where(np.broadcast_to(to_the_end, len(actions)), TO_THE_END, HORIZON)
+    in_equity = not in_points and isinstance(player, ScoringPlayer) and player.plays_for_match
+    measures = [EQUITY if in_equity else POINTS, CHANCE]
     returns = np.empty((2, len(actions), len(worlds)), np.float32)
     worlds_at_once = max(_TABLES_AT_ONCE // np.bincount(positions).max(), 1)
     for start in range(0, len(worlds), worlds_at_once):
@@ -49,86 +52,65 @@ def play_out(player: Player, playouts: Playouts) -> np.ndarray:
         for batch in np.unique(batch_of_move):
             moves = np.flatnonzero(batch_of_move == batch)
             used, start_of_move = np.unique(positions[moves], return_inverse=True)
-            starts = views.take(used)
             # The worlds are dealt once for each position, and then copied for each of its moves.
-            dealt = deal_worlds(starts, some, seed)
+            dealt = deal_worlds(views.take(used), some, seed)
             copies = start_of_move[:, None] * len(some) + np.arange(len(some))
-            played = _play(
-                player,
-                starts,
-                origins=start_of_move.repeat(len(some)),
-                tables=dealt.clone(copies.ravel()),
-                actions=actions[moves].repeat(len(some)),
-                to_the_end=to_the_end[moves].repeat(len(some)),
-                in_points=in_points,
-            )
-            returns[:, moves, start : start + len(some)] = played.reshape(2, len(moves), -1)
+            by_table = (each.repeat(len(some)) for each in (actions[moves], horizons[moves], start_of_move))
+            played = play_on(player, dealt.clone(copies.ravel()), *by_table)
+            returns[:, moves, start : start + len(some)] = played[measures].reshape(2, len(moves), -1)
     return returns
 
 
-def _play(
-    player: Player,
-    starts: np.ndarray,
-    origins: np.ndarray,
-    tables: Simulator,
-    actions: np.ndarray,
-    to_the_end: np.ndarray,
-    in_points: bool,
+def play_on(
+    player: Player, tables: Simulator, actions: np.ndarray, horizons: np.ndarray, origins: np.ndarray
 ) -> np.ndarray:
-    bot = player if isinstance(player, ScoringPlayer) and player.has_values else None
-    for_match = bool(bot and bot.plays_for_match)
+    """Play an action at each table, and then play on. Returns what `playout_result` gives, by table.
+
+    Tables with the same number in `origins` must have the same rules and the same dealer.
+    """
     playouts = np.zeros(len(tables), PLAYOUT)
-    running = np.ones(len(tables), bool)
-    _begin_all(playouts, starts, origins, ~to_the_end & (bot is not None), for_match and in_points)
-    net_points = tables.step(actions)[:, 0]
-    while (waiting := ~tables.done & running).any():
-        rows = np.flatnonzero(waiting)
-        if bot is None:
-            actions = player.act(tables, rows)
+    consulting = (oracle.load_weights(), aligned_record(oracle.WORKSPACE))
+    _begin_all(playouts, tables.for_kernels, actions, horizons, *consulting)
+    net_points = tables.step(actions)
+    running = ~tables.done
+    while True:
+        _note_positions(playouts, tables.for_kernels, running, *consulting)
+        rows = np.flatnonzero(running)
+        if not len(rows):
+            break
+        if isinstance(player, ScoringPlayer):
+            actions = _choose(player, tables.views(rows)[0], origins[rows], playouts["horizon"][rows] != TO_THE_END)
         else:
-            views = tables.views(rows)[0]
-            again = np.zeros(len(rows), bool)
-            actions, values = _assess(bot, views, origins[rows], playouts["trusts_values"][rows])
-            _note_all(playouts, rows, tables.to_move, values, views, again, running)
-            if again.any():
-                level_values = _assess_each_once(bot, bot.quick_encoding, views[again], origins[rows[again]])[1]
-                _note_levels(playouts, rows[again], values[again], level_values)
-            playing_on = running[rows]
-            rows = rows[playing_on]
-            actions = actions[playing_on]
-        net_points[rows] = tables.step(actions, rows)[:, 0]
+            actions = player.act(tables, rows)
+        _note_moves(playouts, rows, actions)
+        net_points[rows] = tables.step(actions, rows)
+        running &= ~tables.done
+
     results = np.empty((3, len(tables)))
-    for origin, position in enumerate(to_positions(starts)):
-        equity = match_equity(position.rules).record
-        _finish_all(playouts, np.flatnonzero(origins == origin), equity, net_points, results)
-    measure = _CHANCE_IN_POINTS if for_match and not in_points else _POINTS
-    return results[[measure, _CHANCE]]
+    _, firsts, origin_of = np.unique(origins, return_index=True, return_inverse=True)
+    rule_sets, rule_set_of = np.unique(tables.for_kernels["rules"][firsts], return_inverse=True)
+    for index, rules in enumerate(rule_sets):
+        rows = np.flatnonzero(rule_set_of[origin_of] == index)
+        _finish_all(playouts, rows, match_equity(unpack_rules(rules.item())).record, net_points, results)
+    return results
 
 
-def _assess(
-    bot: ScoringPlayer, views: np.ndarray, origins: np.ndarray, on_values: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A playout to the end is exactly the bot's own play. One that stops at its values may see a cheaper encoding."""
-    is_quick = on_values & (bot.quick_encoding is not bot.encoding)
+def _choose(bot: ScoringPlayer, views: np.ndarray, origins: np.ndarray, is_short: np.ndarray) -> np.ndarray:
+    """A playout to the end is exactly the bot's own play. A short one may see a cheaper encoding."""
+    is_quick = is_short & (bot.quick_encoding is not bot.encoding)
     actions = np.empty(len(views), np.int64)
-    values = np.empty(len(views), np.float32)
     for encoding, rows in ((bot.quick_encoding, is_quick), (bot.encoding, ~is_quick)):
         if rows.any():
-            actions[rows], values[rows] = _assess_each_once(bot, encoding, views[rows], origins[rows])
-    return actions, values
+            actions[rows] = _choose_each_once(bot, encoding, views[rows], origins[rows])
+    return actions
 
 
-def _assess_each_once(
-    bot: ScoringPlayer, encoding: Encoding, views: np.ndarray, origins: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return (actions, values). The mover often meets the same position in many worlds."""
+def _choose_each_once(bot: ScoringPlayer, encoding: Encoding, views: np.ndarray, origins: np.ndarray) -> np.ndarray:
+    """The mover often meets the same position in many worlds."""
     keys = np.empty(len(views), np.int64)
     _write_keys(views, origins, keys)
     _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-    scores, values = bot.assess(views.take(firsts), encoding)
-    if not np.isfinite(values).all():
-        raise NotANumberError(f"{bot.name} values a position as NaN or infinite: {bot.why_not_finite}")
-    return best_actions(scores)[copies], values[copies]
+    return best_actions(bot.assess(views.take(firsts), encoding)[0])[copies]
 
 
 @kernel
@@ -139,34 +121,30 @@ def _write_keys(views: np.ndarray, origins: np.ndarray, keys: np.ndarray) -> Non
 
 @kernel
 def _begin_all(
-    playouts: np.ndarray, starts: np.ndarray, origins: np.ndarray, on_values: np.ndarray, converts: bool
+    playouts: np.ndarray,
+    tables: np.ndarray,
+    actions: np.ndarray,
+    horizons: np.ndarray,
+    weights: np.ndarray,
+    work: np.ndarray,
 ) -> None:
     for row in range(len(playouts)):
-        begin_playout(playouts[row], starts[origins[row]], on_values[row], converts)
+        begin_playout(playouts[row], tables[row], actions[row], horizons[row], weights[0], work[0])
 
 
 @kernel
-def _note_all(
-    playouts: np.ndarray,
-    rows: np.ndarray,
-    movers: np.ndarray,
-    values: np.ndarray,
-    views: np.ndarray,
-    again: np.ndarray,
-    running: np.ndarray,
+def _note_positions(
+    playouts: np.ndarray, tables: np.ndarray, running: np.ndarray, weights: np.ndarray, work: np.ndarray
 ) -> None:
-    """Each view that must be valued `again` is left at a level score."""
-    for at in range(len(rows)):
-        if movers[rows[at]] == 0:
-            again[at] = note_value(playouts[rows[at]], values[at])
-            running[rows[at]] = playouts[rows[at]].left > 0
-            level_the_score(views[at])
+    for row in range(len(playouts)):
+        if running[row]:
+            running[row] = note_position(playouts[row], tables[row], weights[0], work[0])
 
 
 @kernel
-def _note_levels(playouts: np.ndarray, rows: np.ndarray, values: np.ndarray, level_values: np.ndarray) -> None:
+def _note_moves(playouts: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> None:
     for at in range(len(rows)):
-        note_level_value(playouts[rows[at]], values[at], level_values[at])
+        note_move(playouts[rows[at]], actions[at])
 
 
 @kernel
@@ -174,7 +152,7 @@ def _finish_all(
     playouts: np.ndarray, rows: np.ndarray, equity: Record, net_points: np.ndarray, results: np.ndarray
 ) -> None:
     for row in rows:
-        points, chance, chance_in_points = playout_result(playouts[row], equity, net_points[row])
-        results[_POINTS, row] = points
-        results[_CHANCE, row] = chance
-        results[_CHANCE_IN_POINTS, row] = chance_in_points
+        playout = playouts[row]
+        result = playout_result(playout, equity, net_points[row, playout.seat])
+        for measure in range(len(result)):
+            results[measure, row] = result[measure]

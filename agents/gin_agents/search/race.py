@@ -6,9 +6,9 @@ All the moves that are still racing are played out on the same worlds, and each 
 `start_race`. Then, until `stop` equals `done`, it plays the racing moves on the worlds between the two, gives each
 world's results to `add_world`, and calls `end_round`. Move 0 is the one in question: the bot's, or the one played.
 
-A playout that stops early, at the bot's values, has a third of the deviation of one that goes `to_the_end`, but it
-inherits the values' errors. So an interval rests on values only where those errors have been measured, and then only
-for the gap between two moves. The level of them all comes from the anchor: move 0 again, played to the end.
+A playout that stops early, at the oracle's values, is cheaper and less noisy than one that goes `to_the_end`, but it
+inherits the values' errors. So an interval rests on values only where those errors have been measured. The anchor,
+which is move 0 again but played to the end, then corrects the level of all the moves.
 
     slot       0        1 ... moves - 1      moves
     plays      move 0   its rivals           move 0, as the anchor
@@ -18,9 +18,9 @@ import math
 
 import numpy as np
 
-from gin_agents.search.lambda_return import EXACT_STOCK
 from gin_env.kernels import NONE, Record, kernel, subroutine
 
+EXACT_STOCK = 10  # with no more cards than this in the stock, figures come from playouts to the end
 MOST_MOVES = 22
 SLOTS = MOST_MOVES + 1
 POINTS, CHANCE = range(2)
@@ -40,13 +40,14 @@ SETTINGS = np.array(
 )
 PURPOSES = ("advice", "review", "search", "hint", "quick review")  # the last two are JavaScript's
 ADVICE, REVIEW, SEARCH = map(PURPOSES.index, PURPOSES[:3])
-# What is known of the bot's values under the position's rules. An old module's are unavoidable: it cannot do without.
+# What is known of the values, for this bot and these rules. An old module cannot do without its bot's own.
 UNMEASURED, MEASURED, UNAVOIDABLE = range(3)
 
-# How far the champions' values put a figure from that of playouts to the end: see benchmarks/intervals.py.
-_GAP_ERROR = 0.1  # as a share of one world's deviation
-_LEVEL_ERROR = 0.3  # likewise
-_ERROR_OF_A_POINT = 0.1  # a large gap is known less well
+# How far the values put a figure from that of playouts to the end: see benchmarks/intervals.py.
+_GAP_ERROR = 0.14  # as a share of one world's deviation
+_LEVEL_ERROR = 0.12  # likewise
+_OLD_LEVEL_ERROR = 0.3  # of a bot's own values
+_ERROR_OF_A_POINT = 0.05  # a large gap is known less well
 _MOST_WORLDS_ON_VALUES = 512  # with more, playing to the end gives the narrower interval
 _EQUITY_ERROR = 0.06  # of the table of match chances, times p(1 - p), against the champion's matches with itself
 _WINNERS_LUCK = 1.15  # widens an interval whose own worlds also decided which moves raced on
@@ -58,15 +59,10 @@ _SMALLEST_MISTAKE = 1.0  # in points
 _RARE_POINTS = 15.0  # the swing of an ending, such as an undercut, that a few worlds may all miss
 _RARE_CHANCE = 0.1  # the same swing, in chances of the match
 _LEAST_PRICE = 0.001  # of a point, in chances of the match; at a level score it is about 0.005
-# With priors. A rival's gap is how far its log-preference lies below that of the bot's move. By playouts of the
-# champion's moves, it is _POINTS_PER_GAP worse for each unit, give or take the deviation: see tools/fit_priors.py.
-_POINTS_PER_GAP = 0.13
-_PRIOR_DEVIATION = 0.8
-_DEVIATION_PER_GAP = 0.1
-_DROP_AT = 1.2  # in standard errors of a rival's gain
-_ACCEPT_AT = 2.5  # likewise
-_MARGIN = 0.3  # points that a rival must gain, since more worlds cannot mend errors in the values or the worlds
-_LEAST_DEVIATION = 8.0  # of one world's difference, as a few worlds often miss the rare large ones
+# With priors.
+_MARGIN = 0.15  # points that a rival must gain, since more worlds cannot mend errors in the values or the worlds
+_LEAST_DEVIATION = 5.0  # of one world's difference, as a few worlds often miss the rare large ones
+_PRICE_OF_WORLDS = 1.0  # a further world must be expected to gain this many points, over the most worlds to the 1.5
 
 _PAIRS = (2, SLOTS, SLOTS)  # [measure, i, j] sums over the worlds that both i and j have played
 RACE = np.dtype(
@@ -76,14 +72,14 @@ RACE = np.dtype(
         ("values", "i8"),  # UNMEASURED, MEASURED or UNAVOIDABLE; the host sets it
         ("stock_left", "i8"),  # the host sets this and the next from the position
         ("may_knock", "i8"),
-        ("on_values", "i8"),  # whether the gaps that are reported rest on the bot's values
+        ("on_values", "i8"),  # whether the gaps that are reported rest on values
         ("anchored", "i8"),
         ("check_totals", "f8", (2,)),  # by measure: of the checked move's gains over move 0 on the fresh worlds
         ("check_squares", "f8"),  # of those in points
         ("racing", "i8", (SLOTS,)),
         ("to_the_end", "i8", (SLOTS,)),
         ("kept", "i8", (SLOTS,)),  # these race on until they are clearly worse; the host may set more
-        ("gaps", "f8", (SLOTS,)),  # the host sets them, for priors
+        ("priors", "f8", (SLOTS, 2)),  # the mean and the deviation of a rival's gain; the host sets them
         ("played", "i8", (SLOTS,)),
         ("results", "f8", (2, SLOTS)),  # of one world; the host sets them
         ("totals", "f8", _PAIRS),  # of i's results
@@ -184,25 +180,43 @@ def leader(race: Record) -> int:
 
 
 @subroutine
-def _gain(race: Record, rival: int) -> tuple[float, float]:
-    """Return (how far a rival is ahead of move 0 by its prior and its playouts, less the margin; the standard
-    error).
+def _gain(race: Record, rival: int) -> tuple[float, float, float]:
+    """Return how far a rival is ahead of move 0, by its prior and its playouts and less the margin.
+
+    Then come the variance of that figure, and the variance of one world's difference.
     """
     count = race.played[rival]
-    (mean, variance) = _mix(race, POINTS, rival, 1.0, 0, -1.0)
-    gap = race.gaps[rival]
-    evidence = count / max(variance * (count - 1), _LEAST_DEVIATION**2)
-    prior = 1 / (_PRIOR_DEVIATION + _DEVIATION_PER_GAP * gap) ** 2
-    return (mean * evidence - _POINTS_PER_GAP * gap * prior) / (evidence + prior) - _MARGIN, 1 / math.sqrt(
-        evidence + prior
-    )
+    mean, variance = _mix(race, POINTS, rival, 1.0, 0, -1.0)
+    noise = max(variance * count, _LEAST_DEVIATION**2)
+    evidence = count / noise
+    prior = 1 / race.priors[rival, 1] ** 2
+    gain = (mean * evidence + race.priors[rival, 0] * prior) / (evidence + prior)
+    return gain - _MARGIN, 1 / (evidence + prior), noise
+
+
+@kernel
+def _best_gain(race: Record, left_out: int) -> tuple[int, float]:
+    """Return (the move, its gain). Move 0 gains nothing."""
+    best = 0
+    most = 0.0
+    for rival in range(1, race.moves):
+        gain = _gain(race, rival)[0]
+        if rival != left_out and gain > most:
+            best = rival
+            most = gain
+    return best, most
 
 
 @kernel
 def _keep_the_undecided(race: Record) -> None:
+    """A rival races on while what another round may gain, its knowledge gradient, beats the price of that round."""
+    price = race.done * _PRICE_OF_WORLDS / (race.worlds * math.sqrt(race.worlds))
     for rival in range(1, race.moves):
-        gain, error = _gain(race, rival)
-        race.racing[rival] &= -_DROP_AT * error < gain < _ACCEPT_AT * error
+        gain, variance, noise = _gain(race, rival)
+        shift = variance / math.sqrt(variance + noise / race.done)  # the deviation of what the round would do to `gain`
+        distance = abs(gain - _best_gain(race, rival)[1]) / shift
+        expected_overshoot = 0.4 * max(1 - distance / 3, 0.0) ** 4  # near enough, for a normal law
+        race.racing[rival] &= shift * expected_overshoot > price
 
 
 @kernel
@@ -234,6 +248,7 @@ def end_round(race: Record) -> None:
         _keep_the_undecided(race)
     else:
         _keep_the_better_half(race)
+    race.racing[race.moves] &= race.racing[0]
     rivals = 0
     for move in range(1, race.moves):
         rivals += race.racing[move]
@@ -301,22 +316,34 @@ def _corrected_mean(race: Record, measure: int, move: int, best: int) -> tuple[f
     return mean + total / every, variance
 
 
+@kernel
+def _anchors_correction(race: Record, measure: int) -> tuple[float, float]:
+    """Return (what to add to the level, the variance of the error that is left).
+
+    The anchor measures the values' error, but with noise. So it is trusted only as far as that error is likely to be.
+    """
+    worlds = race.played[0]
+    likely = _LEVEL_ERROR**2 * _mix(race, measure, 0, 1.0, 0, 0.0)[1] * worlds
+    error, variance = _mix(race, measure, race.moves, 1.0, 0, -1.0)
+    noise = _sampling_spread(variance, worlds, measure) / 4
+    trust = likely / (likely + noise)
+    return trust * error, trust * noise
+
+
 @subroutine
 def _level(race: Record, measure: int, move: int) -> tuple[float, float]:
     """Return (what the move is worth, the square of the 95% margin)."""
-    best = leader(race)
-    if race.anchored:
-        anchor = race.moves
-        level, variance = _mix(race, measure, anchor, 1.0, anchor, 0.0)
-        spread = _sampling_spread(variance, race.played[anchor], measure)
-        up_to_best = _gap(race, measure, best, 0)[0]
-        down_to_move = _gap(race, measure, best, move)[0]
-        return level + up_to_best - down_to_move, spread + _gap(race, measure, move, 0)[1] ** 2
-    mean, variance = _corrected_mean(race, measure, move, best)
+    mean, variance = _corrected_mean(race, measure, move, leader(race))
     spread = _sampling_spread(variance, race.played[move], measure)
-    if race.on_values:
-        return mean, spread + 4 * _LEVEL_ERROR**2 * variance * race.played[move]
-    return mean, spread * (_WINNERS_LUCK**2 if race.moves > 1 else 1.0)
+    if not race.on_values:
+        return mean, spread * (_WINNERS_LUCK**2 if race.moves > 1 else 1.0)
+    one_worlds_variance = _mix(race, measure, move, 1.0, move, 0.0)[1] * race.played[move]
+    if not race.anchored:
+        return mean, spread + 4 * _OLD_LEVEL_ERROR**2 * one_worlds_variance
+    correction, doubt = _anchors_correction(race, measure)
+    if move:  # the anchor says nothing of the error in its gap to move 0
+        doubt += _GAP_ERROR**2 * _mix(race, measure, move, 1.0, 0, -1.0)[1] * min(race.played[move], race.played[0])
+    return mean + correction, spread + 4 * doubt
 
 
 @kernel
@@ -366,13 +393,7 @@ def checked_cost(race: Record) -> tuple[float, float]:
 def verdict(race: Record) -> int:
     """Return move 0, unless another has clearly beaten it. Where the race has a check, only the fresh worlds count."""
     if race.settings.has_priors:
-        best = 0
-        most = 0.0
-        for rival in range(1, race.moves):
-            if _gain(race, rival)[0] > most:
-                best = rival
-                most = _gain(race, rival)[0]
-        return best
+        return _best_gain(race, NONE)[0]
     best = leader(race)
     if race.settings.checks:
         cost, margin = checked_cost(race)

@@ -77,11 +77,11 @@ def run_races(
     *,
     values: np.ndarray | int = race.UNAVOIDABLE,
     kept: np.ndarray | None = None,
-    gaps: np.ndarray | None = None,
+    priors: np.ndarray | None = None,
 ) -> list[Finish]:
     """Run a race between the `entrants` of each view.
 
-    `values` says what is `known_of_values` there. `kept` is a further action for each view, and `gaps` are by action.
+    `values` is what is `known_of_values` there. `kept` is a further action for each view, and `priors` are by entrant.
     """
     races = np.zeros(len(views), RACE)
     actions = np.full((len(views), SLOTS), -1)
@@ -89,8 +89,8 @@ def run_races(
         actions[row, : len(listed)] = listed
     if kept is not None:
         races["kept"] = actions == kept[:, None]
-    if gaps is not None:
-        races["gaps"] = np.take_along_axis(gaps, actions, 1)
+    if priors is not None:
+        races["priors"][:, : priors.shape[1]] = priors
     races["values"] = values
     races["stock_left"] = views["stock_left"]
     races["may_knock"] = ((actions >= KNOCK) & (actions < STOCK)).any(axis=1)

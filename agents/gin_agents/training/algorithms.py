@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import TypeVar
 
+from gin_agents.training.compare import CompareLearner
 from gin_agents.training.config import ALGORITHMS, BUILT_IN_ALGORITHMS, TrainConfig, plain_section
 from gin_agents.training.distill import DistillLearner
 from gin_agents.training.dqn import DQNLearner
@@ -47,3 +48,4 @@ def _check_section(name: str, learner: type[Learner], where: str) -> None:
 register_algorithm("ppo")(PPOLearner)
 register_algorithm("dqn")(DQNLearner)
 register_algorithm("distill")(DistillLearner)
+register_algorithm("compare")(CompareLearner)

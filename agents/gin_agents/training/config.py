@@ -30,7 +30,7 @@ POOL = "pool"
 _USUAL_OPPONENTS = {SELF: 0.65, "crowd": 0.35}
 
 
-BUILT_IN_ALGORITHMS = ("ppo", "dqn", "distill")
+BUILT_IN_ALGORITHMS = ("ppo", "dqn", "distill", "compare")
 # The built-in ones are added only when that module is imported, as they need torch.
 ALGORITHMS = Registry[Any]("algo", "gin_agents.training.algorithms")
 
@@ -145,6 +145,24 @@ class DistillConfig(LearnerConfig):
 
 
 @settings_class
+class CompareConfig(LearnerConfig):
+    has_teacher = True
+
+    optimizer: Literal["adam", "soap"] = "soap"
+    """As for PPO."""
+    learning_rate: Rate = 1e-3
+    """The rate at the start of the run."""
+    rollout_steps: Size = 8
+    """A rollout is so many steps at every table."""
+    batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
+    """Decisions played for each gradient step. It learns from the close ones, which are about half."""
+    horizon: Annotated[int, Field(strict=True, ge=1, le=100)] = 2
+    """A move's result is the mean of the oracle's values at so many turns. More are truer, slower and noisier."""
+    value_weight: Weight = 0.4
+    """The weight of the value's loss."""
+
+
+@settings_class
 class LeagueConfig:
     snapshot_steps: Count = 1_000_000
     """Steps between the past selves that join `pool`."""
@@ -175,7 +193,7 @@ class TrainConfig:
     """This is a run's settings. docs/reference/settings.md lists them all."""
 
     algo: str = "ppo"
-    """`ppo`, `dqn`, `distill` or a plug-in's. Each has a section of its own."""
+    """`ppo`, `dqn`, `distill`, `compare` or a plug-in's. Each has a section of its own."""
     minutes: Positive | None = None
     """The run's total budget in time. With no budget at all, it is 5."""
     steps: Count | None = None
@@ -223,10 +241,11 @@ class TrainConfig:
     plugin_heads: Flag = True
     """Give a plug-in network the hidden critic and the auxiliary targets. Before version 3 it is false."""
     teacher: str | None = None
-    """The player that `distill` learns from."""
+    """The player that `distill` learns from, or that plays on after each move for `compare`."""
     distill: DistillConfig = field(default_factory=DistillConfig)
     single_snapshots: Share = 0.0
     """The share of tables where the learner sees only snapshots. Half of those tell it the `opponent_cards`."""
+    compare: CompareConfig = field(default_factory=CompareConfig)
     plugin_sections: dict[str, dict[str, Any]] = field(default_factory=dict)  # each is written under its own name
 
     @model_validator(mode="before")
@@ -247,6 +266,8 @@ class TrainConfig:
             example = worded("--set teacher=champion", 'teacher="champion"')
             advice = f"needs one, as in {example}" if self.teacher is None else "has none: use algo distill"
             raise InputError(f"teacher: the algo {self.algo} {advice}")
+        if self.algo == "compare" and self.objective not in ("points", "match"):
+            raise InputError("objective: the algo compare takes points or match, as its oracle knows no other reward")
         own_selves = {name: name.strip().lower() for name in self.opponents if name.strip().lower() in (SELF, POOL)}
         object.__setattr__(self, "opponents", {own_selves.get(name, name): w for name, w in self.opponents.items()})
         if not self.rule_sets:

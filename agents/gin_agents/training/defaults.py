@@ -46,7 +46,7 @@ _BY_ALGORITHM: dict[str, dict[str, Any]] = {
 }
 # A GPU takes about as long over a large batch as over a small one, so it is given what four workers would have.
 _GPU_TABLES = 2048
-_GPU_BATCH_SIZES = {"ppo": 2048, "dqn": 2048, "distill": 1024}
+_GPU_BATCH_SIZES = {"ppo": 2048, "dqn": 2048, "distill": 1024, "compare": 4096}
 _MOST_GPU_THREADS = 8  # the rest of a step is in one thread, so more would gain little
 
 

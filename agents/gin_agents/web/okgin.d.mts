@@ -177,6 +177,11 @@ export interface BotSeat {
   /** As `Bot.move`, but it remembers the hand and its own move. A snapshot that does not follow starts afresh,
    * unless it shows the pile to be upside down or incomplete, which throws. */
   move(snapshot: Snapshot | Position, options?: { level?: number }): Move;
+  /** As `move`, with search for at most so many milliseconds, 300 by default, and without holding up the thread. */
+  think(
+    snapshot: Snapshot | Position,
+    options?: { milliseconds?: number; signal?: { readonly aborted: boolean }; level?: number },
+  ): Promise<Move>;
   /** The position with all the history that the snapshots show, as for a person's hints. */
   position(snapshot: Snapshot | Position): FullPosition;
   /** Notes a move that `move` did not choose. */

@@ -16,6 +16,8 @@ from gin_agents.exporting.wasm.arguments import (
 )
 from gin_agents.exporting.wasm.inference import assess, luck_of_draw, play_out, step_table
 from gin_agents.players.lapses import FINE, TOP_LEVEL, level_action
+from gin_agents.search.returns import HORIZON, TO_THE_END
+from gin_agents.search.rivals import list_entrants
 from gin_env.kernels import (
     NEW_MATCH,
     NEXT_HAND,
@@ -129,25 +131,39 @@ def _choose(memory: Record, bot: Record, weights: np.ndarray) -> int:
 
 
 @subroutine
-def _play_one_world(memory: Record, bot: Record, weights: np.ndarray, on_values: bool) -> int:
+def _play_one_world(memory: Record, bot: Record, weights: np.ndarray, horizon: int) -> int:
     action = memory.numbers[0]
     seed = memory.numbers[1] & 0xFFFF_FFFF
     world = memory.numbers[2]
     if not legality.is_legal(memory.views[0], action):
         return state.NONE
     key = bits.mix(position_key(memory.views[0], seed), world) & 0x7FFF_FFFF_FFFF_FFFF
-    play_out(memory, bot, weights, action, key, on_values)
+    play_out(memory, bot, weights, action, key, horizon)
     return 0
 
 
 @_call
 def _play_out(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    return _play_one_world(memory, bot, weights, True)
+    return _play_one_world(memory, bot, weights, HORIZON)
 
 
 @_call
 def _play_to_the_end(memory: Record, bot: Record, weights: np.ndarray) -> int:
-    return _play_one_world(memory, bot, weights, False)
+    return _play_one_world(memory, bot, weights, TO_THE_END)
+
+
+@_call
+def _rivals(memory: Record, bot: Record, weights: np.ndarray) -> int:
+    usual = _assess(memory, bot, weights)
+    if usual == state.NONE:
+        return state.NONE
+    entrants = memory.entrants
+    list_entrants(memory.views[0], memory.floats[:], np.float64(bot.temperature), usual, entrants)
+    for at in range(entrants.count):
+        memory.numbers[at] = entrants.actions[at]
+        memory.floats[2 * at] = entrants.priors[at, 0]
+        memory.floats[2 * at + 1] = entrants.priors[at, 1]
+    return entrants.count
 
 
 @_call
@@ -179,7 +195,9 @@ def _luck(memory: Record, bot: Record, weights: np.ndarray) -> int:
     has_drawn = view.my_turn and view.phase == state.DISCARD and view.just_taken == state.NONE
     if not (has_drawn and 0 <= drawn < 52 and view.hand & bits.bit_of(drawn)) or others & ~unseen_cards(view):
         return state.NONE
-    memory.floats[0] = luck_of_draw(memory, bot, weights, drawn, others | bits.bit_of(drawn))
+    if bits.count(others) != view.stock_left:
+        return state.NONE
+    memory.floats[0] = luck_of_draw(memory, bot, drawn, others)
     return 0
 
 

@@ -1,4 +1,4 @@
-"""Run the bot inside the module: its scores, its playouts and the luck of a draw. It hosts `lambda_return.py`."""
+"""Run the bot inside the module: its scores, its playouts and the luck of a draw. It hosts `returns.py`."""
 
 import numpy as np
 
@@ -7,23 +7,21 @@ from gin_agents.exporting.wasm.memory import encode
 from gin_agents.exporting.wasm.network import run_network
 from gin_agents.players.constants import ILLEGAL_SCORE, POINTS_PER_UNIT, TIE
 from gin_agents.search.equity import fill_equity
-from gin_agents.search.lambda_return import (
-    begin_playout,
-    level_the_score,
-    note_level_value,
-    note_value,
-    playout_result,
-    swap_draw,
-)
+from gin_agents.search.returns import TO_THE_END, begin_playout, note_move, note_position, playout_result
 from gin_env.kernels import (
     ACTIONS,
+    FORCED_DRAW,
+    ME,
     NONE,
+    PASS,
     PLAY,
     Record,
     bits,
     deal_hidden,
+    oracle,
     run_table,
     sample_hand,
+    state,
     study_view,
     subroutine,
     table_from_view,
@@ -67,10 +65,16 @@ def _update_equity(memory: Record, rules: Record) -> None:
 
 
 @subroutine
-def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key: int, on_values: bool) -> None:
-    """Play one world out. The first two floats are the points and the chance of the match."""
+def _unpack_oracle(memory: Record, bot: Record) -> None:
+    if not memory.has_oracle:
+        oracle.unpack(bot.oracle, memory.oracle)
+        memory.has_oracle = True
+
+
+@subroutine
+def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key: int, horizon: int) -> None:
+    """Play one world out. The first three floats are what `playout_result` gives."""
     start = memory.views[0]
-    view = memory.views[1]
     table = memory.worlds[0]
     playout = memory.playout
     table.views[0] = start
@@ -82,34 +86,30 @@ def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key:
         memory.world_key = key
         memory.world_hand = sample_hand(start, memory.sampling, bot.worlds, key)
     deal_hidden(table, ~key, memory.world_hand)
-    begin_playout(playout, start, on_values, bot.plays_for_match != 0)
-    encoding = bot.quick_encoding if playout.trusts_values else bot.encoding
+    _unpack_oracle(memory, bot)
+    begin_playout(playout, table, action, horizon, memory.oracle, memory.consulting)
+    encoding = bot.encoding if playout.horizon == TO_THE_END else bot.quick_encoding
     net_points = step_table(table, PLAY, action)
-    while not table.hand_over:
-        memory.views[1] = table.views[table.to_move]
-        action = assess(memory, bot, weights, view, encoding)
-        value = memory.floats[ACTIONS]
-        if table.to_move == 0 and note_value(playout, value):
-            level_the_score(view)
-            assess(memory, bot, weights, view, encoding)
-            note_level_value(playout, value, memory.floats[ACTIONS])
-        if playout.left == 0:
-            break
+    while not table.hand_over and note_position(playout, table, memory.oracle, memory.consulting):
+        action = assess(memory, bot, weights, table.views[table.to_move], encoding)
+        note_move(playout, action)
         net_points = step_table(table, PLAY, action)
     _update_equity(memory, start.rules)
-    memory.floats[0], memory.floats[1], _ = playout_result(playout, memory.equity, net_points)
+    memory.floats[0], memory.floats[1], memory.floats[2] = playout_result(playout, memory.equity, net_points)
 
 
 @subroutine
-def luck_of_draw(memory: Record, bot: Record, weights: np.ndarray, drawn: int, stock: int) -> float:
-    """Return the value with the card that was `drawn`, less the mean over the `stock` as it was."""
-    luck = 0.0
-    cards = bits.count(stock)
-    while stock:
-        other = bits.card_at(bits.lowest_place(stock))
-        memory.views[1] = memory.views[0]
-        stock &= stock - 1
-        swap_draw(memory.views[1], drawn, other)
-        assess(memory, bot, weights, memory.views[1], bot.encoding)
-        luck += memory.floats[ACTIONS] * ((other == drawn) - 1 / cards)
-    return luck
+def luck_of_draw(memory: Record, bot: Record, drawn: int, stock: int) -> float:
+    """The position is the one after the card was `drawn`, and `stock` is what was left."""
+    memory.views[1] = memory.views[0]
+    before = memory.views[1]
+    other_cards = bits.DECK & ~(before.hand | before.pile | stock)
+    was_forced = before.move_count == 3 and before.moves[0] == before.moves[1] == PASS
+    before.hand ^= bits.bit_of(drawn)
+    before.stock_left += 1
+    before.phase = FORCED_DRAW if was_forced else state.DRAW
+    if not was_forced:
+        before.refused[ME] &= ~bits.bit_of(before.top)
+    _unpack_oracle(memory, bot)
+    oracle.consult(before, other_cards, memory.oracle, memory.consulting)
+    return oracle.luck_of(memory.consulting, drawn)[oracle.POINTS]

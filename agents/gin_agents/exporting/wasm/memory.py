@@ -8,7 +8,8 @@ import numpy as np
 from gin_agents.analysis.reasons import REASONS
 from gin_agents.exporting.wasm.network import LAYERS, SHAPE
 from gin_agents.search.equity import EQUITY
-from gin_agents.search.lambda_return import PLAYOUT
+from gin_agents.search.returns import PLAYOUT
+from gin_agents.search.rivals import ENTRANTS
 from gin_env.kernels import (
     ACTIONS,
     BUILT_IN_ENCODINGS,
@@ -21,6 +22,7 @@ from gin_env.kernels import (
     WORLD_WEIGHTS_SHAPE,
     WORLD_WORKSPACE,
     Record,
+    oracle,
     subroutine,
 )
 
@@ -34,8 +36,10 @@ BOT = np.dtype(
     [
         *((name, writer.weights.dtype) for name, writer in WEIGHTS.items()),
         ("worlds", "<f4", WORLD_WEIGHTS_SHAPE),
+        ("oracle", oracle.STORED),
         ("shape", SHAPE),
-        *((name, "<i4") for name in ("encoding", "quick_encoding", "duelling", "sure_wins", "plays_for_match")),
+        ("temperature", "<f4"),
+        *((name, "<i4") for name in ("encoding", "quick_encoding", "duelling", "sure_wins")),
     ]
 )
 MEMORY = np.dtype(
@@ -59,6 +63,10 @@ MEMORY = np.dtype(
         ("world_key", "i8"),  # of the last world sampled, which the next move may be played out on too
         ("world_hand", "i8"),
         ("playout", PLAYOUT),
+        ("oracle", oracle.WEIGHTS),  # unpacked when it is first needed
+        ("has_oracle", "i8"),
+        ("consulting", oracle.WORKSPACE),
+        ("entrants", ENTRANTS),
         ("equity", EQUITY),
         ("reasons", REASONS),
     ],

@@ -10,7 +10,7 @@ from gin_agents.analysis.reasons import SENTENCES
 from gin_agents.exporting.wasm import memory
 from gin_agents.exporting.wasm.binary import custom_section, with_data
 from gin_env import ENDINGS
-from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, load_world_weights, problems
+from gin_env.kernels import BUILT_IN_ENCODINGS, ORIGINAL_FIELDS, RULE_FIELDS, load_world_weights, oracle, problems
 from gin_env.positions.position import NO_MOVES
 from gin_env.positions.rules import PRESETS, written_fields
 
@@ -52,11 +52,13 @@ def build_module(player: "TorchPlayer", described: dict[str, object]) -> bytes:
     bot["quick_encoding"] = BUILT_IN_ENCODINGS.index(player.quick_encoding)
     bot["duelling"] = not player.scores_are_logits
     bot["sure_wins"] = player.sure_wins
-    bot["plays_for_match"] = player.plays_for_match
+    bot["temperature"] = player.temperature
     bot["worlds"] = load_world_weights()
+    bot["oracle"] = oracle.read_stored()
     for name, writer in memory.WEIGHTS.items():
         bot[name] = writer.weights
     metadata = {"version": MODULE_VERSION, "revision": MODULE_REVISION, "temperature": player.temperature}
+    metadata["plays_for_match"] = player.plays_for_match
     section = custom_section(METADATA_SECTION, json.dumps(metadata | described | _tables_and_wording()).encode())
     data = bot.tobytes().ljust(WEIGHTS_ADDRESS - BOT_ADDRESS, b"\0") + weights
     return with_data(ENGINE_FILE.read_bytes(), BOT_ADDRESS, data) + section

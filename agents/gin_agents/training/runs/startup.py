@@ -68,6 +68,8 @@ def open_trainer(
         named = {name: stack.enter_context(borrowed_player(source)) for name, source in sources.items()}
         for player, rules in itertools.product(named.values(), config.rule_sets):
             player.check_rules(rules)
+        if config.algo == "compare" and named[config.teacher or ""].remembers:
+            raise InputError("teacher: a player that remembers follows whole games, so it cannot play on from a copy")
         if not resuming:
             config = dataclasses.replace(config, tables=tables_for(config, named))
         group = stack.enter_context(lead_group(follow, config.workers, config.threads, ray))

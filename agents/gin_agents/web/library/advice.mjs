@@ -1,12 +1,11 @@
 // Ranking a position's moves, as `okgin advise --json` does, and hints within a budget of time.
 import { CARDS, MOVES, cardOf } from "./cards.mjs";
 import { pileOf, setPosition } from "./position.mjs";
-import { Race, legalFrom } from "./race.mjs";
+import { Race, legalFrom, runInSlices } from "./race.mjs";
 
 /** @typedef {import("../okgin.d.mts").Advice} Advice */
 
 const [HINT_WORLDS, FEWEST_WORLDS] = [1024, 4];
-const SLICE_MILLISECONDS = 25;
 
 /** @param {import("./engine.mjs").Engine} engine @param {import("./position.mjs").Checked} position @param {string} move */
 function handAfter(engine, position, move) {
@@ -59,20 +58,6 @@ export function* adviceSteps(engine, position, worlds, seed) {
   const race = worlds ? startRace(engine, position, { purpose: "advice", worlds, seed }) : undefined;
   if (race) yield* race.steps();
   return adviceOf(engine, position, race);
-}
-
-/** Runs the steps in slices, so that the thread stays free for other work.
- * @param {Iterable<unknown>} steps @param {AbortSignal} [signal] */
-export async function runInSlices(steps, signal, milliseconds = Infinity) {
-  const deadline = performance.now() + milliseconds;
-  let pauseAt = performance.now() + SLICE_MILLISECONDS;
-  for (const iterator = steps[Symbol.iterator](); !signal?.aborted;) {
-    if (performance.now() >= deadline || iterator.next().done) return;
-    if (performance.now() < pauseAt) continue;
-    await new Promise((resume) => setTimeout(resume));
-    pauseAt = performance.now() + SLICE_MILLISECONDS;
-  }
-  throw signal.reason;
 }
 
 /** A hint that can go on thinking. Each call of the result adds so many milliseconds.

@@ -8,11 +8,20 @@ import { startGame } from "./game.mjs";
 import { isSnapshot, readPosition, tidySnapshot, writtenPosition } from "./position.mjs";
 import { farFrom, parseRules } from "./rules.mjs";
 import { SeatMemory } from "./seat.mjs";
+import { searchedMove } from "./thinking.mjs";
 
 const TOP_LEVEL = 5;
 
 /** @param {unknown} seed */
 const shortSeed = (seed = 0) => seedWords(seed).reduce((low, high) => low ^ high);
+
+/** @param {{milliseconds?: unknown, signal?: any}} options */
+function budgetOf({ milliseconds = 300, signal }) {
+  if (signal && !("aborted" in Object(signal))) {
+    throw new OkginError("bad-value", `signal must be an AbortSignal, not ${brief(signal)}`);
+  }
+  return { milliseconds: anyNumber("milliseconds", milliseconds, 0, Infinity), signal };
+}
 
 /** @param {import("./engine.mjs").Engine} engine @returns {import("../okgin.d.mts").Bot} */
 export function botOf(engine) {
@@ -61,6 +70,16 @@ export function botOf(engine) {
         memory.played(move);
         return move;
       },
+      async think(snapshot, options) {
+        const given = knownOptions(options, "milliseconds", "signal", "level");
+        const settings = { ...budgetOf(given), level: anyNumber("level", given.level ?? level, 0, TOP_LEVEL), seed };
+        engine.require("rivals");
+        const position = consider(snapshot, rules, memory);
+        const sighting = memory.last;
+        const move = await searchedMove(engine, position, settings);
+        if (memory.last === sighting) memory.played(move); // or else the app has shown it a later table meanwhile
+        return move;
+      },
     };
   }
 
@@ -73,18 +92,10 @@ export function botOf(engine) {
       return chooseMove(engine, consider(position, rules), level, seed);
     },
     async hint(position, options) {
-      const {
-        milliseconds = 300,
-        signal,
-        seed,
-        rules,
-      } = knownOptions(options, "milliseconds", "signal", "seed", "rules");
-      if (signal && !("aborted" in Object(signal))) {
-        throw new OkginError("bad-value", `signal must be an AbortSignal, not ${brief(signal)}`);
-      }
-      const budget = anyNumber("milliseconds", milliseconds, 0, Infinity);
-      const settings = { seed: shortSeed(seed), signal };
-      return startHint(engine, consider(position, rules), settings)(budget);
+      const given = knownOptions(options, "milliseconds", "signal", "seed", "rules");
+      const { milliseconds, signal } = budgetOf(given);
+      const settings = { seed: shortSeed(given.seed), signal };
+      return startHint(engine, consider(position, given.rules), settings)(milliseconds);
     },
     advise(position, options, ...rest) {
       for (const steps = adviseInSteps(position, rest.length ? {} : options); ;) {

@@ -43,12 +43,18 @@ function safeDiscard(engine, snapshot, move, choose) {
   return others.find((other) => !wouldTake(other)) ?? move;
 }
 
-/** `position` must be the one that was last set. From a bare snapshot, it avoids throwing back a card just taken.
+/** `position` must be the one that was last set.
  * @param {import("./engine.mjs").Engine} engine @param {import("./position.mjs").Checked} position
  * @param {number} level @param {number} seed @returns {Move} */
-export function chooseMove(engine, { bare }, level, seed) {
+export function chooseMove(engine, position, level, seed) {
+  return guardedMove(engine, position, firstChoice(engine, level, seed), level, seed);
+}
+
+/** The move, or from a bare snapshot another, if it might throw back a card just taken.
+ * @param {import("./engine.mjs").Engine} engine @param {import("./position.mjs").Checked} position
+ * @param {Move} move @param {number} level @param {number} seed @returns {Move} */
+export function guardedMove(engine, { bare }, move, level, seed) {
   const choose = () => firstChoice(engine, level, seed);
-  const move = choose();
   if (!bare || move === "stock" || move === "pass") return move;
   if (move !== "take") return safeDiscard(engine, bare, move, choose);
   const refusal = engine.legalMoves().includes("pass") ? "pass" : "stock";

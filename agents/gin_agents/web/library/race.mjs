@@ -10,6 +10,7 @@ const FIGURES = 12;
 const [POINTS_AT, COST_AT, CHANCE_AT, WORLDS_AT, AS_GOOD_AT] = [0, 3, 6, 9, 10];
 const [UNMEASURED, MEASURED, UNAVOIDABLE] = [0, 1, 2];
 const STOCK_SIZE = 31;
+const SLICE_MILLISECONDS = 25;
 const POINT_PRICE = 0.005; // stands in for the chance of the match, which the first revision's playouts lack
 
 /** @param {import("./engine.mjs").Engine} engine @param {import("./rules.mjs").AllRules} rules */
@@ -23,18 +24,21 @@ export class Race {
   /** The first move is the one in question. `kept` races on until it is clearly worse.
    * @param {import("./engine.mjs").Engine} engine @param {import("./position.mjs").Checked} position
    * @param {import("../okgin.d.mts").Move[]} moves
-   * @param {{purpose: string, worlds: number, seed: number, kept?: import("../okgin.d.mts").Move}} settings */
-  constructor(engine, position, moves, { purpose, worlds, seed, kept }) {
+   * @param {{purpose: string, worlds: number, seed: number, kept?: import("../okgin.d.mts").Move, priors?: number[]}} settings */
+  constructor(engine, position, moves, { purpose, worlds, seed, kept, priors }) {
     this.engine = engine;
     this.position = position;
     this.moves = moves;
     this.seed = seed;
     this.worlds = worlds;
     this.done = 0;
+    // A playout gives the points, the chance of the match, and that chance in points.
+    this.measure = purpose === "search" && engine.metadata.plays_for_match ? 2 : 0;
     this.state = this.field(Uint8Array, "race", engine.race.okgin_race_size()).slice().fill(0);
     this.call("start", () => {
       this.field(Int32Array, "arguments", 3).set([PURPOSES.indexOf(purpose), moves.length, worlds]);
       if (kept) this.field(Int32Array, "kept", 2 * SLOTS)[2 * moves.indexOf(kept)] = 1;
+      if (priors) this.field(Float64Array, "priors", priors.length).set(priors);
       const draws = position.actions.filter((action) => MOVES[action] === "stock").length;
       this.field(Int32Array, "stock_left", 1)[0] = STOCK_SIZE - draws;
       this.field(Int32Array, "may_knock", 1)[0] = Number(moves.some((move) => move.startsWith("knock")));
@@ -77,7 +81,7 @@ export class Race {
         const move = moves[at] ?? moves[0]; // the anchor's slot follows the moves'
         const call = this.toTheEnd?.includes(at) ? "play_to_the_end" : "play_out";
         engine.call(call, [MOVES.indexOf(move), this.seed, this.done]);
-        results[at] = engine.floats[0];
+        results[at] = engine.floats[this.measure];
         results[SLOTS + at] = engine.metadata.revision > 1 ? engine.floats[1] : 0.5 + POINT_PRICE * results[at];
         yield Math.min(this.done / this.worlds, 1);
       }
@@ -85,9 +89,14 @@ export class Race {
     }
   }
 
+  /** The first move, unless the worlds so far show another to beat it. */
+  verdict() {
+    return this.moves[this.call("finish")];
+  }
+
   /** What the worlds so far show. */
   finish() {
-    const recommended = this.moves[this.call("finish")];
+    const recommended = this.verdict();
     const figures = this.field(Float64Array, "figures", this.moves.length * FIGURES);
     const estimate = (/** @type {number} */ at) => ({ mean: figures[at], low: figures[at + 1], high: figures[at + 2] });
     const values = this.moves.map((_, move) => ({
@@ -99,6 +108,20 @@ export class Race {
     const asGood = this.moves.filter((_, move) => figures[move * FIGURES + AS_GOOD_AT]);
     return { recommended, values, asGood, checkedCost: this.field(Float64Array, "cost", 1)[0] };
   }
+}
+
+/** Runs the steps in slices, so that the thread stays free for other work.
+ * @param {Iterable<unknown>} steps @param {AbortSignal} [signal] */
+export async function runInSlices(steps, signal, milliseconds = Infinity) {
+  const deadline = performance.now() + milliseconds;
+  let pauseAt = performance.now() + SLICE_MILLISECONDS;
+  for (const iterator = steps[Symbol.iterator](); !signal?.aborted;) {
+    if (performance.now() >= deadline || iterator.next().done) return;
+    if (performance.now() < pauseAt) continue;
+    await new Promise((resume) => setTimeout(resume));
+    pauseAt = performance.now() + SLICE_MILLISECONDS;
+  }
+  throw signal.reason;
 }
 
 /** The entrants of a full race, in the position that was last set.

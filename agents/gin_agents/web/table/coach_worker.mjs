@@ -1,10 +1,10 @@
 // The coach's worker. It gives hints, and reviews hands as `okgin review --worlds` does.
-import { runInSlices, startHint } from "../library/advice.mjs";
+import { startHint } from "../library/advice.mjs";
 import { botOf } from "../library/bot.mjs";
 import { CARDS, MOVES } from "../library/cards.mjs";
 import { Engine, asFlags } from "../library/engine.mjs";
 import { readPosition, setPosition } from "../library/position.mjs";
-import { Race, legalFrom } from "../library/race.mjs";
+import { Race, legalFrom, runInSlices } from "../library/race.mjs";
 import { Match, YOU } from "./match.mjs";
 
 const REVIEW_WORLDS = 96;

@@ -4,6 +4,8 @@ import { anyNumber, wholeNumber } from "../library/errors.mjs";
 import { asNews, stepsOf } from "../viewer/steps.mjs";
 
 export const YOU = 0;
+/** The levels below this are the library's. Here the bot searches. */
+export const SEARCH_LEVEL = 6;
 
 /** @typedef {import("../okgin.d.mts").Move} Move */
 /** @typedef {{rules: import("../okgin.d.mts").Rules, level: number, seed: number, settle: boolean}} Settings */
@@ -26,7 +28,7 @@ export class Match {
   constructor(bot, settings, moves = []) {
     this.bot = bot;
     this.settings = settings;
-    anyNumber("level", settings.level, 0, 5);
+    if (settings.level !== SEARCH_LEVEL) anyNumber("level", settings.level, 0, 5);
     this.game = bot.newGame({ rules: settings.rules, seed: wholeNumber("seed", settings.seed, 0, 2 ** 32 - 1) });
     for (const move of moves) this.play(move);
     this.handsSeen = this.game.results.length;
@@ -83,8 +85,19 @@ export class Match {
     this.history.push(entry);
   }
 
-  playForBot() {
-    this.play(this.bot.move(this.game.position(), { level: this.settings.level, seed: this.settings.seed }));
+  /** @param {AbortSignal} signal */
+  async botsMove(signal) {
+    const { level, seed } = this.settings;
+    const position = this.game.position();
+    if (level === SEARCH_LEVEL) return this.bot.newSeat({ seed }).think(position, { signal });
+    return this.bot.move(position, { level, seed });
+  }
+
+  /** The opponent, as Python would name it. @param {string} name */
+  playerNamed(name) {
+    const { level } = this.settings;
+    if (level === SEARCH_LEVEL) return `search:${name}`;
+    return level < 5 ? `level:${level}:${name}` : name;
   }
 
   /** The match as it stood after so many moves. @param {number} count */

@@ -11,7 +11,15 @@ const PRESET_NAMES = {
   club: "Club: aces mean gin, spades double",
   standard: "Standard gin: knock with 10",
 };
-const LEVEL_NAMES = ["your first game", "beginner", "casual", "regular", "strong", "the bot at its best"];
+const LEVEL_NAMES = [
+  "your first game",
+  "beginner",
+  "casual",
+  "regular",
+  "strong",
+  "the bot itself",
+  "the bot thinking ahead",
+];
 
 /** @param {string} id @param {[string, string][]} choices value and text @param {unknown} value */
 function makeSelect(id, choices, value) {

@@ -23,6 +23,7 @@ export class Table {
   /** The move of the hint on show. */
   advised = "";
   botTimer = 0;
+  botsThought = new AbortController();
   saveProblem = "";
   /** The notice that says why a tap was refused, which lasts only until the match moves on. */
   refusal = "";
@@ -83,6 +84,7 @@ export class Table {
   advance(match = this.match) {
     [this.match, this.advised, this.cards.chosen] = [match, "", ""];
     clearTimeout(this.botTimer);
+    this.botsThought.abort();
     this.coach.stop();
     if (this.refusal === byId("notice").textContent) notify("");
     this.drawAndSave();
@@ -92,11 +94,19 @@ export class Table {
   }
 
   /** The bot does not move behind a panel. */
-  moveForBot() {
+  async moveForBot() {
     if (this.isWatching) return;
-    if (panelIsOpen()) return void (this.botTimer = window.setTimeout(() => this.moveForBot(), BOT_PAUSE + 100));
-    this.match.playForBot();
-    this.advance();
+    const { signal } = (this.botsThought = new AbortController());
+    try {
+      const move = panelIsOpen() ? null : await this.match.botsMove(signal);
+      if (signal.aborted || this.isWatching) return;
+      if (!move || panelIsOpen())
+        return void (this.botTimer = window.setTimeout(() => this.moveForBot(), BOT_PAUSE + 100));
+      this.match.play(move);
+      this.advance();
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    }
   }
 
   /** For when the storage has changed. */
@@ -252,8 +262,8 @@ export class Table {
   showScores() {
     const { match } = this;
     const name = this.shelf.stored?.saved.bot ?? this.name;
-    const { level, seed } = match.settings;
-    const lines = match.records(level < 5 ? `level:${level}:${name}` : name).map((hand) => `${JSON.stringify(hand)}\n`);
+    const { seed } = match.settings;
+    const lines = match.records(match.playerNamed(name)).map((hand) => `${JSON.stringify(hand)}\n`);
     const forFinished = [
       { id: "download", text: "Download", stays: true, act: () => download(`match-${seed}.jsonl`, lines.join("")) },
       { id: "review", text: "Review", stays: true, act: () => this.review(0) },
