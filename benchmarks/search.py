@@ -1,4 +1,6 @@
-"""Measure what search gains, and what it costs: python -m benchmarks.search WORLDS HANDS [SEED]
+"""Measure what search gains, and what it costs:  python -m benchmarks.search WORLDS HANDS [SEED]
+
+In place of the worlds, `think` measures JavaScript's `seat.think` under Node, at 300 ms.
 
 Search plays the champion. Wherever it leaves the champion's move, the champion plays both moves to the end of the hand.
 The differences add up to an unbiased estimate of its gain, with far less noise than the results of the hands have. That
@@ -7,7 +9,9 @@ not see. The second is less noisy still, but trusts the model of hidden hands.
 """
 
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -17,9 +21,19 @@ from gin_agents.search.playouts import POINTS, play_on
 from gin_agents.search.returns import TO_THE_END
 from gin_agents.search.worlds import deal_worlds
 from gin_env import Simulator
+from gin_env.io import shell
 
-ORDERS = 8
-FRESH_WORLDS = 16
+ORDERS = 16
+FRESH_WORLDS = 48
+_THINKER = """
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { loadBot } from "./okgin.mjs";
+const bot = await loadBot(fileURLToPath(new URL("bot.wasm", import.meta.url)));
+for await (const line of createInterface({ input: process.stdin })) {
+  console.log(JSON.stringify({ move: await bot.newSeat().think(JSON.parse(line)) }));
+}
+"""
 
 
 def true_worlds(tables: Simulator, seed: int) -> Simulator:
@@ -40,10 +54,23 @@ def gain_on(worlds: Simulator, champion: gin_agents.Player, usual: np.ndarray, s
     return (points[: len(rows)] - points[len(rows) :]).reshape(len(usual), -1).mean(axis=1)
 
 
+def searcher(worlds: str, folder: Path) -> gin_agents.Player:
+    if worlds != "think":
+        return gin_agents.load_player(f"search:{worlds}:champion")
+    gin_agents.export("champion", folder / "bot.wasm")
+    (folder / "think.mjs").write_text(_THINKER, encoding="utf-8")
+    return gin_agents.load_player(f"exec:{shell.join(['node', str(folder / 'think.mjs')])}")
+
+
 def main(worlds: str, hands: str, seed: str = "0") -> None:
+    with tempfile.TemporaryDirectory() as folder, searcher(worlds, Path(folder)) as search:
+        print(f"| {worlds} | {hands} | {measure(search, int(hands), int(seed))} |")
+
+
+def measure(search: gin_agents.Player, hands: int, seed: int) -> str:
+    """Return the time a move, the share of moves changed, and the gain on the true cards and on fresh worlds."""
     champion = gin_agents.load_player("champion")
-    search = gin_agents.load_player(f"search:{worlds}:champion")
-    simulator = Simulator(int(hands), seed=int(seed), deals="arena")
+    simulator = Simulator(hands, seed=seed, deals="arena")
     gains = np.zeros((2, len(simulator)))
     seconds = 0.0
     decisions = 0
@@ -51,9 +78,9 @@ def main(worlds: str, hands: str, seed: str = "0") -> None:
     while not simulator.done.all():
         actions = champion.act(simulator)
         rows = np.flatnonzero(~simulator.done & (simulator.to_move == 0))
-        began = time.process_time()
+        began = time.perf_counter()
         searched = search.act(simulator, rows)
-        seconds += time.process_time() - began
+        seconds += time.perf_counter() - began
         decisions += len(rows)
         other = searched != actions[rows]
         if other.any():
@@ -64,7 +91,7 @@ def main(worlds: str, hands: str, seed: str = "0") -> None:
         actions[rows] = searched
         simulator.step(actions)
     figures = " | ".join(show(mean_of(gain), "+.2f") for gain in gains)
-    print(f"| {worlds} | {hands} | {seconds / decisions:.3f} s | {changes / decisions:.1%} | {figures} |")
+    return f"{seconds / decisions:.3f} s | {changes / decisions:.1%} | {figures}"
 
 
 if __name__ == "__main__":

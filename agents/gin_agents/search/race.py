@@ -60,9 +60,9 @@ _RARE_POINTS = 15.0  # the swing of an ending, such as an undercut, that a few w
 _RARE_CHANCE = 0.1  # the same swing, in chances of the match
 _LEAST_PRICE = 0.001  # of a point, in chances of the match; at a level score it is about 0.005
 # With priors.
-_MARGIN = 0.15  # points that a rival must gain, since more worlds cannot mend errors in the values or the worlds
+_MARGIN = 0.1  # points that a rival must gain, since more worlds cannot mend errors in the values or the worlds
 _LEAST_DEVIATION = 5.0  # of one world's difference, as a few worlds often miss the rare large ones
-_PRICE_OF_WORLDS = 1.0  # a further world must be expected to gain this many points, over the most worlds to the 1.5
+_PRICE_OF_WORLDS = 0.6  # a further world must be expected to gain this many points, over the most worlds to the 1.5
 
 _PAIRS = (2, SLOTS, SLOTS)  # [measure, i, j] sums over the worlds that both i and j have played
 RACE = np.dtype(
