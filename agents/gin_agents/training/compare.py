@@ -112,9 +112,8 @@ class CompareLearner(Learner):
         expected = POINTS_PER_GAP * legal_scores(output.scores, actions.T) * is_entered  # (action, batch)
         attention = masked(expected.detach() / _FOCUS, is_entered).softmax(0)
         errors = expected - results.T
-        errors = errors - (attention * errors).sum(
-            0
-        )  # only the gaps matter, and the cards' luck is much the same for all
+        # Only the gaps matter, and the cards' luck is much the same for all the moves.
+        errors = errors - (attention * errors).sum(0)
         # Where the true gaps are wide, a given error changes the choice less often.
         policy_loss = ((attention * errors.square()).sum(0) / deviations).mean() / POINTS_PER_UNIT
 
