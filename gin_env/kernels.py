@@ -4,14 +4,14 @@ Internal, like the engine itself.
 """
 
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds
-from gin_env.beliefs.network import LARGE, WANTS
-from gin_env.beliefs.worlds import (
-    WEIGHTS_SHAPE as WORLD_WEIGHTS_SHAPE,
+from gin_env.beliefs.merits import (
+    WEIGHTS as WORLD_WEIGHTS,
     WORKSPACE as WORLD_WORKSPACE,
     load_world_weights,
-    sample_hand,
     study_view,
 )
+from gin_env.beliefs.network import LARGE, WANTS
+from gin_env.beliefs.worlds import sample_hand
 from gin_env.compiler.cache import source_digest
 from gin_env.compiler.jit import kernel, subroutine
 from gin_env.compiler.matmul import BLOCK, multiply_block
@@ -43,6 +43,7 @@ from gin_env.engine.melds import (
     meld_partners,
     run_cards,
 )
+from gin_env.engine.moves import next_card
 from gin_env.engine.scoring import best_defence, lay_down, score_showdown
 from gin_env.engine.state import (
     ACTIONS,

@@ -23,6 +23,7 @@ from gin_agents.training.config_files import find_recipe, read_toml
 from gin_agents.training.optimizers import Optimizer
 from gin_env import Rules, Simulator
 from gin_env.compiler.jit import kernel
+from gin_env.engine.moves import next_card
 from gin_env.engine.state import DISCARD, STOCK, aligned_record
 from gin_env.oracle.features import PROSPECT_SIZE, SIZE, STUDY, describe, write_surprise
 from gin_env.oracle.network import DEPTH, LUCK_AT, PER_MEASURE, STOCK_VALUE, STORED, UNIT, VALUE, WIDTH
@@ -57,7 +58,7 @@ def _describe_all(tables: np.ndarray, rows: np.ndarray, study: np.ndarray, out: 
         table = tables[rows[at]]
         view = table.views[table.to_move]
         describe(view, table.views[1 - table.to_move].hand, work)
-        write_surprise(work, table.deck[52 - view.stock_left])
+        write_surprise(work, next_card(table))
         for each in range(SIZE):
             out[at, each] = work.features[each]
         for each in range(PROSPECT_SIZE):

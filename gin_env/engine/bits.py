@@ -90,3 +90,13 @@ def nth_card(cards: int, index: int) -> int:
     for _ in range(index):
         cards &= cards - 1
     return card_at(lowest_place(cards))
+
+
+@kernel
+def sum_of(per_card: np.ndarray, cards: int) -> float:
+    """Return the sum over these cards of their entries, which are by place."""
+    total = 0.0
+    while cards:
+        total += per_card[lowest_place(cards) & 63]
+        cards &= cards - 1
+    return total

@@ -180,12 +180,37 @@ def least_deadwood(cards: int) -> int:
 
 
 @kernel
+def gin_outs(ten: int, among: int) -> int:
+    """Return the cards, `among` these, that would give gin."""
+    outs = 0
+    rest = possible_gin_outs(ten) & among
+    while rest:
+        card = rest & -rest
+        rest ^= card
+        outs |= card * (least_cost_after_discard(ten | card) == 0)
+    return outs
+
+
+@kernel
 def total_value(cards: int) -> int:
     total = 0
     while cards:
         total += value_at(lowest_place(cards))
         cards &= cards - 1
     return total
+
+
+@kernel
+def loose_value(loose: int) -> int:
+    """Loose cards hold no run, so this is their total value, without a loop."""
+    return runs_cost(loose) >> 4
+
+
+@kernel
+def after_layoffs(cards: int, sets: int, runs: int) -> int:
+    """Return those of the cards that can neither be laid off on these melds nor make a run."""
+    # A chain of layoffs is one long run with the knocker's cards. A fourth card is free, yet may still link it.
+    return cards & ~run_cards(cards | runs) & ~(set_ranks(sets) * COLUMN)
 
 
 @kernel

@@ -12,6 +12,12 @@ from gin_env.engine.state import (
 
 
 @kernel
+def next_card(table: Record) -> int:
+    """Return the top of the stock, which no player may be shown. An empty stock gives its last card again."""
+    return table.deck[52 - max(table.views[0].stock_left, 1)]
+
+
+@kernel
 def see_move(view: Record, action: int) -> None:
     """Apply the public side of a legal move. The seat's own cards are the caller's business."""
     who = state.ME if view.my_turn else state.OPPONENT
@@ -52,7 +58,7 @@ def apply_move(table: Record, action: int) -> None:
     other = table.views[1 - seat]
     before = mover.hand
     if action == state.STOCK:
-        mover.hand |= bit_of(table.deck[52 - mover.stock_left])
+        mover.hand |= bit_of(next_card(table))
     elif action == state.TAKE:
         mover.hand |= bit_of(mover.top)
     elif action < state.STOCK:

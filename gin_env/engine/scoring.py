@@ -1,9 +1,15 @@
 """Score the showdown: the layoffs, and what a hand is worth."""
 
 from gin_env.compiler.jit import kernel
-from gin_env.engine.bits import COLUMN, place_of, value_at
+from gin_env.engine.bits import place_of, value_at
 from gin_env.engine.house_rules import TIE_SCORES_NOTHING
-from gin_env.engine.melds import best_melds, chosen_sets, count_set_choices, run_cards, set_ranks, total_value
+from gin_env.engine.melds import (
+    after_layoffs,
+    best_melds,
+    chosen_sets,
+    count_set_choices,
+    total_value,
+)
 from gin_env.engine.state import DRAWN, GIN, KNOCKED, NONE, UNDERCUT, Record
 
 
@@ -29,14 +35,12 @@ def multiplier(rules: Record, upcard: int) -> int:
 @kernel
 def best_defence(cards: int, knocker_sets: int, knocker_runs: int) -> tuple[int, int]:
     """Return (cards in sets, deadwood cards) of the defender, over melds and layoffs together."""
-    fourth_cards = set_ranks(knocker_sets) * COLUMN
     best_sets = 0
     best_loose = 0
     least = 1 << 30
     for choice in range(count_set_choices(cards)):
         sets = chosen_sets(cards, choice)
-        # A chain of layoffs is one long run with the knocker's cards. A fourth card is free, yet may still link it.
-        loose = (cards ^ sets) & ~run_cards((cards ^ sets) | knocker_runs) & ~fourth_cards
+        loose = after_layoffs(cards ^ sets, knocker_sets, knocker_runs)
         if total_value(loose) <= least:
             best_sets = sets
             best_loose = loose

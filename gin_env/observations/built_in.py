@@ -9,8 +9,7 @@ from gin_env.observations.history import HISTORY
 from gin_env.observations.insight import INSIGHT
 from gin_env.observations.lookahead import LOOKAHEAD
 from gin_env.observations.planes import PLANES
-from gin_env.observations.scrutiny import SCRUTINY
 
-BUILT_IN = (PLANES, LOOKAHEAD, INSIGHT, FORESIGHT, HISTORY, GLIMPSE, SCRUTINY)
+BUILT_IN = (PLANES, LOOKAHEAD, INSIGHT, FORESIGHT, HISTORY, GLIMPSE)
 # For the candidate network, each of these has all the features of the one before.
-WITH_CANDIDATES = tuple(each.name for each in (LOOKAHEAD, INSIGHT, GLIMPSE, FORESIGHT, SCRUTINY))
+WITH_CANDIDATES = tuple(each.name for each in (LOOKAHEAD, INSIGHT, GLIMPSE, FORESIGHT))

@@ -11,6 +11,7 @@ from gin_env.engine.bits import bit_of
 from gin_env.engine.knowledge import unseen_cards
 from gin_env.engine.legality import discardable
 from gin_env.engine.melds import least_cost, least_cost_after_discard, meld_partners, total_value
+from gin_env.engine.moves import next_card
 from gin_env.engine.scoring import lay_down
 from gin_env.engine.state import DISCARD, Record
 from gin_env.observations.discards import SLOTS
@@ -60,7 +61,7 @@ def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarr
         opponent = look_ahead(theirs, work.odds, view.limit)
         learner = look_ahead(mine, work.odds, view.limit)
         defence = total_value(lay_down(mine, theirs)[3])
-        next_card = bit_of(table.deck[52 - max(view.stock_left, 1)])
+        top_of_stock = bit_of(next_card(table))
         drawer, deadwood = (theirs, opponent.deadwood) if view.phase == DISCARD else (mine, learner.deadwood)
         values = (
             opponent.deadwood / 80,
@@ -75,7 +76,7 @@ def _write_all(tables: np.ndarray, observations: np.ndarray, workspace: np.ndarr
             learner.meld_chance * 2,
             learner.knock_chance,
             learner.gin_chance * 3,
-            (deadwood - (least_cost_after_discard(drawer | next_card) >> 4)) / 25,
+            (deadwood - (least_cost_after_discard(drawer | top_of_stock) >> 4)) / 25,
         )
         put(out, 0, values)
         clamp(out[:_FEEDS_AT])

@@ -10,6 +10,7 @@ from gin_env.compiler.jit import kernel
 from gin_env.engine.bits import bit_of
 from gin_env.engine.knowledge import unseen_cards
 from gin_env.engine.melds import least_cost_after_discard
+from gin_env.engine.moves import next_card
 from gin_env.engine.state import DISCARD
 from gin_env.observations.outlook import DRAW_ODDS, look_ahead, set_draw_odds
 
@@ -31,7 +32,7 @@ def _write_all(tables: np.ndarray, rows: np.ndarray, surprises: np.ndarray, work
             continue
         set_draw_odds(work.odds, unseen_cards(view) & ~table.views[1 - table.to_move].hand, work.nothing)
         before = look_ahead(view.hand, work.odds, view.limit)
-        after = least_cost_after_discard(view.hand | bit_of(table.deck[52 - view.stock_left]))
+        after = least_cost_after_discard(view.hand | bit_of(next_card(table)))
         deadwood = after >> 4
         loose = after & 15
         drop = (before.deadwood - deadwood - before.expected_drop) / 10

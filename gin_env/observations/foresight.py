@@ -7,13 +7,12 @@ from gin_env.beliefs.evidence import gather_order
 from gin_env.beliefs.network import DISCARDS_SOON, LARGE, LETS_KNOCK, NEW_MELD, TABLE_GUESSES
 from gin_env.compiler.features import clamp, put
 from gin_env.compiler.jit import kernel
-from gin_env.engine.bits import COLUMN, count, lowest_place, value_at
+from gin_env.engine.bits import COLUMN, count, lowest_place, sum_of, value_at
 from gin_env.engine.melds import ranks_of
 from gin_env.engine.state import ME, Record
 from gin_env.observations import insight, lookahead
 from gin_env.observations.discards import SLOTS
 from gin_env.observations.layout import Block, Compiled, Encoding
-from gin_env.observations.outlook import sum_of
 from gin_env.observations.stakes import rough_equity, stake
 
 _FEATURES = (

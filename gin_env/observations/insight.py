@@ -9,16 +9,16 @@ from gin_env.beliefs.evidence import EVIDENCE, gather_evidence
 from gin_env.beliefs.network import DISCARDS_NEXT, FINISHES, HOLDS, HOLDS_LOOSE, LAYS_OFF, SMALL, WANTS
 from gin_env.compiler.features import clamp, put
 from gin_env.compiler.jit import kernel
-from gin_env.engine.bits import DECK, lowest_place, value_at
+from gin_env.engine.bits import DECK, lowest_place, sum_of, value_at
 from gin_env.engine.knowledge import unseen_cards
-from gin_env.engine.melds import best_melds, least_cost_after_discard, open_layoffs, possible_gin_outs
+from gin_env.engine.melds import best_melds, gin_outs, least_cost_after_discard, open_layoffs
 from gin_env.engine.state import OPPONENT, Record
 from gin_env.observations import counters, lookahead
 from gin_env.observations.counters import write_counters
 from gin_env.observations.discards import SLOTS, look_ahead_by_discard
 from gin_env.observations.layout import Block, Compiled, Encoding
 from gin_env.observations.lookahead import write_candidates, write_summary, write_versus_best
-from gin_env.observations.outlook import set_draw_odds, sum_of, worth_of
+from gin_env.observations.outlook import set_draw_odds, worth_of
 
 _FEATURES = (
     *("wanted", "finishes", "lays_off", "baits", "pile_meld_chance", "pile_gin_chance"),
@@ -77,13 +77,7 @@ def _best_gin_supply(eleven: int, work: Record) -> float:
     while loose:
         ten = eleven ^ (loose & -loose)
         loose &= loose - 1
-        supply = 0.0
-        rest = possible_gin_outs(ten) & work.obtainable & ~eleven
-        while rest:
-            drawn = ten | (rest & -rest)
-            supply += work.supply[lowest_place(rest) & 63] * (least_cost_after_discard(drawn) == 0)
-            rest &= rest - 1
-        best = max(best, supply)
+        best = max(best, sum_of(work.supply, gin_outs(ten, work.obtainable & ~eleven)))
     return best
 
 

@@ -10,7 +10,7 @@ from numpy import float32 as f32
 from gin_env.beliefs.counting import BELIEF, count_belief, meld_odds, rank_total, same_rank
 from gin_env.compiler.features import clamp, put
 from gin_env.compiler.jit import kernel
-from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, value_at
+from gin_env.engine.bits import DECK, bit_of, card_at, count, lowest_place, sum_of, value_at
 from gin_env.engine.knowledge import unseen_cards, usual_stock
 from gin_env.engine.melds import best_melds, least_deadwood, meld_partners, meldable_cards, open_layoffs
 from gin_env.engine.state import DISCARD, ME, NONE, OPPONENT, Record
@@ -18,7 +18,7 @@ from gin_env.observations import counters
 from gin_env.observations.counters import write_counters
 from gin_env.observations.discards import DISCARDS, SLOTS, look_ahead_by_discard
 from gin_env.observations.layout import Block, Compiled, Encoding
-from gin_env.observations.outlook import DRAW_ODDS, set_draw_odds, sum_of, worth_of
+from gin_env.observations.outlook import DRAW_ODDS, set_draw_odds, worth_of
 
 _HAND_LEFT = (
     *("deadwood", "low_deadwood", "can_knock", "gin", "loose_cards", "deadwood_of_nine", "outs", "meld_chance"),

@@ -122,15 +122,6 @@ def look_ahead(cards: int, odds: Record, limit: int) -> Outlook:
 
 
 @kernel
-def sum_of(per_card: np.ndarray, cards: int) -> float:
-    total = 0.0
-    while cards:
-        total += per_card[lowest_place(cards) & 63]
-        cards &= cards - 1
-    return total
-
-
-@kernel
 def worth_of(per_card: np.ndarray, cards: int) -> float:
     """Return the sum over these cards of their entries, each weighted by the card's value."""
     total = 0.0

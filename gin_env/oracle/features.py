@@ -5,16 +5,15 @@ from numpy import float32 as f32
 
 from gin_env.compiler.features import put
 from gin_env.compiler.jit import kernel, subroutine
-from gin_env.engine.bits import DECK, bit_of, count, lowest_place, value_at
+from gin_env.engine.bits import DECK, bit_of, count, lowest_place, sum_of, value_at
 from gin_env.engine.knowledge import usual_stock
-from gin_env.engine.melds import meld_partners
+from gin_env.engine.melds import after_layoffs, meld_partners
 from gin_env.engine.state import FORCED_DRAW, ME, NONE, OPPONENT, Record
 from gin_env.observations import counters
 from gin_env.observations.counters import write_counters
-from gin_env.observations.outlook import sum_of
 from gin_env.observations.stakes import rough_equity, stake
 from gin_env.oracle.hands import HAND, study_hand
-from gin_env.oracle.prospects import PROSPECT, after_layoffs, write_prospect
+from gin_env.oracle.prospects import PROSPECT, write_prospect
 
 PROSPECT_SIZE = len(PROSPECT)
 _LIKELY_GIFTS = 4  # of the other side's loose cards

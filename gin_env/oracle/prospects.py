@@ -4,21 +4,19 @@ import numpy as np
 
 from gin_env.compiler.features import put
 from gin_env.compiler.jit import kernel, subroutine
-from gin_env.engine.bits import COLUMN, count, lowest_place
+from gin_env.engine.bits import count, lowest_place, sum_of
 from gin_env.engine.melds import (
     NO_COST,
+    after_layoffs,
     best_melds,
+    gin_outs,
     least_cost,
     least_cost_after_discard,
+    loose_value,
     meld_partners,
     open_layoffs,
-    possible_gin_outs,
-    run_cards,
-    runs_cost,
-    set_ranks,
 )
 from gin_env.engine.state import Record
-from gin_env.observations.outlook import sum_of
 from gin_env.oracle.hands import TIE, cards_up_to, urge_to_discard
 
 _HAND_LEFT = (
@@ -34,17 +32,6 @@ _CARDS_MOVED = (
     *("draw_helps_other", "draw_melds_for_other", "draw_is_others_gin", "draw_helps", "draw_thrown"),
 )
 PROSPECT = _HAND_LEFT + _CARDS_MOVED
-
-
-@kernel
-def _value_of_loose(loose: int) -> int:
-    """Loose cards hold no run, so this is their total value, without a loop."""
-    return runs_cost(loose) >> 4
-
-
-@kernel
-def after_layoffs(loose: int, sets: int, runs: int) -> int:
-    return loose & ~run_cards(loose | runs) & ~(set_ranks(sets) * COLUMN)
 
 
 @kernel
@@ -65,16 +52,6 @@ def _likely_discard(hand: Record, eleven: int, loose: int, barred: int) -> int:
 
 
 @kernel
-def _gin_outs(ten: int, among: int) -> int:
-    outs = 0
-    rest = possible_gin_outs(ten) & among
-    while rest:
-        outs |= (rest & -rest) * (least_cost_after_discard(ten | (rest & -rest)) == 0)
-        rest &= rest - 1
-    return outs
-
-
-@kernel
 def _write_hand_left(
     work: Record, other: Record, drawn: int, least: int, cards: int, melds: tuple[int, int], out: np.ndarray
 ) -> None:
@@ -86,11 +63,11 @@ def _write_hand_left(
     pair_outs = meld_partners(loose) & ~cards
     extensions = open_layoffs(sets, runs) & ~cards
     outs = pair_outs | extensions
-    gin_outs = _gin_outs(cards, stock | others_loose) if 0 < count(loose) <= 4 else 0
+    for_gin = gin_outs(cards, stock | others_loose) if 0 < count(loose) <= 4 else 0
     of_nine = least_cost_after_discard(cards) >> 4
     can_knock = least <= work.limit
-    margin = _value_of_loose(after_layoffs(others_loose, sets, runs)) - least
-    defence = _value_of_loose(after_layoffs(loose, other.sets, other.runs))
+    margin = loose_value(after_layoffs(others_loose, sets, runs)) - least
+    defence = loose_value(after_layoffs(loose, other.sets, other.runs))
     values = (
         least * 0.025,
         min(least, 20) * 0.05,
@@ -104,15 +81,15 @@ def _write_hand_left(
         count(loose) <= 2,
         count(loose) <= 3,
         count(loose) <= 4,
-        _value_of_loose(loose) * 0.025,
+        loose_value(loose) * 0.025,
         min(of_nine, 15) * (1 / 15),
         min(defence, 25) * 0.04,
         defence <= work.limit,
         0.0 if can_knock else count(cards_up_to(work.limit - of_nine) & stock) * work.per_card,
-        count(gin_outs & stock) * 0.3,
-        gin_outs & stock != 0,
-        count(gin_outs & others_loose) * 0.5,
-        (count(gin_outs) - sum_of(other.danger, gin_outs)) * 0.3,
+        count(for_gin & stock) * 0.3,
+        for_gin & stock != 0,
+        count(for_gin & others_loose) * 0.5,
+        (count(for_gin) - sum_of(other.danger, for_gin)) * 0.3,
         count(pair_outs & stock) * 0.25,
         count(extensions & stock) * 0.3,
         count(outs & others_loose) * 0.4,

@@ -11,7 +11,7 @@ from gin_env.positions.cards import to_flags
 from gin_env.positions.position import to_views
 from tools.fit_belief_network import BeliefNetwork, fit, holding_losses, inputs_and_targets, watch
 
-both_encodings = pytest.mark.parametrize("name", ["insight", "glimpse", "foresight", "scrutiny"])
+both_encodings = pytest.mark.parametrize("name", ["insight", "glimpse", "foresight"])
 
 
 @pytest.fixture(scope="module")
@@ -67,8 +67,7 @@ def test_fitting_learns(games):
 
 
 @pytest.mark.parametrize(
-    ("name", "poorer"),
-    [("insight", "lookahead"), ("glimpse", "insight"), ("foresight", "insight"), ("scrutiny", "glimpse")],
+    ("name", "poorer"), [("insight", "lookahead"), ("glimpse", "insight"), ("foresight", "insight")]
 )
 def test_each_extends_the_last_and_is_the_same_in_any_batch(games, name, poorer):
     views, encoding, poorer = games[0], get_encoding(name), get_encoding(poorer)

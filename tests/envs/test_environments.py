@@ -89,9 +89,7 @@ def test_rewards_follow_the_score(options):
             assert max(mine, theirs) >= gin_env.Rules.preset(options["rules"]).winning_score
 
 
-@pytest.mark.parametrize(
-    "observation", ["planes", "lookahead", "insight", "glimpse", "foresight", "scrutiny", "history"]
-)
+@pytest.mark.parametrize("observation", ["planes", "lookahead", "insight", "glimpse", "foresight", "history"])
 def test_redealing_the_hidden_cards_changes_nothing_that_the_seat_sees(observation):
     envs = gymnasium.make_vec(ID, 32, observation=observation, episode="match", critic=True)
     numbers, critic_changed = np.random.default_rng(0), 0

@@ -48,7 +48,7 @@ def test_a_redeal_changes_nothing_that_the_mover_knows(moves):
     assert twin.positions() == simulator.positions() and np.array_equal(twin.action_masks(), simulator.action_masks())
     assert all(
         np.array_equal(twin.observe(name), simulator.observe(name))
-        for name in ("planes", "lookahead", "insight", "glimpse", "foresight", "scrutiny")
+        for name in ("planes", "lookahead", "insight", "glimpse", "foresight")
     )
     assert (twin.hands[rows, 1 - movers] != simulator.hands[rows, 1 - movers]).any(axis=1).all()
     for position, theirs, record in zip(twin.positions(), twin.hands[rows, 1 - movers], twin.records(), strict=True):

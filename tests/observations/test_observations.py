@@ -32,7 +32,7 @@ def test_planes_put_each_card_where_the_layout_says():
     }
 
 
-@pytest.mark.parametrize("name", ["planes", "lookahead", "insight", "glimpse", "foresight", "scrutiny"])
+@pytest.mark.parametrize("name", ["planes", "lookahead", "insight", "glimpse", "foresight"])
 def test_the_limit_the_stakes_and_the_score_are_observed(name):
     encoding, parts = blocks(name, POSITION | {"rules": "club", "score": [75, 30], "upcard": "7S"})
     counters = dict(zip(encoding.blocks["counters"].features, parts["counters"], strict=True))

@@ -28,7 +28,7 @@ def test_a_position_through_json_gives_the_same_observations(rules):
     live = positions(300, rules) + positions(300, rules, player="random")
     read = [Position.from_dict(json.loads(json.dumps(position.to_dict()))) for position in live]
     assert [each.legal_moves() for each in read] == [each.legal_moves() for each in live]
-    for encoding in map(get_encoding, ("planes", "lookahead", "insight", "glimpse", "foresight", "scrutiny")):
+    for encoding in map(get_encoding, ("planes", "lookahead", "insight", "glimpse", "foresight")):
         assert np.array_equal(encoding.encode(to_views(read)), encoding.encode(to_views(live)))
 
 

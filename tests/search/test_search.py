@@ -17,8 +17,8 @@ from gin_agents.analysis.luck import luck_of
 from gin_agents.analysis.mistakes import ReviewPlan, review_hands
 from gin_agents.search.playouts import play_out
 from gin_env import CARDS, MOVES, Simulator, read_records
+from gin_env.beliefs.merits import WORKSPACE, load_world_weights, merit_of, study_view
 from gin_env.beliefs.network import LARGE
-from gin_env.beliefs.worlds import WORKSPACE, _merit, held_odds_of, load_world_weights, study_view
 from gin_env.positions.cards import parse_cards, to_bits
 from gin_env.positions.position import to_views
 from tools import fit_worlds
@@ -40,21 +40,34 @@ def test_worlds_fit_the_position_and_follow_the_seed():
 @pytest.mark.slow
 def test_sampled_hands_are_as_well_melded_as_real_ones():
     views, truths = fit_worlds.watch(["champion"], 7, "arena", tables=256, moves=70)
-    deadwood = 10 * fit_worlds.compare(views, truths, np.random.default_rng(0))[..., fit_worlds.DEADWOOD]
+    deadwood = fit_worlds.deadwoods(views, truths)
     for stage in (views["turns"] < 7, (views["turns"] >= 7) & (views["turns"] < 14), views["turns"] >= 14):
         assert stage.sum() > 700 and abs(np.diff(deadwood[stage]).mean()) < 1.5
+
+
+def test_the_fitting_tool_works_out_the_merits_that_the_sampler_uses_and_learns_to_meld():
+    views, truths = fit_worlds.watch(["expert"], 7, "training", tables=64, moves=40)
+    model = fit_worlds.fit(views, truths, updates=60)
+    studies = np.zeros(len(views), WORKSPACE)
+    contrasts = fit_worlds.contrast(views, truths, np.random.default_rng(0), model.packed(), studies)
+    by_card, by_fact = (each.detach().numpy() for each in model(studies))
+    places = [16 * suit + rank for suit in range(4) for rank in range(13)]
+    assert by_card == pytest.approx(studies["card_merits"][..., places].transpose(0, 2, 1), abs=1e-3)
+    assert by_fact == pytest.approx(studies["fact_merits"], abs=1e-3)
+    unfitted = fit_worlds.contrast(views, truths, np.random.default_rng(0), fit_worlds.Merits().packed(), studies)
+    before, after = (np.diff(each["facts"][..., fit_worlds.DEADWOOD]).mean() for each in (unfitted, contrasts))
+    assert abs(after) < before / 3
 
 
 def exact_points(position, move, player):
     """Over every hand that the opponent may hold, weighted by the model, and both orders of the stock."""
     view, work = to_views([position])[0], np.zeros(1, WORKSPACE)[0]
-    study_view(view, LARGE.weights[0], work)
+    study_view(view, LARGE.weights[0], load_world_weights()[0], work)
     known = set(position.opponent_cards)
     unseen = sorted(set(CARDS) - {*position.hand, *position.discard_pile, *known})
     hands = [[*known, *hidden] for hidden in itertools.combinations(unseen, 10 - len(known))]
     bits = [to_bits(parse_cards(hand)) for hand in hands]
-    odds = [held_odds_of(work, hand ^ int(view["known"][1])) for hand in bits]
-    weights = np.exp([_merit(view, work, load_world_weights()[-1], *each) for each in zip(bits, odds, strict=True)])
+    weights = np.exp([merit_of(view, work, hand) for hand in bits])
     tables = Simulator.from_positions([position] * len(hands), 0, hands)
     points = tables.step([MOVES.index(move)] * len(hands))[:, 0]
     assert tables.done.all()  # so the order of the stock cannot matter

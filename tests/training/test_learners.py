@@ -328,8 +328,7 @@ def test_an_epoch_learns_from_each_step_once(batch_size):
 
 
 @pytest.mark.parametrize(
-    ("poorer", "richer"),
-    [("lookahead", "insight"), ("insight", "glimpse"), ("insight", "foresight"), ("foresight", "scrutiny")],
+    ("poorer", "richer"), [("lookahead", "insight"), ("insight", "glimpse"), ("insight", "foresight")]
 )
 def test_a_network_moves_up_to_a_richer_encoding_with_its_skill_intact(poorer, richer):
     parent = session(seed=5, observation=poorer).bot

@@ -145,7 +145,7 @@ def _hand_after(position: Position, move: str) -> Spread:
 def reasons_for(views: np.ndarray, action: int, rival: int = NONE) -> list[str]:
     """Give the reasons for a legal action in the one view, against another or else against the obvious one."""
     (reasons,) = aligned_record(REASONS)
-    give_reasons(views[0], action, rival, LARGE.weights[0], load_world_weights(), reasons)
+    give_reasons(views[0], action, rival, LARGE.weights[0], load_world_weights()[0], reasons)
     given = reasons["given"][: reasons["count"]].tolist()
     return [SENTENCES[sentence].format(card=CARDS[card], a=a, b=b) for sentence, card, a, b in given]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gin_env import HandRecord
 from gin_env.envs.arrays import replay
-from gin_env.kernels import STOCK, aligned_record, kernel, oracle
+from gin_env.kernels import STOCK, aligned_record, kernel, next_card, oracle
 
 
 def luck_of(hands: Sequence[HandRecord]) -> np.ndarray:
@@ -30,5 +30,4 @@ def _add_luck(tables: np.ndarray, rows: np.ndarray, weights: np.ndarray, work: n
     for row in rows:
         table = tables[row]
         oracle.consult_at(table, weights[0], work[0])
-        drawn = table.deck[52 - table.views[0].stock_left]
-        luck[row] += oracle.luck_of(work[0], drawn)[oracle.POINTS] * (1 - 2 * table.to_move)
+        luck[row] += oracle.luck_of(work[0], next_card(table))[oracle.POINTS] * (1 - 2 * table.to_move)

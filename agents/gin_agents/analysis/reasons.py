@@ -115,15 +115,13 @@ def _least_deadwood_card(cards: int, choices: int) -> int:
 
 
 @subroutine
-def _try_knock(view: Record, work: Record, world_weights: np.ndarray, kept: int) -> tuple[int, int]:
+def _try_knock(view: Record, work: Record, kept: int) -> tuple[int, int]:
     """Return (mean points, undercuts in percent) against sampled hands."""
     points = 0
     undercuts = 0
     key = position_key(view, 0)
     for world in range(_HANDS):
-        ending, scored = score_showdown(
-            view.rules, kept, sample_hand(view, work, world_weights, bits.mix(key, world)), False
-        )
+        ending, scored = score_showdown(view.rules, kept, sample_hand(view, work, bits.mix(key, world)), False)
         points += -scored if ending == state.UNDERCUT else scored
         undercuts += ending == state.UNDERCUT
     return _rounded(points * view.multiplier / _HANDS), _rounded(100 * undercuts / _HANDS)
@@ -173,7 +171,7 @@ def _compare_discards(view: Record, card: int, rival: int, reasons: Record) -> N
 
 
 @kernel
-def _explain_knock(view: Record, card: int, rival: int, world_weights: np.ndarray, reasons: Record) -> None:
+def _explain_knock(view: Record, card: int, rival: int, reasons: Record) -> None:
     rules = view.rules
     kept = view.hand ^ bits.bit_of(card)
     deadwood = melds.least_deadwood(kept)
@@ -187,7 +185,7 @@ def _explain_knock(view: Record, card: int, rival: int, world_weights: np.ndarra
     elif rival >= state.KNOCK:
         _say(reasons, _LESS_DEADWOOD, rival - state.KNOCK, deadwood, others_deadwood)
         return
-    (points, risk) = _try_knock(view, reasons.work, world_weights, kept)
+    (points, risk) = _try_knock(view, reasons.work, kept)
     if deadwood and points > 0:
         _say(reasons, _KNOCK, state.NONE, deadwood, points)
     if deadwood and risk < _RISKY:
@@ -198,7 +196,7 @@ def _explain_knock(view: Record, card: int, rival: int, world_weights: np.ndarra
 
 
 @kernel
-def _explain_playing_on(view: Record, card: int, knock_card: int, world_weights: np.ndarray, reasons: Record) -> None:
+def _explain_playing_on(view: Record, card: int, knock_card: int, reasons: Record) -> None:
     rules = view.rules
     kept = view.hand ^ bits.bit_of(card)
     shown = view.hand ^ bits.bit_of(knock_card)
@@ -210,7 +208,7 @@ def _explain_playing_on(view: Record, card: int, knock_card: int, world_weights:
         if goes_on and rules.big_gin_bonus > rules.gin_bonus and melds.least_deadwood(view.hand) > 0:
             _say(reasons, _FOR_BIG_GIN, state.NONE, rules.big_gin_bonus * view.multiplier, gin_bonus)
         return
-    (points, risk) = _try_knock(view, reasons.work, world_weights, shown)
+    (points, risk) = _try_knock(view, reasons.work, shown)
     if risk >= _RISKY:
         _say(reasons, _RISKY_KNOCK, state.NONE, deadwood, risk)
     elif points < _SMALL and goes_on:
@@ -237,7 +235,7 @@ def _obvious_rival(view: Record, action: int) -> int:
 
 @subroutine
 def give_reasons(
-    view: Record, action: int, rival: int, network: Record, world_weights: np.ndarray, reasons: Record
+    view: Record, action: int, rival: int, network: Record, world_weights: Record, reasons: Record
 ) -> None:
     """Give the reasons for a legal action, the most telling first. `reasons` must start as zeros.
 
@@ -252,13 +250,13 @@ def give_reasons(
         if not reasons.count:
             _say(reasons, _CLOSE_TO_STOCK if action == state.TAKE else _CLOSE_TO_TAKE, view.top, 0, 0)
         return
-    study_view(view, network, reasons.work)
+    study_view(view, network, world_weights, reasons.work)
     if rival == state.NONE:
         rival = _obvious_rival(view, action)
     if action >= state.KNOCK:
-        _explain_knock(view, action - state.KNOCK, rival, world_weights, reasons)
+        _explain_knock(view, action - state.KNOCK, rival, reasons)
     elif rival >= state.KNOCK:
-        _explain_playing_on(view, action, rival - state.KNOCK, world_weights, reasons)
+        _explain_playing_on(view, action, rival - state.KNOCK, reasons)
     else:
         _compare_discards(view, action, rival, reasons)
     if not reasons.count:

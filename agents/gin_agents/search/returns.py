@@ -10,7 +10,7 @@ chooses a move, tells `note_move`, and plays it. It ends with `playout_result`.
 import numpy as np
 
 from gin_agents.search.equity import match_chance, point_price
-from gin_env.kernels import DISCARD, ME, OPPONENT, STOCK, Record, kernel, oracle, subroutine
+from gin_env.kernels import DISCARD, ME, OPPONENT, STOCK, Record, kernel, next_card, oracle, subroutine
 
 HORIZON = 4  # in both seats' turns
 TO_THE_END = 0
@@ -35,7 +35,7 @@ def _movers_sign(playout: Record, table: Record) -> int:
 
 @kernel
 def _note_next_luck(playout: Record, table: Record, work: Record) -> None:
-    luck = oracle.luck_of(work, table.deck[52 - table.views[0].stock_left])
+    luck = oracle.luck_of(work, next_card(table))
     for measure in range(2):
         playout.next_luck[measure] = _movers_sign(playout, table) * luck[measure]
 

@@ -16,11 +16,12 @@ from gin_agents.models.bot import masked
 from gin_agents.players.constants import ILLEGAL_SCORE, POINTS_PER_UNIT
 from gin_agents.players.scoring import best_actions
 from gin_agents.search.playouts import EQUITY, POINTS, play_on
-from gin_agents.search.rivals import CLOSE_GAP, MOST_ENTRANTS, POINTS_PER_GAP, entrants_of
+from gin_agents.search.rivals import MOST_ENTRANTS, POINTS_PER_GAP, entrants_of
 from gin_agents.training.learner import Hparams, Learner
 from gin_agents.training.ppo import legal_scores
 
-_SHARE_OF_THE_CLEAR = 0.1  # of the decisions that are not close, so that the network cannot drift there unseen
+_REACH = 1.25  # a rival is close if it seems worse by no more than so many deviations of its true gap
+_SHARE_OF_THE_CLEAR = 0.1  # of the rivals that are not close, so that the network cannot drift there unseen
 _FOCUS = 2.0  # a move that seems so many points worse counts e times less, as its exact worth matters less
 
 
@@ -35,7 +36,7 @@ class Comparisons(NamedTuple):
 
     observations: np.ndarray
     hidden: np.ndarray
-    actions: np.ndarray  # the one played, its rivals, and then -1
+    actions: np.ndarray  # the one played, and then its rivals, with -1 for none
     results: np.ndarray  # of each action, in points
     chances: np.ndarray  # that such a decision is compared at all
     deviations: np.ndarray  # of the true gaps at such a decision
@@ -68,15 +69,17 @@ class CompareLearner(Learner):
     def _compare(self, scores: np.ndarray, usual: np.ndarray) -> Comparisons:
         simulator = self.env.simulator
         entrants = entrants_of(simulator.views()[0], scores, 1.0, usual)
-        best, second = np.take_along_axis(scores, entrants["actions"][:, :2], 1).T
-        chances = np.where((best - second < CLOSE_GAP) & (entrants["count"] > 1), 1, _SHARE_OF_THE_CLEAR)
-        is_chosen = self.random.random(len(usual)) < chances
-        is_chosen[self.random.integers(len(usual))] = True  # so that there is always something to learn from
-        rows = np.flatnonzero(is_chosen)
+        is_entered = np.arange(MOST_ENTRANTS) < entrants["count"][:, None]
+        worths = POINTS_PER_GAP * np.take_along_axis(scores, entrants["actions"], 1)
+        is_close = is_entered & (worths[:, :1] - worths <= _REACH * entrants["priors"][..., 1])
+        has_close_rival = is_close[:, 1:].any(axis=1)
+        is_explored = self.random.random(len(usual)) < _SHARE_OF_THE_CLEAR
+        is_explored[self.random.integers(len(usual))] = True  # so that there is always something to learn from
+        rows = np.flatnonzero(has_close_rival | is_explored)
 
         entrants = entrants[rows]
-        is_entered = np.arange(MOST_ENTRANTS) < entrants["count"][:, None]
-        origins = rows.repeat(entrants["count"])
+        is_entered = np.where(is_explored[:, None], is_entered, is_close)[rows]
+        origins = rows.repeat(is_entered.sum(axis=1))
         horizons = np.full(len(origins), self.settings.horizon)
         played = play_on(self.teacher, simulator.clone(origins), entrants["actions"][is_entered], horizons, origins)
         results = np.zeros(is_entered.shape, np.float32)
@@ -86,7 +89,7 @@ class CompareLearner(Learner):
             hidden=self.env.inputs.hidden[rows],
             actions=np.where(is_entered, entrants["actions"], -1),
             results=results,
-            chances=chances[rows].astype(np.float32),
+            chances=np.where(has_close_rival[rows], 1, _SHARE_OF_THE_CLEAR).astype(np.float32),
             deviations=np.maximum(entrants["priors"][:, 1, 1], 1).astype(np.float32),
         )
 

@@ -156,7 +156,7 @@ class CompareConfig(LearnerConfig):
     """A rollout is so many steps at every table."""
     batch_size: Annotated[int, Field(strict=True, ge=2, le=1 << 16)] = 1024
     """Decisions played for each gradient step. It learns from the close ones, which are about half."""
-    horizon: Annotated[int, Field(strict=True, ge=1, le=100)] = 2
+    horizon: Annotated[int, Field(strict=True, ge=1, le=100)] = 6
     """A move's result is the mean of the oracle's values at so many turns. More are truer, slower and noisier."""
     value_weight: Weight = 0.4
     """The weight of the value's loss."""

@@ -82,9 +82,9 @@ def play_out(memory: Record, bot: Record, weights: np.ndarray, action: int, key:
     table.baselines[0] = table.baselines[1] = NONE
     table_from_view(table, start)
     if key != memory.world_key:
-        study_view(start, bot.large, memory.sampling)
+        study_view(start, bot.large, bot.worlds, memory.sampling)
         memory.world_key = key
-        memory.world_hand = sample_hand(start, memory.sampling, bot.worlds, key)
+        memory.world_hand = sample_hand(start, memory.sampling, key)
     deal_hidden(table, ~key, memory.world_hand)
     _unpack_oracle(memory, bot)
     begin_playout(playout, table, action, horizon, memory.oracle, memory.consulting)

@@ -19,7 +19,7 @@ from gin_env.kernels import (
     SEAT,
     TABLE,
     VIEW,
-    WORLD_WEIGHTS_SHAPE,
+    WORLD_WEIGHTS,
     WORLD_WORKSPACE,
     Record,
     oracle,
@@ -35,7 +35,7 @@ WEIGHTS = {writer.beliefs.file.removesuffix(".bin") if writer.beliefs else "no_w
 BOT = np.dtype(
     [
         *((name, writer.weights.dtype) for name, writer in WEIGHTS.items()),
-        ("worlds", "<f4", WORLD_WEIGHTS_SHAPE),
+        ("worlds", WORLD_WEIGHTS),
         ("oracle", oracle.STORED),
         ("shape", SHAPE),
         ("temperature", "<f4"),
