@@ -26,16 +26,16 @@ from gin_env.compiler.jit import kernel
 from gin_env.engine.moves import next_card
 from gin_env.engine.state import DISCARD, STOCK, aligned_record
 from gin_env.oracle.features import PROSPECT_SIZE, SIZE, STUDY, describe, write_surprise
-from gin_env.oracle.network import DEPTH, LUCK_AT, PER_MEASURE, STOCK_VALUE, STORED, UNIT, VALUE, WIDTH
+from gin_env.oracle.network import DEPTH, LUCK_AT, PER_MEASURE, STORED, UNIT, VALUE, WIDTH
 from gin_env.positions.rules import as_rules
 
 TABLES = 4096
-ROUNDS = 200  # each is a hand at every table
-REMEMBERED_ROUNDS = 40
+ROUNDS = 400  # each is a hand at every table
+REMEMBERED_ROUNDS = 60
 BATCH = 2048
 UPDATES_PER_ROUND = 128  # so each turn is learned from about four times
 LEARNING_RATE = 0.003
-LAMBDA = 0.7
+LAMBDA = 0.8
 # (The share of moves, the temperature.) The rest are the player's own choice.
 EXPLORATION = ((0.03, 20.0), (0.37, 5.0))
 
@@ -45,7 +45,7 @@ TURN = np.dtype(
         ("surprise", "f2", (PROSPECT_SIZE,)),  # zeros unless it drew from the stock
         ("result", "f4", (2,)),  # for the drawer, by measure, if it was the hand's last turn
         ("table", "i4"),
-        *((name, "?") for name in ("from_stock", "usual_draw", "usual_discard", "is_last")),
+        *((name, "?") for name in ("usual_draw", "usual_discard", "is_last")),
     ],
     align=True,
 )
@@ -112,7 +112,6 @@ class SelfPlay:
             new = turns[filled : filled + len(drawing)]
             new["features"], new["surprise"] = np.split(torch.from_numpy(described).half().numpy(), [SIZE], 1)
             new["table"] = drawing
-            new["from_stock"] = actions[draws] == STOCK
             new["usual_draw"] = is_usual[draws]
             new["usual_discard"] = True
             latest[drawing] = filled + np.arange(len(drawing))
@@ -182,18 +181,16 @@ def _look_back(turns: np.ndarray, values: np.ndarray, luck: np.ndarray, targets:
             following = trust * (targets[at, measure] - luck[at, measure]) + (1 - trust) * values[at, measure]
 
 
-def squared_errors(model: Oracle, turns: np.ndarray) -> Tensor:
-    """Return the mean for the value and for the value of the stock, over whole hands."""
+def squared_error(model: Oracle, turns: np.ndarray) -> Tensor:
+    """Return its mean over the turns at which the player made its own choices. The hands must be whole."""
     outputs = model(torch.from_numpy(turns["features"]).float())
     luck = (outputs[..., LUCK_AT:] * torch.from_numpy(turns["surprise"]).float()[:, None]).sum(2)
     values = outputs[..., VALUE]
     targets = np.empty((len(turns), 2), np.float32)
     flags = turns[["result", "usual_draw", "usual_discard", "is_last"]]
     _look_back(flags, values.detach().contiguous().numpy(), luck.detach().numpy(), targets)
-    errors = outputs[..., [VALUE, STOCK_VALUE]] + (luck - torch.from_numpy(targets))[..., None]
-    counts = np.stack([turns["usual_draw"], turns["from_stock"]], 1) & turns["usual_discard"][:, None]
-    weights = torch.from_numpy(counts / counts.sum(0)).float()
-    return (errors.square().mean(1) * weights).sum(0)
+    errors = values + luck - torch.from_numpy(targets)
+    return errors[torch.from_numpy(turns["usual_draw"] & turns["usual_discard"])].square().mean()
 
 
 def some_hands(turns: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -216,10 +213,10 @@ def fit(player: ScoringPlayer) -> Oracle:
     for update in range(updates):
         if update % UPDATES_PER_ROUND == 0 and update < ROUNDS * UPDATES_PER_ROUND:
             memory.append(games.play_round())
-            error = UNIT * squared_errors(model, memory[-1])[0].sqrt().item()
+            error = UNIT * squared_error(model, memory[-1]).sqrt().item()
             print(f"{time.monotonic() - started:.0f} s: {error:.3f} points of error on new hands", flush=True)
-        errors = squared_errors(model, some_hands(memory[random.integers(len(memory))], random))
-        gradient = optimizer.gradient_of(errors[0] + errors[1] / 2)
+        turns = some_hands(memory[random.integers(len(memory))], random)
+        gradient = optimizer.gradient_of(squared_error(model, turns))
         optimizer.step(gradient, LEARNING_RATE * min((update + 1) / 100, 1 - update / updates))
     return model
 

@@ -21,8 +21,8 @@ DEPTH = 2
 UNIT = 25.0  # an output of 1 is so many points, before any doubling
 # There are two measures: the hand's points, and its change in match equity at the present price of a point.
 POINTS, EQUITY = range(2)
-# For each, the outputs are the value, the value if the draw is from the stock, and the weights of the surprises.
-VALUE, STOCK_VALUE, LUCK_AT = range(3)
+# For each, the outputs are the value, and then the weights of the surprises.
+VALUE, LUCK_AT = range(2)
 PER_MEASURE = LUCK_AT + PROSPECT_SIZE
 
 

@@ -15,6 +15,7 @@ from gin_env.engine.melds import (
     loose_value,
     meld_partners,
     open_layoffs,
+    paired_cards,
 )
 from gin_env.engine.state import Record
 from gin_env.oracle.hands import TIE, cards_up_to, urge_to_discard
@@ -25,7 +26,7 @@ _HAND_LEFT = (
     *("kept_deadwood", "deadwood_of_nine", "defence", "strong_defence", "low_draws_to_knock"),
     *("gin_outs_in_stock", "any_gin_out", "gin_outs_loose", "gin_outs_that_look_safe"),
     *("pair_outs_in_stock", "extensions_in_stock", "outs_loose", "outs_soon_thrown", "outs_that_look_dangerous"),
-    *("outs_withheld", "gin_outs_withheld"),
+    *("outs_withheld", "gin_outs_withheld", "lone_deadwood"),
 )
 _CARDS_MOVED = (
     *("discard_helps", "discard_melds", "discard_gives_gin", "discard_lets_knock", "discard_danger"),
@@ -97,6 +98,7 @@ def _write_hand_left(
         sum_of(other.danger, outs & (stock | others_loose)) * 0.4,
         count(loose & other.outs) * 0.5,
         count(loose & other.gin_outs) * 0.7,
+        loose_value(loose & ~paired_cards(loose)) * 0.05,
     )
     put(out, 0, values)
 

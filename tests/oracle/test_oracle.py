@@ -76,7 +76,7 @@ def test_the_kernel_is_the_network_that_was_fitted_and_fitting_lowers_the_error(
         monkeypatch.setattr(fit_oracle, name, value)
     model = fit_oracle.fit(champion)
     untrained = fit_oracle.Oracle(torch.from_numpy(unseen["features"]).float())
-    assert fit_oracle.squared_errors(model, unseen)[0] < 0.8 * fit_oracle.squared_errors(untrained, unseen)[0]
+    assert fit_oracle.squared_error(model, unseen) < 0.8 * fit_oracle.squared_error(untrained, unseen)
 
     (weights,) = aligned_record(oracle.WEIGHTS)
     oracle.unpack(np.frombuffer(bytearray(model.packed()), oracle.STORED)[0], weights)

@@ -8,8 +8,9 @@ import numpy as np
 from gin_agents.estimates import Estimate
 from gin_agents.players.scoring import ScoringPlayer, far_from
 from gin_agents.search import race
+from gin_agents.search.figures import FIGURES, WORLDS_AT, checked_cost, verdict, write_figures
 from gin_agents.search.playouts import Playouts
-from gin_agents.search.race import FIGURES, RACE, SEARCH, SLOTS, add_world, end_round, start_race
+from gin_agents.search.race import RACE, SEARCH, SLOTS, add_world, end_round, start_race
 from gin_agents.search.worlds import MAX_WORLDS
 from gin_env.game.player import Player
 from gin_env.io.arguments import whole_number
@@ -40,18 +41,18 @@ class Finish:
     @property
     def recommended(self) -> int:
         """Return the first action, unless another has clearly beaten it."""
-        return self.actions[race.verdict(self.record)]
+        return self.actions[verdict(self.record)]
 
     @property
     def checked_cost(self) -> Estimate:
         """Return the first action's cost, free of the luck that picked the winner."""
-        return Estimate.around(*race.checked_cost(self.record))
+        return Estimate.around(*checked_cost(self.record))
 
     def value_of(self, action: int) -> MoveValue:
         figures = np.empty(FIGURES)
-        race.write_figures(self.record, self.actions.index(action), figures)
-        points, cost, chance = (Estimate(*each) for each in figures[: race.WORLDS_AT].reshape(3, 3).tolist())
-        worlds, as_good, safer = figures[race.WORLDS_AT :]
+        write_figures(self.record, self.actions.index(action), figures)
+        points, cost, chance = (Estimate(*each) for each in figures[:WORLDS_AT].reshape(3, 3).tolist())
+        worlds, as_good, safer = figures[WORLDS_AT:]
         return MoveValue(points, cost, chance, int(worlds), bool(as_good), bool(safer))
 
 

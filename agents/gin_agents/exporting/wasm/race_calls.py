@@ -7,17 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gin_agents.search.race import (
-    FIGURES,
-    MOST_MOVES,
-    RACE,
-    add_world,
-    checked_cost,
-    end_round,
-    start_race,
-    verdict,
-    write_figures,
-)
+from gin_agents.search.figures import FIGURES, checked_cost, verdict, write_figures
+from gin_agents.search.race import MOST_MOVES, RACE, add_world, end_round, start_race
 from gin_env.kernels import Record, subroutine
 
 # The host writes a world's `results` straight into the race, and reads `done`, `stop`, `racing` and

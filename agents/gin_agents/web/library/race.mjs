@@ -1,11 +1,11 @@
-// JavaScript's host of the race between moves. All its arithmetic is in `search/race.py`, compiled.
+// JavaScript's host of the race between moves. All its arithmetic is compiled from `search/race.py` and `figures.py`.
 import { MOVES } from "./cards.mjs";
 import { setPosition } from "./position.mjs";
 import { farFrom } from "./rules.mjs";
 
 const PURPOSES = ["advice", "review", "search", "hint", "quick review"];
 const SLOTS = 23;
-// Each move has this many figures, and search/race.py writes them at these places.
+// Each move has this many figures, and search/figures.py writes them at these places.
 const FIGURES = 12;
 const [POINTS_AT, COST_AT, CHANCE_AT, WORLDS_AT, AS_GOOD_AT] = [0, 3, 6, 9, 10];
 const [UNMEASURED, MEASURED, UNAVOIDABLE] = [0, 1, 2];
