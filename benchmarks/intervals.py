@@ -2,7 +2,7 @@
 
 Each position is from a match of its own, with the presets in turn. Advice has 256 worlds. It is checked by playing
 2,000 other worlds to the end, for its two best moves and one more. With `early`, the positions are from a hand's first
-six turns, and only the best move is checked.
+six turns, and only the best move is checked, on 4,000 worlds.
 """
 
 import sys
@@ -63,7 +63,8 @@ def main(name: str, count: str, stage: str = "any") -> None:
     player = gin_agents.load_player(name)
     early = stage == "early"
     positions = sample_positions(int(count), early)
-    checks = [each for position in positions for each in check_advice(player, position, 256, moves=1 if early else 3)]
+    true_worlds, moves = (4000, 1) if early else (2000, 3)
+    checks = [each for position in positions for each in check_advice(player, position, 256, true_worlds, moves)]
     print("| Figure | Intervals | Covered | Median margin | Root mean square error |")
     for figure in FIGURES:
         if own := [(estimate, truth) for kind, estimate, truth in checks if kind == figure]:
