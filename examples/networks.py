@@ -70,7 +70,8 @@ class Candidate(nn.Module):
 
     def read_table(self, parts: dict[str, Tensor]) -> Tensor:
         candidates = parts["candidates"]
-        best = candidates.take_along_dim(candidates[:, :, self.merit].argmin(1)[:, None, None], 1)[:, 0]
+        rows = torch.arange(candidates.shape[0], device=candidates.device)
+        best = candidates[rows, candidates[:, :, self.merit].argmin(1)]
         return self.context(torch.cat([parts["counters"], parts["summary"], best, candidates[:, -1]], 1))
 
     def forward(self, observations: Tensor) -> gin_agents.NetworkOutput:

@@ -134,6 +134,16 @@ def test_ordinary_torch_layers_train_in_a_league_resume_and_export(name, make_la
     assert gin_agents.train(settings, algo="dqn", steps=512, out=tmp_path / "dqn").steps == 512
 
 
+def test_a_network_that_fixes_the_batchs_size_is_told_why_it_cannot_be_exported(tmp_path):
+    class Counting(torch.nn.Module):
+        def forward(self, observations, masks):
+            return observations[:, :107] + torch.zeros(len(observations), 1)
+
+    with pytest.raises(ValueError, match=r"fixes the batch's size: use `x.shape\[0\]`"):
+        gin_agents.export(gin_agents.model_player(Counting(), "planes"), tmp_path / "bot.onnx")
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     ("name", "finish", "message"),
     [

@@ -97,6 +97,9 @@ def _as_onnx(bot: nn.Module, encoding: Encoding, described: dict[str, Any]) -> b
     # This leaves only the plain operators that small runtimes know. Weights keep their names, for `--init`.
     onnxscript.optimizer.optimize_ir(program.model, should_fold=lambda node: False if _reads_weights(node) else None)
     model = program.model_proto
+    if model.graph.input[0].type.tensor_type.shape.dim[0].HasField("dim_value"):  # torch fixes it without a word
+        advice = "use `x.shape[0]` for `len(x)`, and indexing for `take_along_dim`"
+        raise InputError(f"torch cannot turn this network into ONNX, as its code fixes the batch's size: {advice}")
     _set_aside_unused_weights(model, bot)
     for part in walk(model):
         for field in {"metadata_props", "doc_string"} & set(part.DESCRIPTOR.fields_by_name):
