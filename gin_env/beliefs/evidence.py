@@ -124,3 +124,11 @@ def gather_evidence(view: Record, evidence: Record) -> None:
         usual_stock(view) * 0.05,
     )
     put(evidence.table, 0, table)
+
+
+@kernel
+def list_by_card(evidence: Record, kinds: int, out: np.ndarray) -> None:
+    """Copy the first `kinds` of evidence into a row for each card, as a network's first layer reads them."""
+    for card in range(52):
+        for kind in range(kinds):
+            out[card * kinds + kind] = evidence.cards[kind, place_of(card) & 63]

@@ -10,7 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gin_env.beliefs.evidence import CARD_EVIDENCE, EVIDENCE, TABLE_EVIDENCE, gather_evidence, gather_order
+from gin_env.beliefs.evidence import (
+    CARD_EVIDENCE,
+    EVIDENCE,
+    TABLE_EVIDENCE,
+    gather_evidence,
+    gather_order,
+    list_by_card,
+)
 from gin_env.beliefs.network import LARGE, form_beliefs
 from gin_env.compiler.jit import kernel, subroutine
 from gin_env.compiler.matmul import multiply
@@ -79,9 +86,7 @@ def _study_table(weights: Record, work: Record) -> None:
 @kernel
 def _study_cards(weights: Record, work: Record) -> None:
     beliefs = work.beliefs
-    for card in range(52):
-        for kind in range(CARD_EVIDENCE):
-            work.card_evidence[card * CARD_EVIDENCE + kind] = work.evidence.cards[kind, place_of(card) & 63]
+    list_by_card(work.evidence, CARD_EVIDENCE, work.card_evidence[:])
     multiply(work.card_evidence, weights.from_evidence, work.card_states)
     multiply(beliefs.inputs, weights.from_neighbours, beliefs.sums)
     multiply(work.table_state, weights.from_table, beliefs.biases)
@@ -116,7 +121,7 @@ def describe_hand(view: Record, hand: int) -> tuple[tuple[int, ...], tuple[float
     deadwood = loose_value(loose)
     # Cards in the pile are among its outs too, since a hand is unlikely if the opponent spurned what it needs.
     outs = meld_partners(loose) & ~hand
-    layoffs = open_layoffs(sets, runs) & ~hand
+    layoffs = open_layoffs(sets, runs)
     for_gin = gin_outs(hand, DECK) if cards <= 4 else 0
     facts = (
         deadwood * 0.1,

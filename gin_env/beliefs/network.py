@@ -12,10 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gin_env.beliefs.evidence import CARD_EVIDENCE, TABLE_EVIDENCE
+from gin_env.beliefs.evidence import CARD_EVIDENCE, TABLE_EVIDENCE, list_by_card
 from gin_env.compiler.jit import kernel
 from gin_env.compiler.matmul import multiply
-from gin_env.engine.bits import place_of
 from gin_env.engine.state import Record, aligned_record
 
 # Chances that the opponent holds a card; holds it unmelded; discards it next; and, if it lacks the card, that the card
@@ -191,7 +190,6 @@ def _chance(logit: np.float32) -> np.float32:
 @kernel
 def form_beliefs(evidence: Record, weights: Record, beliefs: Record) -> None:
     """`beliefs` must start as zeros. A guess about a card is raw: the caller rules out what the view makes certain."""
-    kinds = len(weights.from_evidence)
     guesses = len(beliefs.table)
     for at in range(len(beliefs.pooled) - 1 - len(beliefs.biases)):
         beliefs.pooled[at] = evidence.table[at]
@@ -209,9 +207,7 @@ def form_beliefs(evidence: Record, weights: Record, beliefs: Record) -> None:
         if at:
             multiply(beliefs.inputs, step.from_neighbours, beliefs.sums)
         else:
-            for card in range(52):
-                for kind in range(kinds):
-                    beliefs.inputs[card * kinds + kind] = evidence.cards[kind, place_of(card) & 63]
+            list_by_card(evidence, len(weights.from_evidence), beliefs.inputs[:])
             multiply(beliefs.inputs, weights.from_evidence, beliefs.sums)
         multiply(beliefs.ranks, step.from_rank, beliefs.rank_sums)
         _add_to_state(beliefs)
