@@ -1,4 +1,4 @@
-"""Time training on a GPU, and on the same machine's cores:  python -m benchmarks.gpu [DEVICE]"""
+"""Time training on a GPU, and on one of the same machine's cores:  python -m benchmarks.gpu [DEVICE]"""
 
 import sys
 import time
